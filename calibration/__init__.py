@@ -1,0 +1,1 @@
+"""Device profiles, protocols, questionnaire keys and notices. Data only."""

@@ -1,0 +1,1 @@
+"""Devices that have no LSL app of their own."""

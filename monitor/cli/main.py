@@ -1,0 +1,104 @@
+"""The `affect-monitor` command. Each subcommand's module exports `command`, or a Typer `app`."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from monitor import __version__
+from monitor.cli.common import tell
+from monitor.errors import MonitorError
+
+COMMANDS = (
+    "demo",
+    "run",
+    "doctor",
+    "bridge",
+    "participant",
+    "stimuli",
+    "inspect",
+    "replay",
+    "verify",
+    "play",
+    "export",
+    "report",
+    "analyze",
+    "models",
+    "train",
+    "evaluate",
+)
+_EXTRAS = {
+    "train": {"torch", "onnx", "sklearn", "skl2onnx", "xgboost", "imblearn", "openpyxl"},
+    "stats": {"statsmodels", "ruptures", "pyarrow", "pandas"},
+    "cluster": {"dask", "distributed"},
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Estimate stress, felt and perceived emotion from an eye tracker, a wristband and a webcam.
+
+    A research tool, not a medical one. Start with `affect-monitor demo`.
+    """
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_top,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in COMMANDS:
+        if not find_spec(f"monitor.cli.{name}"):
+            continue
+        module = import_module(f"monitor.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(self.format(record))
+
+
+def main() -> None:
+    # Our arrays are small: BLAS's worker threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("monitor")
+    log.addHandler(_Stderr())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        build_app()(prog_name="affect-monitor")
+    except MonitorError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except ModuleNotFoundError as error:
+        for extra, packages in _EXTRAS.items():
+            if (error.name or "").partition(".")[0] in packages:
+                _fail(f'This needs {error.name}. In the checkout, run: pip install ".[{extra}]"')
+        raise
+
+
+def _fail(text: str) -> None:
+    tell(f"Error: {text}")
+    sys.exit(1)

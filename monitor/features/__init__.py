@@ -1,0 +1,1 @@
+"""Window stages: they reduce the signal stages' tables to named features. No I/O."""

@@ -1,0 +1,1 @@
+"""The shell around the engine: live runs and replays."""

@@ -1,0 +1,1 @@
+"""Where samples come from: LSL, bridges' pipes and other programs' files."""

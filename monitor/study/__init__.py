@@ -1,0 +1,1 @@
+"""What analysts do with finished recordings: tables, reports, statistics, batch runs."""
