@@ -1,0 +1,91 @@
+"""What `train`, `evaluate` and `models` share: running a recipe, and printing its results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.common import printable, tell
+
+if TYPE_CHECKING:
+    from monitor.cards import Card, Score
+    from monitor.training.recipe import Result
+
+PLOT_NAME = "calibration.svg"
+
+RecipeArgument = Annotated[
+    Path, typer.Argument(metavar="RECIPE", help="A recipe in TOML; see examples/recipes.")
+]
+DatasetsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--datasets",
+        metavar="DIR",
+        help="The folder of public data sets. [default: $AFFECT_MONITOR_DATASETS]",
+    ),
+]
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Columns of numbers are set to the right."""
+    lines = [header, *([f"{c:.3f}" if isinstance(c, float) else str(c) for c in r] for r in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(header))]
+    if title:
+        print(printable(title))
+    for line in lines:
+        cells = zip(line, widths, numeric, strict=True)
+        text = "  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells)
+        print(printable(("  " if title else "") + text.rstrip()))
+    print()
+
+
+def with_interval(score: Score) -> str:
+    return f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})"
+
+
+def print_scores(card: Card) -> None:
+    for score in card.scores:
+        rows = [("model, with 95% interval", with_interval(score))]
+        rivals = {**score.baselines, "chance": score.chance}
+        rows += [(name, f"{value:.3f}") for name, value in rivals.items()]
+        if score.answered is not None:
+            rows.append(("windows answered", f"{score.answered:.1%}"))
+        print_table(f"{score.target}: {score.method}", ("", score.metric), rows)
+        classes = card.outputs.get(score.target, [])
+        if score.confusion and len(classes) == len(score.confusion):
+            counts = [[name, *row] for name, row in zip(classes, score.confusion, strict=True)]
+            print_table("  Confusion", ["true \\ said", *classes], counts)
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    import json
+
+    from monitor.training.scores import lost_to
+
+    if as_json:
+        card = result.card and result.card.model_dump(exclude_none=True)
+        print(json.dumps({"card": card, "tables": [table._asdict() for table in result.tables]}))
+    else:
+        if result.card:
+            print_scores(result.card)
+        for table in result.tables:
+            print_table(*table)
+    for score in result.card.scores if result.card else ():
+        for name in lost_to(score):
+            tell(
+                f"Warning: {name} does as well as the model or better: {score.baselines[name]:.3f}"
+                f" against {score.value:.3f} ({score.target}: {score.method})."
+            )
+
+
+def write_plot(result: Result, path: Path) -> None:
+    from monitor.training.plots import calibration_svg
+
+    if result.calibration:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(calibration_svg(result.calibration), encoding="utf-8")
+        tell(f"The calibration plot is in {path}.")

@@ -1,0 +1,89 @@
+"""What every training method takes and gives. A method's module has a `Recipe` and a `run`."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from pydantic import BaseModel, Field
+
+from monitor.cards import Card
+from monitor.errors import MonitorError
+from monitor.settings.section import Section
+from monitor.settings.study import Name, Study, read_toml
+from monitor.training.datasets.cache import find_dataset
+from monitor.training.scores import Calibration
+
+Item = TypeVar("Item")
+
+# A recipe's `method` -> its module in this package. Most of them are slow to import.
+METHODS = {
+    "forest": "forest",
+    "stress-paper": "stress_paper",
+    "network": "network",
+    "emotion-paper": "emotion_paper",
+    "perceived-table": "perceived",
+    "expression": "expression",
+}
+
+
+class BaseRecipe(Section):
+    method: str
+    name: Name
+    summary: str = ""
+    seed: int = Field(0, ge=0, lt=2**31)
+    rank: float = 0.0  # of the usable bundles, the highest answers
+    limits: list[str] = []  # for the card
+
+
+class Progress(Protocol):
+    def __call__(
+        self, items: Iterable[Item], what: str, total: int | None = None
+    ) -> Iterator[Item]: ...
+
+
+def quietly(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+    return iter(items)
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path  # of the recipe
+    study: Study = field(default_factory=Study)
+    fit: bool = True  # False asks for held-out scores alone, and no graph
+    datasets: Path | None = None
+    progress: Progress = quietly
+
+    def dataset(self, name: str) -> Path:
+        """The folder of a public data set, such as "wrist/stress-predict", unpacked if need be."""
+        return find_dataset(name, self.datasets)
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | int | float]]
+
+
+@dataclass(frozen=True)
+class Result:
+    """An experiment may have tables alone. The card's scores are printed without being asked."""
+
+    card: Card | None = None
+    graph: bytes | None = None
+    tables: Sequence[Table] = ()
+    calibration: Sequence[Calibration] = ()
+
+
+class _Method(BaseModel):
+    method: str
+
+
+def read_recipe(path: Path) -> tuple[BaseRecipe, Callable[[Any, Job], Result]]:
+    """The recipe, checked by its method, and the function that runs it."""
+    method = read_toml(path, _Method).method
+    if method not in METHODS:
+        raise MonitorError(f"{path}: `method` must be one of {', '.join(METHODS)}.")
+    module = import_module(f"monitor.training.{METHODS[method]}")
+    return read_toml(path, module.Recipe), module.run
