@@ -1,0 +1,78 @@
+"""Beats from an optical pulse wave of any rate, size and offset.
+
+A beat is the steepest point of an upstroke, placed between samples by a parabola. It counts only
+if its wave looks like the one before it; `beats.Intervals` then judges the rhythm.
+"""
+
+import numpy as np
+
+from monitor.signals.beats import Intervals
+from monitor.signals.grid import Grid
+from monitor.signals.ring import Ring
+from monitor.signals.rolling import Tail, rolling, rolling_mean
+from monitor.streams import Floats, Ints
+
+RATE_HZ = 32
+MAX_STEP_S = 0.2
+
+# In cells of the grid.
+SMOOTH, TREND = 4, 16  # each applied twice: together a band of about 0.9 to 3 Hz
+NEAR = 8  # a beat is the steepest point this far to either side: up to 200 a minute
+FAR = 16  # and is compared with upstrokes this far away, to pass over the dicrotic wave
+SHAPE = np.arange(-16, 16, 2)
+LAG = TREND - 1 + FAR + 1
+
+SMALLEST_UPSTROKE = 0.6  # as a share of the steepest within `FAR`
+LIKENESS = 0.8  # correlation of successive waves
+LARGEST_SIZE_RATIO = 2.0
+FLAT = 1e-7  # as a share of the level: what rounding leaves of a constant
+
+
+class Pulse:
+    """Look-ahead: 1 s. `ring` holds the filtered `wave`, at half the grid's rate."""
+
+    def __init__(self) -> None:
+        self.ring = Ring("bvp", ("wave",))
+        self.intervals = Intervals("bvp")
+        self._grid = Grid(RATE_HZ, MAX_STEP_S)
+        self._tail = Tail(2 * LAG, 1)
+        self._beats = Tail(1, 2 + len(SHAPE))
+
+    def push(self, t: Floats, values: Floats) -> None:
+        cells = self._grid.push(t, values[:, 0])
+        if not (new := len(cells.t)):
+            return
+        (raw,) = self._tail.extended(cells.x)
+        smooth = rolling_mean(rolling_mean(raw, SMOOTH), SMOOTH)
+        trend = rolling_mean(rolling_mean(raw, TREND), TREND)
+        wave = smooth[TREND - SMOOTH : SMOOTH - TREND] - trend
+        shown = np.floor(cells.t * RATE_HZ) % 2 == 0
+        self.ring.append(
+            cells.t[shown] - (TREND - 1) / RATE_HZ, cells.at[shown], wave=wave[-new:][shown]
+        )
+        slope = wave[2:] - wave[:-2]
+        found = _upstrokes(slope, FLAT * (np.abs(trend[FAR + 1 : -FAR - 1]) + 1e-3))
+        if len(found):
+            self._judge(slope, found + FAR, cells.t[found] - LAG / RATE_HZ, cells.at[found])
+
+    def _judge(self, slope: Floats, index: Ints, cell_s: Floats, at: Floats) -> None:
+        before, top, after = slope[index - 1], slope[index], slope[index + 1]
+        beat_s = cell_s + (before - after) / (before - 2 * top + after) / (2 * RATE_HZ)
+        shape = slope[SHAPE[:, None] + index]
+        size = np.sqrt(np.add.accumulate(shape * shape)[-1])
+        beats = self._beats.extended(beat_s, size, *(shape / size))
+        likeness = np.add.accumulate(beats[2:, 1:] * beats[2:, :-1])[-1]
+        growth = size / beats[1, :-1]
+        alike = (likeness >= LIKENESS) & (np.maximum(growth, 1 / growth) <= LARGEST_SIZE_RATIO)
+        self.intervals.add(beat_s, at, beat_s - beats[0, :-1], alike, size)
+
+
+def _upstrokes(slope: Floats, floor: Floats) -> Ints:
+    """Indices into `slope` without its first and last `FAR` cells."""
+    near = rolling(np.maximum, slope, NEAR)
+    far = rolling(np.maximum, slope, 2 * FAR)[1:]
+    here = slope[FAR:-FAR]
+    left, right = near[FAR - NEAR :][: len(here)], near[FAR + 1 :][: len(here)]
+    return np.flatnonzero(
+        (here > left) & (here >= right) & (here > np.maximum(SMALLEST_UPSTROKE * far, floor))
+    )
