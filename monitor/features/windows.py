@@ -34,6 +34,11 @@ class Windows:
     def __len__(self) -> int:
         return len(self.end)
 
+    def inside(self, end: Floats, length_s: float) -> "Windows":
+        """Shorter windows within this one window, which see no sample that it did not."""
+        unseen = {role: np.minimum(end, limit[0]) for role, limit in self.unseen_from.items()}
+        return Windows(end - length_s, end, unseen)
+
     def whole(self, ring: Ring) -> "Span":
         return self.between(ring, self.start, self.end)
 

@@ -1,0 +1,215 @@
+"""The engine: samples and markers go in, time advances, messages come out.
+
+The messages depend on the samples, the markers with their `at`, and the holds, and on nothing
+else: not on how samples were chunked, nor on when `advance` was called. A live run records those
+three things, so its replay gives the same messages.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import inf, nextafter
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.calibration.person import Person
+from monitor.cards import Model
+from monitor.engine.estimates import AffectEstimator, StressEstimator
+from monitor.engine.intake import Intake
+from monitor.engine.lanes import Hold
+from monitor.engine.readings import ExpressionReader, SignalsReader
+from monitor.engine.schedule import Schedule
+from monitor.engine.timeline import Calibration, Moment, Timeline
+from monitor.engine.view import View
+from monitor.features.catalog import SENSOR_OF
+from monitor.features.context import Context
+from monitor.features.eye import Eye
+from monitor.features.face import Face
+from monitor.features.sensor import Sensor
+from monitor.features.wrist import Wrist
+from monitor.markers import Clip, Marker
+from monitor.messages import Message, Source
+from monitor.settings.study import Study
+from monitor.signals.ring import HISTORY_S
+from monitor.streams import FACE, Floats
+
+# A baseline's own windows reach back too, hence twice what one window may.
+KEPT_S = 2 * HISTORY_S
+TRIM_EVERY_S = 60.0
+
+
+class Observed(NamedTuple):
+    """Features as the models saw them, for training and export."""
+
+    moments: Sequence[Moment]
+    features: dict[str, Floats]
+
+
+class Engine:
+    """Times are seconds since the recording's first sample."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        study: Study,
+        *,
+        person: Person | None = None,
+        clips: Mapping[str, Clip] | None = None,
+        source: Source = "replay",
+        unix_at_zero: float | None = None,
+        observe: Mapping[str, Sequence[str]] | None = None,
+        explain: bool = False,
+    ) -> None:
+        self.unix_at_zero = unix_at_zero
+        self._station, self._source = study.station, source
+        self._person = person or Person()
+        self.timeline = Timeline(study, self._person, {} if clips is None else clips)
+        self._eye = Eye(study.screen, self.timeline.scenes)
+        sensors: dict[str, Sensor] = {
+            "wrist": Wrist(),
+            "eye": self._eye,
+            "face": Face(),
+            "context": Context(self._person.traits),
+        }
+        self._intakes = {
+            name: Intake(name, sensor, self._person.baselines.get(name, {}))
+            for name, sensor in sensors.items()
+        }
+        self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
+        stress = StressEstimator(models, explain)
+        self._schedules = [
+            Schedule(AffectEstimator("perceived", models)),
+            Schedule(AffectEstimator("felt", models)),
+            Schedule(SignalsReader(study.screen)),
+            Schedule(stress),
+            Schedule(ExpressionReader(models)),
+        ]
+        self.rings = {k: v for sensor in sensors.values() for k, v in sensor.rings.items()}
+        self.rings["stress_drivers"] = stress.drivers
+        self._observe = observe or {}
+        self.observed: dict[str, list[Observed]] = {kind: [] for kind in self._observe}
+        for schedule in self._schedules:
+            names = self._observe.get(schedule.estimator.kind, ())
+            schedule.sensors |= {SENSOR_OF[name] for name in names}
+        self.conditions: dict[str, tuple[float, str]] = {}  # by signal: latest quality and reason
+        self.now_s = self._marked_s = self._trimmed_s = -inf
+
+    @property
+    def person(self) -> Person:
+        """With the baselines and ratings so far."""
+        baselines = {k: dict(v.baseline) for k, v in self._intakes.items() if v.baseline}
+        update = {"baselines": baselines, "ratings": self.timeline.state.ratings}
+        return self._person.model_copy(update=update)
+
+    @property
+    def next_due_s(self) -> float:
+        return min(schedule.next_s for schedule in self._schedules)
+
+    def push(self, role: str, t: Floats, values: Floats) -> Hold | None:
+        """Take samples in the role's columns. A `Hold` says that some came late: record it."""
+        return self.lanes[role].push(t, values)
+
+    def restore(self, holds: Iterable[Hold]) -> None:
+        """Hide from windows the samples that a live run had not received in time."""
+        holds = list(holds)
+        for role, lane in self.lanes.items():
+            lane.hold([hold for hold in holds if hold.role == role])
+
+    def mark(self, marker: Marker, t: float, at: float | None = None) -> float:
+        """Take a marker stamped `t`, and give the time from which it takes effect."""
+        at = max(t if at is None else at, nextafter(max(self.now_s, self._marked_s), inf))
+        self._marked_s = at
+        if calibration := self.timeline.mark(marker, t, at):
+            self._request(calibration, at)
+        for schedule in self._schedules:
+            if schedule.follows_trials:
+                schedule.trials.extend(self.timeline.ended)
+        self.timeline.ended.clear()
+        return at
+
+    def advance(self, now_s: float, *, complete: bool = False) -> Iterator[Message]:
+        """Give the messages that are due by `now_s`.
+
+        `complete` promises that every sample before `now_s` has been pushed. Without it, windows
+        wait a short while for sensors that are behind.
+        """
+        self.now_s = now_s = max(now_s, self.now_s)
+        if now_s - self._trimmed_s > TRIM_EVERY_S:
+            self._trim(min(self.next_due_s, now_s) - KEPT_S)
+        ready_s = {}
+        for name, intake in self._intakes.items():
+            ready_s[name] = now_s if complete else intake.ready_until(now_s)
+            intake.settle(now_s, ready_s[name])
+        for schedule in self._schedules:
+            until_s = now_s
+            for name in schedule.sensors:
+                lag_s = self._intakes[name].lag_s if schedule.lagged else 0.0
+                until_s = min(until_s, ready_s[name] + lag_s)
+            if schedule.next_s <= until_s:
+                yield from self._estimate(schedule, until_s)
+
+    def skip(self, until_s: float) -> None:
+        """Give no messages on the grid up to `until_s`: for a long stretch without any input."""
+        for schedule in self._schedules:
+            schedule.skip(until_s)
+
+    def drain(self) -> None:
+        """Bring the rings up to date. Otherwise stages run only when a message needs them."""
+        for intake in self._intakes.values():
+            intake.drain(self.now_s)
+
+    def _request(self, calibration: Calibration, at: float) -> None:
+        edges_s = np.array(calibration.edges_s)
+        span = at, edges_s[:-1], edges_s[1:]
+        if calibration.kind == "rest":
+            for intake in self._intakes.values():
+                intake.request(*span, intake.sensor.rest_baseline)
+        elif calibration.kind == "neutral":
+            self._intakes["eye"].request(*span, self._eye.neutral_baseline)
+        else:
+            levels = np.array(calibration.brightness)
+            self._intakes["eye"].request(
+                *span, lambda steps, before: self._eye.light_baseline(steps, levels, before)
+            )
+
+    def _estimate(self, schedule: Schedule, until_s: float) -> Iterator[Message]:
+        estimator = schedule.estimator
+        if estimator.kind == "expression":
+            self._skip_until_first_face(schedule, until_s)
+        if not (moments := schedule.take(until_s, self.timeline)):
+            return
+        view = View(self._intakes, moments, schedule.lagged, self.now_s)
+        for row, fields in enumerate(estimator.estimate(view)):
+            t = moments[row].t
+            message = {
+                "kind": estimator.kind,
+                "station": self._station,
+                "seq": schedule.seq,
+                "source": self._source,
+                "t": round(t, 3),
+            }
+            if self.unix_at_zero is not None:
+                message["unix"] = round(self.unix_at_zero + t, 3)
+            message["valid_for_s"] = estimator.valid_for_s
+            schedule.seq += 1
+            yield message | fields
+        if (names := self._observe.get(estimator.kind)) is not None:
+            features = {name: view.trusted(name) for name in names}
+            self.observed[estimator.kind].append(Observed(moments, features))
+        if estimator.kind in ("signals", "expression"):
+            for signal, (quality, reason) in view.conditions.items():
+                self.conditions[signal] = float(quality[-1]), reason[-1]
+
+    def _skip_until_first_face(self, schedule: Schedule, until_s: float) -> None:
+        """Without a camera there are no expression messages, not a stream of unknown ones."""
+        lane = self.lanes[FACE]
+        if lane.first_s >= until_s:
+            lane.read(np.array([schedule.skip(until_s)[-1] * schedule.estimator.step_s]))
+            return
+        schedule.skip(lane.first_s)
+        while schedule.next_s <= until_s and lane.read(np.array([schedule.next_s])) <= lane.first_s:
+            schedule.skip(schedule.next_s)
+
+    def _trim(self, before_s: float) -> None:
+        self._trimmed_s = self.now_s
+        for part in (*self._intakes.values(), self.timeline, self.rings["stress_drivers"]):
+            part.trim(before_s)

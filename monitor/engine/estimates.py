@@ -1,0 +1,146 @@
+"""The kinds of message that models give: stress, and felt or perceived emotion."""
+
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from monitor.cards import LEVEL_CLASSES, VALENCE_CLASSES, Model
+from monitor.engine.panel import Hearing, Member, Panel, Verdict
+from monitor.engine.timeline import Moment
+from monitor.engine.view import View
+from monitor.features.catalog import GROUP_OF
+from monitor.features.scenes import Scene
+from monitor.messages import Message
+from monitor.signals.ring import Ring
+
+STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
+BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
+LABEL_MARGIN = 0.1  # how far another class must lead to change a label
+DRIVERS = ("eda", "pulse", "temperature", "motion", "gaze", "pupil", "face")
+_CLASSES = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
+
+
+def steady_band(p: float, before: int | None) -> int:
+    if before is None:
+        return bisect(STRESS_BANDS, p)
+    lowest, highest = bisect(STRESS_BANDS, p - BAND_MARGIN), bisect(STRESS_BANDS, p + BAND_MARGIN)
+    return min(max(before, lowest), highest)
+
+
+def steady_class(p: Sequence[float], before: int | None) -> int:
+    best = p.index(max(p))
+    return best if before is None or p[best] - p[before] > LABEL_MARGIN else before
+
+
+def _evidence(members: Sequence[Member], target: str) -> str:
+    return "good" if any(m.card.evidence(target) == "good" for m in members) else "weak"
+
+
+def _head(panel: Panel, hearing: Hearing, members: tuple[Member, ...], row: int) -> Message:
+    """State, quality and who answered; for `unknown`, who would have."""
+    who = panel.describe(members or tuple(panel.members[:1]))
+    quality = hearing.quality(who["inputs"], row)
+    if members:
+        return {"state": "ok", "reason": "", "quality": quality, **who}
+    nobody = {"model": "", "inputs": [], "calibrated": False}
+    return {"state": "unknown", "reason": hearing.reason(row), "quality": quality, **nobody}
+
+
+class StressEstimator:
+    kind = "stress"
+    step_s, window_s, valid_for_s = 5.0, 20.0, 10.0
+
+    def __init__(self, models: Iterable[Model], explain: bool) -> None:
+        self._panel = Panel(model for model in models if model.card.kind == self.kind)
+        self.sensors = self._panel.sensors
+        self._level: int | None = None
+        # How far p_stress would fall if one signal were at its resting values.
+        self.drivers = Ring("", DRIVERS)
+        self._explain = explain
+
+    def estimate(self, view: View) -> Iterator[Message]:
+        hearing = Hearing(self._panel, view)
+        verdicts = hearing.verdicts("stress")
+        for row, (members, p) in enumerate(verdicts):
+            message = _head(self._panel, hearing, members, row)
+            message["evidence"] = _evidence(members, "stress")
+            if not members:
+                self._level = None
+            elif len(p) == len(LEVEL_CLASSES):
+                self._level = steady_class(p, self._level)
+                message |= {f"p_{c}": round(x, 4) for c, x in zip(LEVEL_CLASSES, p, strict=True)}
+            else:
+                self._level = steady_band(1 - p[0], self._level)
+            if members:
+                message["p_stress"] = round(min(max(1 - p[0], 0.0), 1.0), 4)
+            message["level"] = "unknown" if self._level is None else LEVEL_CLASSES[self._level]
+            yield message
+        if self._explain:
+            self._find_drivers(view, hearing, verdicts)
+
+    def _find_drivers(self, view: View, hearing: Hearing, verdicts: list[Verdict]) -> None:
+        drivers = {signal: np.full(len(view), np.nan) for signal in DRIVERS}
+        for member in {verdict.members[0] for verdict in verdicts if verdict.members}:
+            rows = np.array([verdict.members[:1] == (member,) for verdict in verdicts])
+            opinion, card = hearing.opinion(member), member.card
+            for signal in set(member.signals) & set(DRIVERS) if card.at_rest else ():
+                tensors = {name: tensor.copy() for name, tensor in opinion.tensors.items()}
+                for tensor in card.inputs:
+                    for column, name in enumerate(tensor.features):
+                        if GROUP_OF[name].signals[:1] == (signal,) and name in card.at_rest:
+                            tensors[tensor.name][..., column] = card.at_rest[name]
+                change = opinion.predict(tensors)["stress"] - opinion.probabilities["stress"]
+                drivers[signal][rows] = change[rows, 0]
+        t = np.array([moment.t for moment in view.moments])
+        self.drivers.append(t, t, **drivers)
+
+
+class AffectEstimator:
+    step_s, window_s, valid_for_s = 1.0, 3.0, 3.0
+
+    def __init__(self, kind: Literal["felt", "perceived"], models: Iterable[Model]) -> None:
+        self.kind = kind
+        self._panel = Panel(model for model in models if model.card.kind == kind)
+        self.sensors = self._panel.sensors
+        self._labels: dict[str, int] = {}
+        self._scene: Scene | None = None
+
+    def estimate(self, view: View) -> Iterator[Message]:
+        hearing = Hearing(self._panel, view)
+        verdicts = zip(hearing.verdicts("valence"), hearing.verdicts("arousal"), strict=True)
+        for row, (moment, (valence, arousal)) in enumerate(zip(view.moments, verdicts, strict=True)):
+            known = valence.members and arousal.members
+            members = tuple(dict.fromkeys(valence.members + arousal.members)) if known else ()
+            message = _head(self._panel, hearing, members, row)
+            if moment.trial is not None:
+                message["trial"] = moment.trial
+            # Labels are steadied only within one stretch: a new stimulus is a real change.
+            if not known or not self._scene or moment.scene.start_s != self._scene.start_s:
+                self._labels = {}
+            self._scene = None if moment.trial else moment.scene
+            for target, verdict in (("valence", valence), ("arousal", arousal)):
+                message[f"{target}_evidence"] = _evidence(verdict.members if known else (), target)
+                message[f"{target}_label"] = "unknown"
+                if known:
+                    self._add(message, target, verdict.p, moment)
+            if "pupil" in message["inputs"]:
+                message["light_corrected"] = bool(view.feature("light_corrected")[row] == 1)
+            yield message
+
+    def _add(
+        self,
+        message: Message,
+        target: Literal["valence", "arousal"],
+        p: Sequence[float],
+        moment: Moment,
+    ) -> None:
+        if personal := moment.ratings.adjusted(self.kind, target, moment.scene.emotion, p):
+            p, message["calibrated"] = personal, True
+        classes = _CLASSES[target]
+        self._labels[target] = steady_class(p, self._labels.get(target))
+        message[f"{target}_label"] = classes[self._labels[target]]
+        message[target] = round(p[2] - p[0], 4)
+        for name, share in zip(classes, p, strict=True):
+            message[f"p_{name}"] = round(share, 4)

@@ -1,0 +1,75 @@
+"""One sensor with its lanes, and its baseline as that changes over a recording."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from monitor.engine.lanes import WAIT_S, Lane
+from monitor.features.catalog import SKIN_LAG_S
+from monitor.features.scenes import Scene
+from monitor.features.sensor import Baseline, Sensor
+from monitor.features.windows import Windows
+from monitor.streams import Floats
+
+Calibrate = Callable[[Windows, Baseline], Baseline]
+_STAND_INS = ("ibi", "heart_rate")  # sparse and late, and not needed beside a pulse wave
+
+
+class Intake:
+    def __init__(self, name: str, sensor: Sensor, baseline: Baseline) -> None:
+        self.sensor = sensor
+        self.lag_s = SKIN_LAG_S if name == "wrist" else 0.0
+        self.lanes = {role: Lane(role, WAIT_S[name]) for role in sensor.roles}
+        self._baselines = [baseline]
+        self._changed_at: list[float] = []
+        self._requests: deque[tuple[float, Floats, Floats, Calibrate]] = deque()
+
+    @property
+    def baseline(self) -> Baseline:
+        return self._baselines[-1]
+
+    def ready_until(self, now_s: float) -> float:
+        """The latest end of a window that need not wait any longer."""
+        has_wave = "bvp" in self.lanes and not self.lanes["bvp"].silent(now_s)
+        awaited = (v for k, v in self.lanes.items() if not (has_wave and k in _STAND_INS))
+        return min([now_s, *(lane.ready_until(now_s) for lane in awaited)])
+
+    def drain(self, until_s: float) -> None:
+        for role, lane in self.lanes.items():
+            if samples := lane.take(until_s):
+                self.sensor.push(role, *samples)
+
+    def windows(self, start: Floats, end: Floats, scenes: Sequence[Scene] = ()) -> Windows:
+        unseen_from = {role: lane.read(end) for role, lane in self.lanes.items()}
+        return Windows(start, end, unseen_from, scenes)
+
+    def request(self, at: float, start: Floats, end: Floats, calibrate: Calibrate) -> None:
+        """From `at` on, use the baseline that `calibrate` finds in these windows."""
+        self._requests.append((at, start, np.maximum(start, end - self.lag_s), calibrate))
+
+    def settle(self, now_s: float, ready_s: float) -> None:
+        """Carry out the requests whose samples have come."""
+        while self._requests and self._requests[0][0] <= min(now_s, ready_s + self.lag_s):
+            at, start, end, calibrate = self._requests.popleft()
+            self.drain(now_s)
+            baseline = calibrate(self.windows(start, end), self.baseline)
+            if baseline != self.baseline:
+                self._baselines.append(baseline)
+                self._changed_at.append(at)
+
+    def baselines(self, at: Sequence[float]) -> Iterator[tuple[slice, Baseline]]:
+        """Split rising times into runs that share a baseline."""
+        first = 0
+        for index, run in groupby(bisect_left(self._changed_at, time) for time in at):
+            count = len(list(run))
+            yield slice(first, first + count), self._baselines[index]
+            first += count
+
+    def trim(self, before_s: float) -> None:
+        for buffer in (*self.lanes.values(), *self.sensor.rings.values()):
+            buffer.trim(before_s)
+        old = bisect_left(self._changed_at, before_s)
+        del self._changed_at[:old], self._baselines[:old]

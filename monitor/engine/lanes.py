@@ -1,0 +1,81 @@
+"""One role's samples on their way to its signal stages, and how long a window waits for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.features.catalog import SKIN_LAG_S
+from monitor.streams import Floats
+
+# How long a live window waits for a sensor's samples before it closes without them.
+WAIT_S = {"wrist": SKIN_LAG_S, "eye": 0.25, "face": 0.4}
+SILENT_AFTER_S = 2.0  # beyond its wait; nothing waits for a silent lane
+
+
+class Hold(NamedTuple):
+    """Windows ending up to `until_s` closed before the samples from `unseen_from_s` on came."""
+
+    role: str
+    unseen_from_s: float
+    until_s: float
+
+
+class Lane:
+    """Late samples are never dropped: a `Hold` only hides them from windows already closed."""
+
+    def __init__(self, role: str, wait_s: float) -> None:
+        self.role, self.wait_s = role, wait_s
+        self.first_s = np.inf
+        self.newest_s = -np.inf
+        self.read_until_s = -np.inf  # the latest end of a window that has been closed
+        self._waiting: list[tuple[Floats, Floats]] = []
+        self._unseen_from_s = self._until_s = np.empty(0)
+
+    def push(self, t: Floats, values: Floats) -> Hold | None:
+        """Keep each sample that is later than all before it."""
+        t = np.where(np.isfinite(t), t, -np.inf)
+        newest = np.maximum.accumulate(np.concatenate(([self.newest_s], t)))
+        rising = t > newest[:-1]
+        if not rising.all():
+            t, values = t[rising], values[rising]
+        if not len(t):
+            return None
+        first_s = float(t[0])
+        self.first_s, self.newest_s = min(self.first_s, first_s), float(t[-1])
+        self._waiting.append((t, values))
+        if first_s >= self.read_until_s or self.read_until_s in self._until_s[-1:]:
+            return None
+        hold = Hold(self.role, first_s, self.read_until_s)
+        self.hold([hold])
+        return hold
+
+    def hold(self, holds: list[Hold]) -> None:
+        self._unseen_from_s = np.append(self._unseen_from_s, [h.unseen_from_s for h in holds])
+        self._until_s = np.append(self._until_s, [h.until_s for h in holds])
+
+    def take(self, until_s: float) -> tuple[Floats, Floats] | None:
+        """The waiting samples up to `until_s`, joined: a stage costs the same for 1 as for 100."""
+        if not self._waiting or self._waiting[0][0][0] > until_s:
+            return None
+        t, values = (np.concatenate(part) for part in zip(*self._waiting, strict=True))
+        count = t.searchsorted(until_s, side="right")
+        self._waiting = [(t[count:], values[count:])] if count < len(t) else []
+        return t[:count], values[:count]
+
+    def silent(self, now_s: float) -> bool:
+        return now_s - self.newest_s > self.wait_s + SILENT_AFTER_S
+
+    def ready_until(self, now_s: float) -> float:
+        return now_s if self.silent(now_s) else max(self.newest_s, now_s - self.wait_s)
+
+    def read(self, end: Floats) -> Floats:
+        """Close windows with these ends; give the stamp from which each sees no samples."""
+        self.read_until_s = max(self.read_until_s, float(end.max()))
+        if not len(self._until_s):
+            return end
+        unseen_from_s = np.append(self._unseen_from_s, np.inf)
+        return np.minimum(end, unseen_from_s[self._until_s.searchsorted(end)])
+
+    def trim(self, before_s: float) -> None:
+        old = self._until_s.searchsorted(before_s)
+        self._unseen_from_s, self._until_s = self._unseen_from_s[old:], self._until_s[old:]

@@ -1,0 +1,101 @@
+"""The kinds of message that report features as they are: `signals` and `expression`."""
+
+from collections.abc import Iterable, Iterator
+from math import isfinite
+
+from monitor.cards import Model
+from monitor.engine.panel import most_telling
+from monitor.engine.view import View
+from monitor.features.catalog import signals_of
+from monitor.markers import REGIONS
+from monitor.messages import Message
+from monitor.settings.study import Screen
+
+EXPRESSIONS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
+_DECIMALS = {
+    "hr_bpm": 1,
+    "rmssd_ms": 1,
+    "eda_us": 4,
+    "scr_per_min": 1,
+    "skin_temp_c": 2,
+    "pupil_change": 4,
+    "blinks_per_min": 1,
+    "gaze_region": 0,
+    "gaze_x_deg": 1,
+    "gaze_y_deg": 1,
+}
+_MEASURED = ("eda", "pulse", "temperature", "gaze", "pupil")
+
+
+class SignalsReader:
+    kind = "signals"
+    step_s, window_s, valid_for_s = 1.0, 1.0, 3.0
+
+    def __init__(self, screen: Screen) -> None:
+        self.sensors = {"wrist", "eye"}
+        self._screen_assumed = screen.assumed
+        self._inputs: dict[tuple[str, ...], list[str]] = {}
+
+    def estimate(self, view: View) -> Iterator[Message]:
+        columns = {name: view.trusted(name).round(d).tolist() for name, d in _DECIMALS.items()}
+        corrected = view.trusted("light_corrected").tolist()
+        quality = {signal: view.condition(signal).quality.tolist() for signal in _MEASURED}
+        for row in range(len(view)):
+            known = {name: column[row] for name, column in columns.items() if isfinite(column[row])}
+            names = tuple(known)
+            if names not in self._inputs:
+                self._inputs[names] = [s for s in signals_of(names) if s in _MEASURED]
+            inputs = self._inputs[names]
+            if "gaze_region" in known:
+                known["gaze_region"] = REGIONS[int(known["gaze_region"])]
+            if "pupil_change" in known:
+                known["light_corrected"] = corrected[row] == 1
+            if "gaze_x_deg" in known:
+                known["screen_assumed"] = self._screen_assumed
+            yield {
+                "state": "ok" if known else "unknown",
+                "reason": "" if known else _why_nothing(view, row),
+                "quality": round(sum(quality[s][row] for s in inputs) / max(len(inputs), 1), 3),
+                "model": "",
+                "inputs": inputs,
+                "calibrated": "pupil_change" in known,
+                "evidence": "good" if known else "weak",
+                **known,
+            }
+
+
+def _why_nothing(view: View, row: int) -> str:
+    return most_telling(view.condition(s).reason[row] or "warming_up" for s in _MEASURED)
+
+
+class ExpressionReader:
+    """The network ran in the camera's worker; its card still gives the name and the evidence."""
+
+    kind = "expression"
+    step_s, window_s, valid_for_s = 0.5, 0.5, 1.5
+
+    def __init__(self, models: Iterable[Model]) -> None:
+        self.sensors = {"face"}
+        self._card = next((model.card for model in models if model.card.kind == self.kind), None)
+
+    def estimate(self, view: View) -> Iterator[Message]:
+        condition = view.condition("face")
+        scores = [view.trusted(f"p_{name}").round(4).tolist() for name in EXPRESSIONS]
+        speaking, calibrated = view.trusted("speaking"), view.trusted("face_calibrated")
+        for row, p in enumerate(zip(*scores, strict=True)):
+            known = isfinite(sum(p))
+            card = self._card if known else None
+            message: Message = {
+                "state": "ok" if known else "unknown",
+                "reason": "" if known else condition.reason[row] or "warming_up",
+                "quality": round(float(condition.quality[row]), 3),
+                "model": card.name if card else "",
+                "inputs": ["face"] if known else [],
+                "calibrated": known and bool(calibrated[row] == 1),
+                "evidence": card.evidence("expression") if card else "weak",
+                "label": EXPRESSIONS[p.index(max(p))] if known else "unknown",
+            }
+            if known:
+                message |= {f"p_{name}": x for name, x in zip(EXPRESSIONS, p, strict=True)}
+                message["speaking"] = bool(speaking[row] >= 0.5)
+            yield message
