@@ -10,6 +10,7 @@ from monitor.signals.beats import HeartRate, Intervals
 from monitor.signals.eda import Eda
 from monitor.signals.motion import Motion
 from monitor.signals.pulse import Pulse
+from monitor.signals.skin_activity import SkinActivity
 from monitor.signals.temperature import Temperature
 from monitor.streams import Floats
 
@@ -18,6 +19,7 @@ class Wrist:
     def __init__(self) -> None:
         eda, pulse, ibi, rate, warmth = Eda(), Pulse(), Intervals("ibi"), HeartRate(), Temperature()
         axes = {role: Motion(role) for role in ("motion", "motion_y", "motion_z")}
+        self._activity = SkinActivity(eda.ring)
         self._push = {
             "eda": eda.push,
             "bvp": pulse.push,
@@ -30,6 +32,7 @@ class Wrist:
         self.rings = {
             "eda": eda.ring,
             "responses": eda.responses,
+            "skin_activity": self._activity.ring,
             "pulse": pulse.ring,
             "beats": pulse.intervals.ring,
             "device_beats": ibi.ring,
@@ -40,6 +43,8 @@ class Wrist:
 
     def push(self, role: str, t: Floats, values: Floats) -> None:
         self._push[role](t, values)
+        if role == "eda":
+            self._activity.update()
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
         shares = {
