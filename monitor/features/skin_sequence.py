@@ -1,7 +1,32 @@
 """The recent course of skin conductance, as the felt model's LSTM reads it."""
 
-from typing import Any
+from dataclasses import replace
 
-from monitor.features.sensor import Group
+import numpy as np
 
-GROUPS: tuple[Group[Any], ...] = ()
+from monitor.features.eye_steps import STEPS, filled
+from monitor.features.sensor import Features, Group, Sensor
+from monitor.signals.skin_activity import COLUMNS
+from monitor.streams import Floats
+
+# A response takes seconds to come and longer to fade, so a short trial is read with its past.
+SHORTEST_SPAN_S = 60.0
+LEAST_SIGNAL_S = 15
+
+
+def _sequence(features: Features[Sensor]) -> dict[str, Floats]:
+    windows = features.windows
+    widened = replace(windows, start=np.minimum(windows.start, windows.end - SHORTEST_SPAN_S))
+    steps = widened.steps(features.sensor.rings["skin_activity"], STEPS)
+    # The ring holds no NaN, so its rows can be counted once for all columns.
+    seconds = np.where(steps.rows > 0, steps.rows, np.nan)
+    seconds[steps.rows.sum(axis=1) < LEAST_SIGNAL_S] = np.nan
+    means = np.concatenate([steps.sum(column) / seconds for column in COLUMNS])
+    if np.isnan(seconds).any():
+        means = filled(means)
+    by_column = means.reshape(len(COLUMNS), len(windows), STEPS)
+    return dict(zip(SEQUENCE_FEATURES, by_column, strict=True))
+
+
+SEQUENCE_FEATURES = tuple(f"step_skin_{column}" for column in COLUMNS)
+GROUPS = (Group(dict.fromkeys(SEQUENCE_FEATURES, "log ratio"), ("eda",), _sequence, steps=STEPS),)

@@ -1,12 +1,91 @@
-"""How active the skin is, second by second, against the whole recording so far."""
+"""How active the skin is, second by second, against the whole recording so far.
 
+Sensors differ fortyfold in level, and one has an unknown offset. So every measure here is a
+difference of conductances, divided by what is usual for this recording. The reference never
+forgets, which lets a long spell of activity go on reading as active.
+"""
+
+from math import asinh, exp, floor, isnan, log, log1p, nan, sqrt
+
+import numpy as np
+
+from monitor.signals.eda import RATE_HZ
 from monitor.signals.ring import Ring
+
+COLUMNS = ("rise", "bend", "climb", "level")
+
+# Floors under the references, so that a flat signal's last digit does not pass for activity.
+LEAST_STEP_US = 0.002  # a second; an E4 count is 0.0013
+LEAST_SPREAD_US = 0.03
+
+RECENT_S = 120.0  # time constant of the level from which `climb` is measured
+CLIMB_STEPS = 30.0  # usual steps to one unit of `climb`
+SETTLING_S = 3  # a sensor's first readings rise from zero
+SILENCE_S = 2.0  # after this long without a sample, a device may be back with another offset
 
 
 class SkinActivity:
+    """One row for each whole second of valid signal that follows two others. No look-ahead.
+
+    `rise` and `bend` are the upward step and the change of step, in usual steps. `climb` is the
+    height above the recent level, and `level` that above the mean, in SDs. All are compressed
+    logarithmically, so that one artefact cannot outweigh a minute of responses.
+    """
+
     def __init__(self, eda: Ring) -> None:
-        self._eda = eda
-        self.ring = Ring("eda", ("activity",))
+        self._eda, self._read = eda, 0
+        self.ring = Ring("eda", COLUMNS)
+        self._second, self._cells, self._sum_us, self._at = nan, 0, 0.0, -np.inf
+        self._settling, self._shift_us = SETTLING_S, 0.0
+        self._last_second, self._last_us, self._last_step_us = nan, 0.0, nan
+        self._count, self._mean_us, self._squares = 0, 0.0, 0.0
+        self._recent_us, self._log_steps = 0.0, 0.0
 
     def update(self) -> None:
         """Read the rows that the EDA ring has gained."""
+        new = self._eda.total - self._read
+        if not new:
+            return
+        self._read = self._eda.total
+        rows = []
+        cells = (self._eda[column][-new:].tolist() for column in ("t", "at", "eda_us"))
+        for t, at, eda_us in zip(*cells, strict=True):
+            if at - self._at > SILENCE_S:
+                self._settling = SETTLING_S
+            if floor(t) != self._second:
+                self._second, self._cells, self._sum_us = floor(t), 0, 0.0
+            self._at, self._cells, self._sum_us = at, self._cells + 1, self._sum_us + eda_us
+            whole = self._cells == RATE_HZ and not isnan(self._sum_us)
+            if whole and (measures := self._measures(self._sum_us / RATE_HZ)):
+                rows.append((self._second + 0.5, at, *measures))
+        if rows:
+            middle_s, known_s, *columns = np.array(rows).T
+            self.ring.append(middle_s, known_s, **dict(zip(COLUMNS, columns, strict=True)))
+
+    def _measures(self, eda_us: float) -> tuple[float, ...] | None:
+        if self._settling:
+            # Join the signal on where it left off.
+            self._settling, self._shift_us = self._settling - 1, self._last_us - eda_us
+            return None
+        eda_us += self._shift_us
+        step_us = eda_us - self._last_us if self._second == self._last_second + 1 else nan
+        bend_us = abs(step_us - self._last_step_us)
+        self._last_second, self._last_us, self._last_step_us = self._second, eda_us, step_us
+        if isnan(bend_us):
+            return None
+
+        self._count += 1
+        from_mean_us = eda_us - self._mean_us
+        self._mean_us += from_mean_us / self._count
+        self._squares += from_mean_us * (eda_us - self._mean_us)
+        self._recent_us += (eda_us - self._recent_us) / min(self._count, RECENT_S)
+        # A geometric mean: ten minutes of large responses move it far less than a plain one.
+        self._log_steps += log(abs(step_us) + LEAST_STEP_US)
+        usual_step_us = exp(self._log_steps / self._count)
+        spread_us = sqrt(self._squares / self._count + LEAST_SPREAD_US**2)
+        return (
+            log1p(max(step_us, 0.0) / usual_step_us),
+            log1p(bend_us / usual_step_us),
+            asinh((eda_us - self._recent_us) / (CLIMB_STEPS * usual_step_us)),
+            asinh((eda_us - self._mean_us) / spread_us),
+        )
