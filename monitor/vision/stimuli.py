@@ -1,0 +1,189 @@
+"""Face regions, brightness and expression in every frame of a stimulus clip."""
+
+import contextlib
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from monitor.errors import MonitorError
+from monitor.markers import Clip, ClipFrame, Hulls, Region, clip_key
+from monitor.settings.study import Study
+from monitor.signals.face import EXPRESSIONS
+from monitor.storage.bundles import Bundle
+from monitor.storage.clips import (
+    FOLDER,
+    Manifest,
+    fingerprint,
+    manifest_path,
+    read_manifest,
+    write_manifest,
+)
+from monitor.streams import Floats
+from monitor.vision import mesh as parts
+from monitor.vision.command import expression_folder
+from monitor.vision.expression import crop, read_expression
+from monitor.vision.frames import VideoFile
+from monitor.vision.mesh import Mesh, Picture
+from monitor.vision.preview import draw_preview
+from monitor.vision.tracker import Tracker
+
+log = logging.getLogger(__name__)
+
+CLIP_ENDINGS = {
+    ".avi",
+    ".flv",
+    ".m4v",
+    ".mkv",
+    ".mov",
+    ".mp4",
+    ".mpeg",
+    ".mpg",
+    ".ogv",
+    ".webm",
+    ".wmv",
+}
+STILL_ENDINGS = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+MOST_FRAMES = 216_000  # an hour at 60 Hz
+LEAST_FACE_SHARE = 0.5  # of the frames, for the face to give the clip's emotion
+
+REGION_POINTS: dict[Region, tuple[int, ...]] = {
+    "eyes": parts.RIGHT_EYE + parts.LEFT_EYE,
+    "eyebrows": parts.RIGHT_BROW + parts.LEFT_BROW,
+    "nose": parts.NOSE,
+    "mouth": parts.LIPS,
+}
+
+# Actor, sentence, emotion and intensity, as in 1001_DFA_ANG_XX.flv.
+_CREMA_D = re.compile(r"(?<!\d)\d{4}_[A-Z]{3}_(ANG|DIS|FEA|HAP|NEU|SAD)_", re.IGNORECASE)
+
+
+def acted_emotion(file_name: str) -> str | None:
+    code = _CREMA_D.search(file_name)
+    return next(name for name in EXPRESSIONS if name.startswith(code[1].lower())) if code else None
+
+
+def find_clips(folder: Path) -> list[Path]:
+    """Videos and still pictures, in subfolders too."""
+    if not folder.is_dir():
+        raise MonitorError(f"{folder} is not a folder. Name the folder that holds the clips.")
+    clips: dict[str, Path] = {}
+    for path in sorted(folder.rglob("*")):
+        hidden = any(
+            part == FOLDER or part.startswith(".") for part in path.relative_to(folder).parts
+        )
+        if hidden or path.suffix.lower() not in CLIP_ENDINGS | STILL_ENDINGS or not path.is_file():
+            continue
+        if (twin := clips.setdefault(clip_key(path.name), path)) != path:
+            raise MonitorError(
+                f"A marker could not tell {twin} from {path}: clips are known by their name "
+                "without folder or ending. Rename or remove one."
+            )
+    if not clips:
+        raise MonitorError(f"{folder} holds no video or picture.")
+    return list(clips.values())
+
+
+class Analyst:
+    """Writes a manifest and a preview under `out` for clips that lie under `folder`."""
+
+    def __init__(self, folder: Path, out: Path, landmarker_file: Path, study: Study) -> None:
+        self._folder, self._out = folder, out
+        self._net = Bundle(expression_folder(study))
+        self._tracker = Tracker(landmarker_file)
+        (out / FOLDER).mkdir(parents=True, exist_ok=True)
+
+    def stored(self, path: Path) -> Manifest | None:
+        """An earlier result, if the clip is still the same."""
+        with contextlib.suppress(MonitorError):
+            manifest = read_manifest(manifest_path(self._out, path.name))
+            if (manifest.source, manifest.fingerprint) == (self._name(path), fingerprint(path)):
+                return manifest
+        return None
+
+    def analyse(self, path: Path) -> Manifest:
+        video = VideoFile(path)
+        frames, readings = self._read(video)
+        for note in video.damage():
+            log.warning("%s", note)
+        acted, shown = acted_emotion(path.name), _overall(readings)
+        manifest = Manifest(
+            source=self._name(path),
+            fingerprint=fingerprint(path),
+            emotion_from="file name" if acted else "face" if shown else "nothing",
+            expressions=[None if p is None else EXPRESSIONS[p.argmax()] for p in readings],
+            clip=Clip(
+                name=path.name,
+                rate_hz=video.rate_hz,
+                width_px=video.width_px,
+                height_px=video.height_px,
+                emotion=acted or shown,
+                frames=frames,
+            ),
+        )
+        target = manifest_path(self._out, path.name)
+        draw_preview(path, manifest, target.with_suffix(".jpg"))
+        write_manifest(target, manifest)
+        return manifest
+
+    def close(self) -> None:
+        self._tracker.close()
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
+    def _read(self, video: VideoFile) -> tuple[list[ClipFrame], list[Floats | None]]:
+        frames: list[ClipFrame] = []
+        readings: list[Floats | None] = []
+        self._tracker.forget()
+        for time_s, picture in _pictures(video):
+            # Frames are looked up by time, so one is held through a gap in the file's stamps.
+            missing = round(time_s * video.rate_hz) - len(frames)
+            frames += frames[-1:] * missing
+            readings += readings[-1:] * missing
+            mesh = self._tracker.find(picture, time_s)
+            regions = _hulls(mesh, picture) if mesh else {}
+            frames.append(ClipFrame(brightness=_brightness(picture), regions=regions))
+            readings.append(read_expression(self._net, crop(picture, mesh)) if mesh else None)
+        return frames, readings
+
+
+def _pictures(video: VideoFile) -> Iterator[tuple[float, Picture]]:
+    """At most one for each step of the declared rate."""
+    last = -1
+    for time_s in video.times():
+        step = round(time_s * video.rate_hz)
+        if max(step, video.declared_s * video.rate_hz) > MOST_FRAMES:
+            raise MonitorError(
+                f"{video.path} has more than {MOST_FRAMES} frames. Cut it into parts."
+            )
+        if step > last:
+            last = step
+            yield time_s, video.picture()
+
+
+def _hulls(mesh: Mesh, picture: Picture) -> Hulls:
+    fractions = (mesh.points_px[:, :2] / picture.shape[1::-1]).astype(np.float32)
+    return {
+        region: [
+            (round(x, 4), round(y, 4))
+            for x, y in cv2.convexHull(fractions[list(points)]).reshape(-1, 2).tolist()
+        ]
+        for region, points in REGION_POINTS.items()
+    }
+
+
+def _brightness(picture: Picture) -> float:
+    """The mean grey level, by the weights of ITU-R BT.601."""
+    blue, green, red = cv2.mean(picture)[:3]
+    return round((0.299 * red + 0.587 * green + 0.114 * blue) / 255, 4)
+
+
+def _overall(readings: list[Floats | None]) -> str | None:
+    read = [p for p in readings if p is not None]
+    if len(read) < LEAST_FACE_SHARE * len(readings):
+        return None
+    return EXPRESSIONS[np.mean(read, axis=0).argmax()]
