@@ -35,6 +35,7 @@ class Wrist:
             "skin_activity": self._activity.ring,
             "pulse": pulse.ring,
             "beats": pulse.intervals.ring,
+            "rhythm": pulse.rhythm.ring,
             "device_beats": ibi.ring,
             "heart_rate": rate.ring,
             "temperature": warmth.ring,

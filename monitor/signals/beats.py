@@ -10,7 +10,7 @@ from monitor.streams import Bools, Floats
 SHORTEST_S, LONGEST_S = 0.3, 1.7  # 200 to 35 beats a minute
 LARGEST_CHANGE = 0.2  # from one interval to the next (Malik et al., 1989)
 RECENT = 8
-FEWEST_STEADY = 5  # of the `RECENT` intervals; noise is steady only now and then
+FEWEST_STEADY = 4  # of the `RECENT` intervals; noise is steady only now and then
 ADJACENT_S = 0.35  # a device's stamps may be this far from the sum of its intervals
 LARGEST_JUMP_BPM = 12.0  # of a device's heart rate, from one second to the next
 

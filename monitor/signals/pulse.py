@@ -8,6 +8,7 @@ import numpy as np
 
 from monitor.signals.beats import Intervals
 from monitor.signals.grid import Grid
+from monitor.signals.rhythm import Rhythm
 from monitor.signals.ring import Ring
 from monitor.signals.rolling import Tail, rolling, rolling_mean
 from monitor.streams import Floats, Ints
@@ -23,9 +24,9 @@ SHAPE = np.arange(-16, 16, 2)
 LAG = TREND - 1 + FAR + 1
 
 SMALLEST_UPSTROKE = 0.6  # as a share of the steepest within `FAR`
-LIKENESS = 0.8  # correlation of successive waves
-LARGEST_SIZE_RATIO = 2.0
-FLAT = 1e-7  # as a share of the level: what rounding leaves of a constant
+LIKENESS = 0.65  # correlation of successive waves
+LARGEST_SIZE_RATIO = 2.5
+FLAT = 1e-6  # as a share of the level: what rounding leaves of a constant
 
 
 class Pulse:
@@ -34,6 +35,7 @@ class Pulse:
     def __init__(self) -> None:
         self.ring = Ring("bvp", ("wave",))
         self.intervals = Intervals("bvp")
+        self.rhythm = Rhythm()
         self._grid = Grid(RATE_HZ, MAX_STEP_S)
         self._tail = Tail(2 * LAG, 1)
         self._beats = Tail(1, 2 + len(SHAPE))
@@ -46,12 +48,13 @@ class Pulse:
         smooth = rolling_mean(rolling_mean(raw, SMOOTH), SMOOTH)
         trend = rolling_mean(rolling_mean(raw, TREND), TREND)
         wave = smooth[TREND - SMOOTH : SMOOTH - TREND] - trend
-        shown = np.floor(cells.t * RATE_HZ) % 2 == 0
-        self.ring.append(
-            cells.t[shown] - (TREND - 1) / RATE_HZ, cells.at[shown], wave=wave[-new:][shown]
-        )
         slope = wave[2:] - wave[:-2]
-        found = _upstrokes(slope, FLAT * (np.abs(trend[FAR + 1 : -FAR - 1]) + 1e-3))
+        flat = FLAT * (np.abs(trend[1:-1]) + 1e-3)
+        half = np.floor(cells.t * RATE_HZ) % 2 == 0
+        half_s, half_at = cells.t[half] - TREND / RATE_HZ, cells.at[half]
+        self.ring.append(half_s, half_at, wave=wave[-new - 1 : -1][half])
+        self.rhythm.push(half_s, half_at, np.where(np.abs(slope) < flat, 0.0, slope)[-new:][half])
+        found = _upstrokes(slope, flat[FAR:-FAR])
         if len(found):
             self._judge(slope, found + FAR, cells.t[found] - LAG / RATE_HZ, cells.at[found])
 

@@ -1,0 +1,69 @@
+"""Follow the heart rate through movement, when single beats can no longer be found.
+
+Every 2 s, the spectrum of the last 8 s updates a belief over all rates (the forward pass of a
+hidden Markov model). A clear pulse moves the belief at once; a disturbed one only nudges it.
+"""
+
+import numpy as np
+
+from monitor.signals.ring import Ring
+from monitor.signals.rolling import Tail, rolling_mean
+from monitor.streams import Floats
+
+RATE_HZ = 16
+FRAME, HOP = 8 * RATE_HZ, 2 * RATE_HZ
+LEVELLING = RATE_HZ  # each second gets the same power, so that one jolt cannot fill a frame
+RATES_BPM = np.arange(40.0, 191.0, 2.0)
+
+# Chosen by how well the belief foretold the E4's next clean beats after a disturbance.
+TRUST = 2.5  # log likelihood of a rate that holds all of a frame's power
+DRIFT_BPM = 1.2  # typical change from one frame to the next
+RESTART = 1e-3  # chance per frame that the rate is anywhere, so a wrong track is left
+
+_USUAL = np.exp(-0.5 * (np.log(RATES_BPM / 80) / 0.25) ** 2)
+_USUAL /= _USUAL.sum()
+_DRIFT = np.exp(-np.abs(RATES_BPM[:, None] - RATES_BPM) / DRIFT_BPM)
+_STEP = (1 - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART * _USUAL[:, None]
+_TAPER = np.sqrt(np.hanning(FRAME + 2)[1:-1])
+_ANGLE = 2 * np.pi * np.outer(RATES_BPM / 60, np.arange(FRAME) / RATE_HZ)
+_WAVES = np.concatenate([wave(k * _ANGLE) for wave in (np.cos, np.sin) for k in (1, 2)])
+
+
+class Rhythm:
+    """`clarity` is the share of a frame's power that lay at the rate expected for it."""
+
+    def __init__(self) -> None:
+        self.ring = Ring("bvp", ("hr_bpm", "clarity"))
+        self._tail = Tail(FRAME + LEVELLING - 2, 1)
+        self._belief = _USUAL
+
+    def push(self, t: Floats, at: Floats, slope: Floats) -> None:
+        """Take cells of the pulse wave's slope, at `RATE_HZ`."""
+        (slope,) = self._tail.extended(slope)
+        ends = np.flatnonzero(np.floor(t * RATE_HZ) % HOP == 0)
+        if not len(ends):
+            return
+        middle = slope[LEVELLING // 2 : 1 - LEVELLING // 2]
+        level = middle / np.sqrt(rolling_mean(slope * slope, LEVELLING) + 1e-30)
+        frames = np.where(np.isnan(level), 0.0, level)[ends[:, None] + np.arange(FRAME)] * _TAPER
+        # A stack of products, one per frame, has the same bits in any batch.
+        parts = (_WAVES @ frames[:, :, None]).reshape(len(ends), 2, 2, -1) ** 2
+        power = np.maximum(frames[:, None, :] @ frames[:, :, None], FRAME / 4) * (FRAME / 2)
+        first, second = ((parts[:, 0] + parts[:, 1]) / power).transpose(1, 0, 2)
+        # The second harmonic supports its fundamental, but cannot stand in for it.
+        share = first + np.minimum(second, 2 * first)
+        expected, beliefs = self._follow(np.exp(TRUST * share))
+        self.ring.append(
+            t[ends] - LEVELLING / 2 / RATE_HZ,
+            at[ends],
+            hr_bpm=np.add.accumulate(beliefs * RATES_BPM, axis=1)[:, -1],
+            clarity=np.add.accumulate(expected * share, axis=1)[:, -1],
+        )
+
+    def _follow(self, likelihoods: Floats) -> tuple[Floats, Floats]:
+        """The belief before and after each frame."""
+        before, after = np.empty((2, *likelihoods.shape))
+        for i, likelihood in enumerate(likelihoods):
+            before[i] = expected = _STEP @ self._belief
+            after[i] = self._belief = expected * likelihood / (expected @ likelihood)
+        return before, after
