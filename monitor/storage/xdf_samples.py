@@ -53,7 +53,7 @@ def decode(
 def plausible(chunks: Chunks, info: StreamInfo) -> Bools:
     """Which chunks are of a size that their count allows. Nothing is allocated for the others."""
     sizes = chunks.ends - chunks.starts
-    counts = np.clip(chunks.counts, 0, sizes + 1)
+    counts = np.clip(chunks.counts, 0, np.maximum(sizes, 0))
     if info.format == STRING:
         return (counts == chunks.counts) & (counts * (1 + 2 * len(info.labels)) <= sizes)
     stamp_bytes = sizes - counts * (1 + DTYPES[info.format].itemsize * len(info.labels))
