@@ -81,18 +81,14 @@ class LslSink:
 
 
 class PipeSink:
-    """XDF on stdout, for the `run` that started this process; no port is opened.
-
-    When stdin closes, that `run` has ended, however abruptly. The main thread then gets a
-    KeyboardInterrupt, and the process has `PARTING_S` to tidy up.
-    """
+    """XDF on stdout, which opens no port. The process ends when its stdin closes."""
 
     def __init__(self) -> None:
         self._infos: dict[int, StreamInfo] = {}
         self._pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         # A library's stray print must not land among the chunks.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        threading.Thread(target=_end_with_stdin, daemon=True).start()
+        end_with_stdin()
         self._write(xdf_writer.file_header({}))
 
     def open(self, info: StreamInfo) -> None:
@@ -114,10 +110,18 @@ class PipeSink:
             self._pipe.flush()
 
 
-def _end_with_stdin() -> None:
-    # Not `sys.stdin`: a thread that holds its lock makes the interpreter abort at exit.
-    while os.read(0, 1024):
-        pass
-    _thread.interrupt_main()
-    time.sleep(PARTING_S)
-    os._exit(0)
+def end_with_stdin() -> None:
+    """End this process when its stdin closes, as it does when the parent ends, however abruptly.
+
+    The main thread is interrupted as by Ctrl+C, and has `PARTING_S` to tidy up.
+    """
+
+    def watch() -> None:
+        # Not `sys.stdin`: a thread that holds its lock makes the interpreter abort at exit.
+        while os.read(0, 1024):
+            pass
+        _thread.interrupt_main()
+        time.sleep(PARTING_S)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

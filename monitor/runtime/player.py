@@ -30,9 +30,7 @@ def playable(track: Track) -> bool:
 class _Cue:
     """The samples of one outlet that are still to be sent, read a block at a time."""
 
-    def __init__(
-        self, stream: int, tracks: list[Track], origin_s: float, length_s: float
-    ) -> None:
+    def __init__(self, stream: int, tracks: list[Track], origin_s: float, length_s: float) -> None:
         self._stream, self._origin_s, self._length_s = stream, origin_s, length_s
         self._blocks = chain.from_iterable(track.blocks() for track in tracks)
         self._times: Floats = np.empty(0)
