@@ -91,7 +91,7 @@ class Engine:
             names = self._observe.get(schedule.estimator.kind, ())
             schedule.sensors |= {SENSOR_OF[name] for name in names}
         self.conditions: dict[str, tuple[float, str]] = {}  # by signal: latest quality and reason
-        self.now_s = self._marked_s = self._trimmed_s = -inf
+        self.now_s = self.marked_s = self._trimmed_s = -inf
 
     @property
     def person(self) -> Person:
@@ -116,8 +116,8 @@ class Engine:
 
     def mark(self, marker: Marker, t: float, at: float | None = None) -> float:
         """Take a marker stamped `t`, and give the time from which it takes effect."""
-        at = max(t if at is None else at, nextafter(max(self.now_s, self._marked_s), inf))
-        self._marked_s = at
+        at = max(t if at is None else at, nextafter(max(self.now_s, self.marked_s), inf))
+        self.marked_s = at
         if calibration := self.timeline.mark(marker, t, at):
             self._request(calibration, at)
         for schedule in self._schedules:
@@ -152,10 +152,10 @@ class Engine:
         for schedule in self._schedules:
             schedule.skip(until_s)
 
-    def drain(self) -> None:
+    def drain(self, until_s: float | None = None) -> None:
         """Bring the rings up to date. Otherwise stages run only when a message needs them."""
         for intake in self._intakes.values():
-            intake.drain(self.now_s)
+            intake.drain(self.now_s if until_s is None else until_s)
 
     def _request(self, calibration: Calibration, at: float) -> None:
         edges_s = np.array(calibration.edges_s)

@@ -110,7 +110,9 @@ class AffectEstimator:
     def estimate(self, view: View) -> Iterator[Message]:
         hearing = Hearing(self._panel, view)
         verdicts = zip(hearing.verdicts("valence"), hearing.verdicts("arousal"), strict=True)
-        for row, (moment, (valence, arousal)) in enumerate(zip(view.moments, verdicts, strict=True)):
+        for row, (moment, (valence, arousal)) in enumerate(
+            zip(view.moments, verdicts, strict=True)
+        ):
             known = valence.members and arousal.members
             members = tuple(dict.fromkeys(valence.members + arousal.members)) if known else ()
             message = _head(self._panel, hearing, members, row)

@@ -160,6 +160,8 @@ def most_telling(reasons: Iterable[str]) -> str:
 def _product(p: list[float], q: list[float]) -> list[float]:
     if not p:
         return q
-    both = [max(a, LEAST_PROBABILITY) * max(b, LEAST_PROBABILITY) for a, b in zip(p, q, strict=True)]
+    both = [
+        max(a, LEAST_PROBABILITY) * max(b, LEAST_PROBABILITY) for a, b in zip(p, q, strict=True)
+    ]
     total = sum(both)
     return [part / total for part in both]

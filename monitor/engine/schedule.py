@@ -51,7 +51,9 @@ class Schedule:
             state = timeline.state_before(t)
             # A trial whose end was lost must not silence the estimates for good.
             if not (self.follows_trials and state.trial and t < state.trial.start + LONGEST_S):
-                moments.append(Moment(t, t - self.estimator.window_s, t, state.scene, state.ratings))
+                moments.append(
+                    Moment(t, t - self.estimator.window_s, t, state.scene, state.ratings)
+                )
         while self.trials and self.trials[0].at <= until_s:
             moments.append(self.trials.popleft())
         return sorted(moments, key=lambda moment: moment.at)

@@ -32,7 +32,9 @@ class View:
         intake = self._intakes[sensor]
         intake.drain(self._now_s)
         lag_s = intake.lag_s if self._lagged else 0.0
-        return intake.windows(self._start[rows] - lag_s, self._end[rows] - lag_s, self._scenes[rows])
+        return intake.windows(
+            self._start[rows] - lag_s, self._end[rows] - lag_s, self._scenes[rows]
+        )
 
     def condition(self, signal: str) -> Condition:
         if signal not in self.conditions:

@@ -69,6 +69,8 @@ def _room(features: Features[Context]) -> dict[str, Floats]:
 
 GROUPS: tuple[Group[Context], ...] = (
     Group({f"stimulus_{emotion}": "0 or 1" for emotion in EMOTIONS}, ("stimulus",), _stimulus),
-    Group({f"trait_{name}": "BFI-44 sum / 50" for name in Traits.model_fields}, ("traits",), _traits),
+    Group(
+        {f"trait_{name}": "BFI-44 sum / 50" for name in Traits.model_fields}, ("traits",), _traits
+    ),
     Group({"room_lux": "lux", "room_temp_c": "°C"}, ("room",), _room),
 )

@@ -71,6 +71,7 @@ class Mqtt(Section):
 class Server(Section):
     host: str = "127.0.0.1"
     port: Port = 8000
+    origins: list[str] = []  # other web pages that may read /ws, such as "http://localhost:5173"
 
 
 class Outputs(Section):
@@ -81,6 +82,9 @@ class Outputs(Section):
 class Camera(Section):
     source: int | LocalPath | None = None  # an index, or a video file played in real time
     landmarker: LocalPath | None = None
+    rate_hz: float = Field(10.0, ge=2, le=60)  # frames analysed per second
+    width_px: int = Field(1280, gt=0)  # the size asked of the camera
+    height_px: int = Field(720, gt=0)
 
 
 class Study(Section):

@@ -13,12 +13,15 @@ ResolveScope = machine
 ListenAddress = 127.0.0.1
 Interfaces = {127.0.0.1}
 """
+# We notice silence ourselves; liblsl's watchdog would search for every quiet marker stream.
 _ALWAYS = """\
 [ports]
 IPv6 = disable
 PortRange = 64
 [log]
 level = -3
+[tuning]
+WatchdogTimeThreshold = 1000000
 [lab]
 KnownPeers = {%s}
 """

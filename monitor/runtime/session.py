@@ -1,0 +1,198 @@
+"""One recording in the making: raw streams in; the engine fed, the file written, messages out.
+
+It is synchronous and is told the time, so tests and the demo's pre-roll drive it just as the live
+shell does. Consent to recording and to face features is enforced here.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf, isfinite
+from pathlib import Path
+
+import numpy as np
+
+from monitor import __version__
+from monitor.cards import Model
+from monitor.engine.engine import Engine
+from monitor.errors import MonitorError
+from monitor.markers import Clip, Marker, clip_key, parse_marker
+from monitor.messages import Message, Source, encode
+from monitor.runtime.feeds import Feed
+from monitor.settings.study import Study
+from monitor.sources.matching import offers
+from monitor.storage import journal
+from monitor.storage.profiles import Consent, Profile
+from monitor.storage.recorder import COMMANDS, MESSAGES, Recorder
+from monitor.streams import FACE, MARKERS, ClockOffset, Floats, Samples, StreamInfo
+
+log = logging.getLogger(__name__)
+KEPT_MARKERS = 10_000  # for the dashboard; the recording has them all
+WARN_EVERY_S = 5.0
+
+
+class Session:
+    """Stamps and arrivals are on the recorder's clock. With no `path` nothing is stored."""
+
+    def __init__(
+        self,
+        study: Study,
+        models: Sequence[Model],
+        profile: Profile | None,
+        path: Path | None,
+        *,
+        source: Source,
+        clock: Callable[[], float],
+        unix_offset_s: float,
+        clips: Mapping[str, Clip] | None = None,
+    ) -> None:
+        self.study, self.profile = study, profile
+        self.consent = profile.consent if profile else Consent()
+        self.path = path if self.consent.recording else None
+        self.recorder = Recorder(self.path) if self.path else None
+        self.feeds: dict[int, Feed] = {}
+        self.holders: dict[str, Feed] = {}  # by role
+        self.markers: deque[tuple[float, Marker]] = deque(maxlen=KEPT_MARKERS)
+        self.origin_s: float | None = None
+        self._clock, self._unix_offset_s = clock, unix_offset_s
+        self._library = {} if clips is None else clips
+        self._shown: dict[str, Clip] = {}
+        self._has_samples = False
+        self._warned_at = -inf
+        person = profile.person if profile else None
+        self.engine = Engine(
+            models, study, person=person, clips=self._shown, source=source, explain=True
+        )
+        self._note(
+            journal.Start(
+                version=__version__,
+                source=source,
+                participant=profile.id if profile else None,
+                unix_offset_s=unix_offset_s,
+                settings=journal.recorded_settings(study),
+                person=self.engine.person,
+                models={model.card.name: model.card.sha256 for model in reversed(models)},
+            )
+        )
+
+    def now_s(self) -> float:
+        """Seconds since the first sample; 0 before it."""
+        return 0.0 if self.origin_s is None else self._clock() - self.origin_s
+
+    def add_stream(self, info: StreamInfo) -> None:
+        offered = offers(info, self.study)
+        if FACE in offered and not self.consent.face:
+            return
+        self.feeds[info.id] = Feed(info, offered, self._unix_offset_s)
+        if self.recorder:
+            self.recorder.add_stream(info)
+
+    def end_stream(self, id: int) -> None:
+        if feed := self.feeds.pop(id, None):
+            feed.ended = True
+
+    def add_offset(self, offset: ClockOffset) -> None:
+        if feed := self.feeds.get(offset.stream):
+            feed.clock.measured(offset.offset_s)
+            if self.recorder:
+                self.recorder.add_offset(offset)
+
+    def add_samples(self, samples: Samples, arrival_s: float) -> None:
+        feed = self.feeds.get(samples.stream)
+        if feed is None or not len(samples.stamps):
+            return
+        self._has_samples = True
+        if self.recorder:
+            self.recorder.add_samples(samples)
+        first = feed.corrections.count
+        times, decisions = feed.place(samples.stamps, arrival_s)
+        for correction in decisions:
+            self._note(journal.Clock(stream=feed.info.id, correction=correction))
+        placed = np.isfinite(times)
+        if not feed.offers or not placed.any():
+            return
+        t = times - self._origin(float(times[placed][0]))
+        for role in feed.claims(self.holders):
+            self._hand_over(role, feed, first)
+        for role, offer in feed.offers.items():
+            if role == MARKERS:
+                self._read_markers(t[placed], offer.convert(samples.values[placed]))
+            elif self.holders[role] is feed and (
+                hold := self.engine.push(role, t, offer.convert(samples.values))
+            ):
+                self._note(journal.Held(hold=hold))
+
+    def command(self, marker: Marker, stamp_s: float) -> None:
+        """Take a marker from the dashboard or from MQTT."""
+        if self.recorder:
+            self.recorder.add_text(COMMANDS, stamp_s, marker.as_text())
+        self._mark(marker, stamp_s - self._origin(stamp_s))
+
+    def advance(self, *, complete: bool = False) -> Iterator[tuple[Message, bytes]]:
+        if self.origin_s is None:
+            return
+        for message in self.engine.advance(self.now_s(), complete=complete):
+            payload = encode(message)
+            if self.recorder:
+                self.recorder.add_text(MESSAGES, self.origin_s + message["t"], payload)
+            yield message, payload
+
+    def close(self) -> list[tuple[Message, bytes]]:
+        """Give the last messages and finish the file. One with nothing in it is not kept."""
+        last = list(self.advance(complete=True))
+        if self.origin_s is not None:
+            self._note(journal.End(t=self.engine.now_s))
+        if self.recorder:
+            keep = self._has_samples or self.origin_s is not None
+            self.recorder.close(keep=keep)
+            self.path = self.path if keep else None
+        return last
+
+    def _note(self, entry: journal.Entry) -> None:
+        if self.recorder:
+            self.recorder.add_entry(self._clock(), entry)
+
+    def _origin(self, stamp_s: float) -> float:
+        if self.origin_s is None:
+            self.origin_s = stamp_s
+            self.engine.unix_at_zero = stamp_s + self._unix_offset_s
+            self._note(journal.Origin(stamp_s=stamp_s))
+        return self.origin_s
+
+    def _hand_over(self, role: str, feed: Feed, first: int) -> None:
+        if holder := self.holders.get(role):
+            holder.former_roles.add(role)
+            newest_s = self.engine.lanes[role].newest_s
+            self._note(
+                journal.Release(
+                    stream=holder.info.id,
+                    role=role,
+                    first=holder.corrections.count,
+                    newest_t=newest_s if isfinite(newest_s) else None,
+                )
+            )
+        self.holders[role] = feed
+        self._note(journal.Use(stream=feed.info.id, role=role, first=first))
+
+    def _read_markers(self, t: Floats, texts: Sequence[str]) -> None:
+        for time, text in zip(t.tolist(), texts, strict=True):
+            try:
+                if text.strip():
+                    self._mark(parse_marker(text, self.study.markers), time)
+            except MonitorError as error:
+                self.warn(f"{error} It was not used.")
+
+    def warn(self, text: str) -> None:
+        """For faults that a sender may repeat many times a second."""
+        if self._clock() - self._warned_at > WARN_EVERY_S:
+            self._warned_at = self._clock()
+            log.warning(text)
+
+    def _mark(self, marker: Marker, t: float) -> None:
+        key = clip_key(marker.stimulus or "")
+        if key and key not in self._shown and (clip := self._library.get(key)):
+            self._shown[key] = clip
+            self._note(journal.Shown(key=key, clip=clip))
+        t = min(t, self.now_s())
+        self._note(journal.Marked(t=t, at=self.engine.mark(marker, t), marker=marker))
+        self.markers.append((t, marker))
