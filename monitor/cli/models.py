@@ -1,11 +1,12 @@
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from monitor.cli.common import DataDirOption, JsonOption, StudyOption, printable
-from monitor.cli.results import print_scores, print_table, with_interval
+from monitor.cli.results import print_scores, print_table
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -14,21 +15,28 @@ if TYPE_CHECKING:
 
 def command(
     name: Annotated[str | None, typer.Argument(help="Show this model's whole card.")] = None,
+    features: Annotated[
+        bool, typer.Option("--features", help="List the features that a recipe may name.")
+    ] = False,
     data_dir: DataDirOption = None,
     study_path: StudyOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the models, your own first, with their held-out scores. Each one is checked."""
-    import json
-
+    from monitor.features.catalog import check_inputs
     from monitor.settings.study import load_study
     from monitor.storage.bundles import Bundle, bundle_folders
 
+    if features:
+        _print_features(as_json)
+        return
     bundles, faults = [], []
     for folder in bundle_folders(load_study(study_path).overridden(data_dir=data_dir)):
         try:
             bundle = Bundle(folder)
             _ = bundle.session
+            if bundle.card.kind != "expression":  # it reads pictures, not features
+                check_inputs(bundle.card)
             bundles.append(bundle)
         except MonitorError as error:
             faults.append(str(error))
@@ -46,12 +54,32 @@ def command(
         raise MonitorError("\n".join(faults))
 
 
+def _print_features(as_json: bool) -> None:
+    from monitor.features.catalog import GROUP_OF
+
+    rows = [
+        {
+            "feature": name,
+            "unit": group.units[name],
+            "needs": ", ".join(group.signals + ("a baseline",) * group.calibrated),
+            "steps": group.steps or "",
+        }
+        for name, group in GROUP_OF.items()
+    ]
+    if as_json:
+        print(json.dumps({"features": rows}))
+    else:
+        print_table("", [key.capitalize() for key in rows[0]], [[*row.values()] for row in rows])
+
+
 def _described(bundle: Bundle) -> dict[str, object]:
     where = {"folder": str(bundle.folder), "shipped": bundle.shipped}
     return bundle.card.model_dump(exclude_none=True) | where
 
 
 def _print_list(bundles: list[Bundle]) -> None:
+    from monitor.training.scores import with_interval
+
     rows = []
     for bundle in bundles:
         card = bundle.card
@@ -69,7 +97,7 @@ def _print_card(bundle: Bundle) -> None:
     for tensor in card.inputs:
         steps = f", in {tensor.steps} steps" if tensor.steps else ""
         print_table(f"Input {tensor.name}{steps}", ("Feature", "Unit"), [*tensor.features.items()])
-    print_scores(card)
+    print_scores(card.scores)
     lists = {
         "Data": [f"{data.name}: {data.credit} ({data.licence})" for data in card.data],
         "People": [", ".join(card.people)] if card.people else [],

@@ -11,7 +11,7 @@ import typer
 from monitor.cli.common import printable, tell
 
 if TYPE_CHECKING:
-    from monitor.cards import Card, Score
+    from monitor.cards import Score
     from monitor.training.recipe import Result
 
 PLOT_NAME = "calibration.svg"
@@ -43,22 +43,31 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
     print()
 
 
-def with_interval(score: Score) -> str:
-    return f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})"
+def print_scores(scores: Sequence[Score]) -> None:
+    from monitor.training.scores import with_interval
 
-
-def print_scores(card: Card) -> None:
-    for score in card.scores:
+    for score in scores:
         rows = [("model, with 95% interval", with_interval(score))]
         rivals = {**score.baselines, "chance": score.chance}
         rows += [(name, f"{value:.3f}") for name, value in rivals.items()]
+        if "elapsed time alone" in rivals and "stimulus alone" not in rivals:
+            rows.insert(-1, ("stimulus alone", "no stimulus is known"))
         if score.answered is not None:
             rows.append(("windows answered", f"{score.answered:.1%}"))
         print_table(f"{score.target}: {score.method}", ("", score.metric), rows)
-        classes = card.outputs.get(score.target, [])
-        if score.confusion and len(classes) == len(score.confusion):
+        if score.confusion:
+            classes = _classes(score.target, len(score.confusion))
             counts = [[name, *row] for name, row in zip(classes, score.confusion, strict=True)]
-            print_table("  Confusion", ["true \\ said", *classes], counts)
+            print_table("", ["  true \\ said", *classes], [[f"  {n}", *r] for n, *r in counts])
+
+
+def _classes(target: str, count: int) -> Sequence[str]:
+    from monitor.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES
+    from monitor.signals.face import EXPRESSIONS
+
+    three = VALENCE_CLASSES if "valence" in target else LEVEL_CLASSES
+    known = (STRESS_CLASSES, three, EXPRESSIONS, [str(number) for number in range(count)])
+    return next(classes for classes in known if len(classes) == count)
 
 
 def print_result(result: Result, as_json: bool) -> None:
@@ -66,19 +75,23 @@ def print_result(result: Result, as_json: bool) -> None:
 
     from monitor.training.scores import lost_to
 
+    scores = [*(result.card.scores if result.card else ()), *result.scores]
     if as_json:
-        card = result.card and result.card.model_dump(exclude_none=True)
-        print(json.dumps({"card": card, "tables": [table._asdict() for table in result.tables]}))
+        fields = {
+            "card": result.card and result.card.model_dump(exclude_none=True),
+            "scores": [score.model_dump(exclude_none=True) for score in scores],
+            "tables": [table._asdict() for table in result.tables],
+        }
+        print(json.dumps(fields))
     else:
-        if result.card:
-            print_scores(result.card)
+        print_scores(scores)
         for table in result.tables:
             print_table(*table)
-    for score in result.card.scores if result.card else ():
-        for name in lost_to(score):
+    for score in scores:
+        if winners := [f"{name} ({score.baselines[name]:.3f})" for name in lost_to(score)]:
             tell(
-                f"Warning: {name} does as well as the model or better: {score.baselines[name]:.3f}"
-                f" against {score.value:.3f} ({score.target}: {score.method})."
+                f"Warning: the model ({score.value:.3f}) does not beat {' or '.join(winners)}, "
+                f"for {score.target}: {score.method}."
             )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel, Field
 
-from monitor.cards import Card
+from monitor.cards import Card, Score
 from monitor.errors import MonitorError
 from monitor.settings.section import Section
 from monitor.settings.study import Name, Study, read_toml
@@ -34,7 +34,7 @@ class BaseRecipe(Section):
     summary: str = ""
     seed: int = Field(0, ge=0, lt=2**31)
     rank: float = 0.0  # of the usable bundles, the highest answers
-    limits: list[str] = []  # for the card
+    limits: list[str] = Field([])  # for the card
 
 
 class Progress(Protocol):
@@ -68,12 +68,13 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """An experiment may have tables alone. The card's scores are printed without being asked."""
+    """A card's scores are printed in full. An experiment has `scores` in place of a card."""
 
     card: Card | None = None
     graph: bytes | None = None
     tables: Sequence[Table] = ()
     calibration: Sequence[Calibration] = ()
+    scores: Sequence[Score] = ()
 
 
 class _Method(BaseModel):

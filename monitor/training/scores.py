@@ -209,3 +209,7 @@ def calibration(title: str, truth: Ints, p: Floats) -> Calibration:
 def lost_to(score: Score) -> list[str]:
     """The trivial baselines that do at least as well."""
     return [name for name, value in score.baselines.items() if value >= score.value]
+
+
+def with_interval(score: Score) -> str:
+    return f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})"
