@@ -1,7 +1,5 @@
 """The recent course of skin conductance, as the felt model's LSTM reads it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from monitor.features.eye_steps import STEPS, filled
@@ -10,14 +8,17 @@ from monitor.signals.skin_activity import COLUMNS
 from monitor.streams import Floats
 
 # A response takes seconds to come and longer to fade, so a short trial is read with its past.
-SHORTEST_SPAN_S = 60.0
+SHORTEST_SPAN_S = 150.0
+# Steps shorten toward the present, from 15 s to under 3: a long memory, yet a quick answer.
+EDGES = np.linspace(1, 0, STEPS + 1) ** 1.5
 LEAST_SIGNAL_S = 15
 
 
 def _sequence(features: Features[Sensor]) -> dict[str, Floats]:
     windows = features.windows
-    widened = replace(windows, start=np.minimum(windows.start, windows.end - SHORTEST_SPAN_S))
-    steps = widened.steps(features.sensor.rings["skin_activity"], STEPS)
+    span_s = np.maximum(windows.end - windows.start, SHORTEST_SPAN_S)
+    edges = windows.end[:, None] - span_s[:, None] * EDGES
+    steps = windows.between(features.sensor.rings["skin_activity"], edges[:, :-1], edges[:, 1:])
     # The ring holds no NaN, so its rows can be counted once for all columns.
     seconds = np.where(steps.rows > 0, steps.rows, np.nan)
     seconds[steps.rows.sum(axis=1) < LEAST_SIGNAL_S] = np.nan

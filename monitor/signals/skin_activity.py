@@ -1,23 +1,21 @@
 """How active the skin is, second by second, against the whole recording so far.
 
 Sensors differ fortyfold in level, and one has an unknown offset. So every measure here is a
-difference of conductances, divided by what is usual for this recording. The reference never
+difference of conductances, divided by the step that is usual in this recording. That reference never
 forgets, which lets a long spell of activity go on reading as active.
 """
 
-from math import asinh, exp, floor, isnan, log, log1p, nan, sqrt
+from math import asinh, exp, floor, isnan, log, log1p, nan
 
 import numpy as np
 
 from monitor.signals.eda import RATE_HZ
 from monitor.signals.ring import Ring
 
-COLUMNS = ("rise", "bend", "climb", "level")
+COLUMNS = ("rise", "bend", "climb")
 
-# Floors under the references, so that a flat signal's last digit does not pass for activity.
-LEAST_STEP_US = 0.002  # a second; an E4 count is 0.0013
-LEAST_SPREAD_US = 0.03
-
+# A floor under the usual step, so that a flat signal's last digit does not pass for activity.
+LEAST_STEP_US = 0.002  # in a second; an E4 count is 0.0013
 RECENT_S = 120.0  # time constant of the level from which `climb` is measured
 CLIMB_STEPS = 30.0  # usual steps to one unit of `climb`
 SETTLING_S = 3  # a sensor's first readings rise from zero
@@ -27,9 +25,9 @@ SILENCE_S = 2.0  # after this long without a sample, a device may be back with a
 class SkinActivity:
     """One row for each whole second of valid signal that follows two others. No look-ahead.
 
-    `rise` and `bend` are the upward step and the change of step, in usual steps. `climb` is the
-    height above the recent level, and `level` that above the mean, in SDs. All are compressed
-    logarithmically, so that one artefact cannot outweigh a minute of responses.
+    `rise` and `bend` are the upward step and the change of step, and `climb` is the height above the
+    recent level, all in usual steps. They are compressed logarithmically, so that one artefact
+    cannot outweigh a minute of responses.
     """
 
     def __init__(self, eda: Ring) -> None:
@@ -38,8 +36,7 @@ class SkinActivity:
         self._second, self._cells, self._sum_us, self._at = nan, 0, 0.0, -np.inf
         self._settling, self._shift_us = SETTLING_S, 0.0
         self._last_second, self._last_us, self._last_step_us = nan, 0.0, nan
-        self._count, self._mean_us, self._squares = 0, 0.0, 0.0
-        self._recent_us, self._log_steps = 0.0, 0.0
+        self._count, self._recent_us, self._log_steps = 0, 0.0, 0.0
 
     def update(self) -> None:
         """Read the rows that the EDA ring has gained."""
@@ -75,17 +72,12 @@ class SkinActivity:
             return None
 
         self._count += 1
-        from_mean_us = eda_us - self._mean_us
-        self._mean_us += from_mean_us / self._count
-        self._squares += from_mean_us * (eda_us - self._mean_us)
         self._recent_us += (eda_us - self._recent_us) / min(self._count, RECENT_S)
         # A geometric mean: ten minutes of large responses move it far less than a plain one.
         self._log_steps += log(abs(step_us) + LEAST_STEP_US)
         usual_step_us = exp(self._log_steps / self._count)
-        spread_us = sqrt(self._squares / self._count + LEAST_SPREAD_US**2)
         return (
             log1p(max(step_us, 0.0) / usual_step_us),
             log1p(bend_us / usual_step_us),
             asinh((eda_us - self._recent_us) / (CLIMB_STEPS * usual_step_us)),
-            asinh((eda_us - self._mean_us) / spread_us),
         )
