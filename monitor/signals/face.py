@@ -50,8 +50,8 @@ LONGEST_STEP_S = 0.5  # a longer step between rows is a gap
 # Speech opens and closes the lips several times a second (Chandrasekaran et al. 2009: 2-7 Hz);
 # a smile or a gasp opens them once. Travel is in units of `au25_lips_part`.
 SPEECH_SPAN_S = 1.0
-SPEECH_TRAVEL = 0.12
-LIP_JITTER = 0.02  # per step; the mesh of a still face moves less
+SPEECH_TRAVEL = 0.3
+LIP_JITTER = 0.05  # per step; the mesh of a still face moves less
 
 BLINK_RISE = 0.25  # of `au43_eyes_closed`, above its lowest value just before
 BLINK_SPAN_S = 0.35

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.signals.face import ACTION_UNITS
+from monitor.streams import Floats
 from monitor.vision.mesh import Mesh
 
 
@@ -20,11 +21,13 @@ class Length(NamedTuple):
     at_rest: float  # the median of the London set's neutral faces
     at_full: float  # about the furthest that FER-2013's faces go
 
-    def score(self, mesh: Mesh) -> float:
+    def between(self, points: Floats) -> Floats:
+        """`points` is points x axes, or frames of them."""
         one, other = zip(*self.pairs, strict=True)
-        apart_px = np.linalg.norm(mesh.points_px[list(one)] - mesh.points_px[list(other)], axis=1)
-        length = float(apart_px.mean()) / mesh.eye_span_px
-        return (length - self.at_rest) / (self.at_full - self.at_rest)
+        return np.linalg.norm(points[..., one, :] - points[..., other, :], axis=-1).mean(axis=-1)
+
+    def score(self, points: Floats, eye_span: Floats | float) -> Floats:
+        return (self.between(points) / eye_span - self.at_rest) / (self.at_full - self.at_rest)
 
 
 _LIP_GAP = ((13, 14),)
@@ -71,7 +74,10 @@ BLENDSHAPES = {
 
 def action_units(mesh: Mesh) -> list[float]:
     """In the order of `ACTION_UNITS`."""
-    scores = {unit: length.score(mesh) for unit, length in GEOMETRY.items()}
+    scores = {
+        unit: float(length.score(mesh.points_px, mesh.eye_span_px))
+        for unit, length in GEOMETRY.items()
+    }
     scores["au27_mouth_stretch"] = max(scores["au27_mouth_stretch"], 0.0)
     for unit, shapes in BLENDSHAPES.items():
         scores[unit] = sum(mesh.blendshapes[shape] for shape in shapes) / len(shapes)

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from monitor.signals.face import COLUMNS, STREAM_TYPE
 from monitor.storage.bundles import Bundle
-from monitor.streams import StreamInfo
+from monitor.streams import Floats, StreamInfo
 from monitor.vision.action_units import action_units
 from monitor.vision.expression import LEAST_CONTRAST, crop, read_expression
-from monitor.vision.mesh import POINTS_68, Picture
+from monitor.vision.mesh import POINTS_68, Mesh, Picture
 from monitor.vision.tracker import Tracker
 
 SEARCH_EVERY_S = 0.4  # while no face is in view
+# The rows between repeat the last reading. Expressions last half a second or more, and the stress
+# paper keeps them at 4 Hz; blinks and syllables are what need every row.
+EXPRESSION_RATE_HZ = 5.0
 NO_FACE = np.array([0.0] + [np.nan] * (len(COLUMNS) - 1), dtype=np.float32)
 
 
@@ -41,6 +44,8 @@ class FaceReader:
         self._expression = expression
         _ = expression.session  # opened now, so that the first frame is not late
         self._tracker = Tracker(landmarker_file, SEARCH_EVERY_S)
+        self._expression_pace = Pace(EXPRESSION_RATE_HZ)
+        self._reading: Floats | None = None
 
     def stream(self, name: str, rate_hz: float, **meta: str) -> StreamInfo:
         card = self._expression.card
@@ -58,13 +63,18 @@ class FaceReader:
     def read(self, picture: Picture, time_s: float) -> NDArray[np.float32]:
         mesh = self._tracker.find(picture, time_s)
         if mesh is None:
-            return NO_FACE
-        face = crop(picture, mesh)
-        if face.std() < LEAST_CONTRAST:
+            self._reading = None
+        elif self._expression_pace.due(time_s) or self._reading is None:
+            self._reading = self._read_expression(picture, mesh)
+        if mesh is None or self._reading is None:
             return NO_FACE
         points = mesh.points_px[POINTS_68, :2] / len(picture)
-        parts = read_expression(self._expression, face), action_units(mesh), mesh.head_pose_deg()
-        return np.concatenate(([1.0], *parts, points.ravel()), dtype=np.float32)
+        parts = self._reading, action_units(mesh), mesh.head_pose_deg(), points.ravel()
+        return np.concatenate(([1.0], *parts), dtype=np.float32)
+
+    def _read_expression(self, picture: Picture, mesh: Mesh) -> Floats | None:
+        face = crop(picture, mesh)
+        return read_expression(self._expression, face) if face.std() >= LEAST_CONTRAST else None
 
     def close(self) -> None:
         self._tracker.close()
