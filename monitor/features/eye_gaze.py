@@ -1,108 +1,115 @@
-"""Window features of gaze: fixations, saccades, and the parts of the face that were looked at."""
+"""Window features of gaze: fixations, saccades, and the parts of the face that were looked at.
 
-from collections.abc import Callable, Mapping
-from functools import partial
+An event counts in the window or step where it ends. With no event, its measures are zero.
+"""
+
+from collections.abc import Mapping
+from typing import TypeVar
 
 import numpy as np
 
-from monitor.features.eye_sensor import Eye
+from monitor.features.eye_sensor import Eye, GazeReduction
 from monitor.features.eye_steps import STEPS, filled
-from monitor.features.sensor import Features, Group
-from monitor.features.windows import Span, Windows, ratio, row_mean, row_quantile, centred
+from monitor.features.sensor import Group
+from monitor.features.windows import Span, Values, Windows, ratio
 from monitor.markers import REGIONS
+from monitor.signals.gaze import GazeRings
 from monitor.streams import Floats
 
 Rows = Mapping[str, Floats]
-Reduction = Callable[[Windows, Mapping[str, "Ring"]], Rows]
+Named = TypeVar("Named")
 
 
 def _duration_s(rows: Rows) -> Floats:
     return rows["end_s"] - rows["start_s"]
 
 
-def _position(windows, rings):
-    span = windows.whole(rings["gaze"])
-    return {"gaze_x_deg": span.median("x_deg"), "gaze_y_deg": span.median("y_deg")}
-
-
-def _shares(span: Span) -> Floats:
-    """Regions along a new last axis."""
-    counts = (span.padded("region")[..., None] == np.arange(len(REGIONS))).sum(axis=-2)
-    return ratio(counts, counts.sum(axis=-1, keepdims=True))
-
-
-def _region(windows, rings):
-    shares = _shares(windows.whole(rings["gaze"]))
-    return {"gaze_region": shares.argmax(axis=-1) + 0 * shares[:, 0]}
-
-
-def _fixations(windows, rings):
-    span = windows.whole(rings["fixations"])
-    found = {"fixations_per_s": span.rows / (windows.end - windows.start)}
-    for name, values in (("duration", _duration_s), ("dispersion", "dispersion_deg")):
-        padded = span.padded(values)
-        found[f"fixation_{name}_mean"] = np.nan_to_num(row_mean(padded))
-        found[f"fixation_{name}_median"] = np.nan_to_num(row_quantile(padded, 0.5))
-        found[f"fixation_{name}_variance"] = np.nan_to_num(row_mean(centred(padded) ** 2))
-    return found
-
-
-SACCADE_MEASURES = {
+FIXATION_MEASURES: Mapping[str, tuple[Values, str]] = {
+    "fixation_duration": (_duration_s, "s"),
+    "fixation_dispersion": ("dispersion_deg", "deg"),
+}
+FIXATION_UNITS = {
+    f"{name}_{statistic}": unit + power
+    for name, (_, unit) in FIXATION_MEASURES.items()
+    for statistic, power in (("mean", ""), ("median", ""), ("variance", "²"))
+}
+SACCADE_MEASURES: Mapping[str, tuple[Values, str]] = {
     "saccade_amplitude": ("amplitude_deg", "deg"),
     "saccade_duration": (_duration_s, "s"),
     "saccade_peak_velocity": ("peak_velocity_deg_s", "deg/s"),
     "saccade_acceleration": ("peak_acceleration_deg_s2", "deg/s²"),
 }
+SACCADE_UNITS = {name: unit for name, (_, unit) in SACCADE_MEASURES.items()}
+REGION_UNITS = {f"share_{region}": "share" for region in REGIONS}
 
 
-def _saccade_means(span, prefix):
+def _position(windows: Windows, rings: GazeRings) -> Rows:
+    span = windows.whole(rings.gaze)
+    return {"gaze_x_deg": span.mean("x_deg"), "gaze_y_deg": span.mean("y_deg")}
+
+
+def _shares(span: Span) -> Floats:
+    """Regions along a new last axis; NaN where no row had one."""
+    counts = (span.padded("region")[..., None] == np.arange(len(REGIONS))).sum(axis=-2)
+    return ratio(counts, counts.sum(axis=-1, keepdims=True))
+
+
+def _region(windows: Windows, rings: GazeRings) -> Rows:
+    shares = _shares(windows.whole(rings.gaze))
+    return {"gaze_region": np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=-1))}
+
+
+def _fixations(windows: Windows, rings: GazeRings) -> Rows:
+    span = windows.whole(rings.fixations)
+    found = {"fixations_per_s": ratio(span.rows * 1.0, windows.end - windows.start)}
+    for name, (values, _) in FIXATION_MEASURES.items():
+        for statistic in (span.mean, span.median, span.variance):
+            found[f"{name}_{statistic.__name__}"] = np.where(span.rows > 0, statistic(values), 0.0)
+    return found
+
+
+def _saccade_means(span: Span) -> dict[str, Floats]:
     return {
-        prefix + name: np.where(span.rows > 0, span.mean(values), 0.0)
+        name: np.where(span.rows > 0, span.mean(values), 0.0)
         for name, (values, _) in SACCADE_MEASURES.items()
     }
 
 
-def _saccades(windows, rings):
-    return _saccade_means(windows.whole(rings["saccades"]), "")
+def _saccades(windows: Windows, rings: GazeRings) -> Rows:
+    return _saccade_means(windows.whole(rings.saccades))
 
 
-def _saccade_steps(windows, rings):
-    return _saccade_means(windows.steps(rings["saccades"], STEPS), "step_")
+def _saccade_steps(windows: Windows, rings: GazeRings) -> Rows:
+    return _stepped(_saccade_means(windows.steps(rings.saccades, STEPS)))
 
 
-def _region_shares(windows, rings):
-    shares = _shares(windows.whole(rings["fixations"]))
-    shares = np.where(np.isnan(shares), _shares(windows.whole(rings["gaze"])), shares)
-    return {f"share_{region}": shares[:, i] for i, region in enumerate(REGIONS)}
+def _region_shares(windows: Windows, rings: GazeRings) -> Rows:
+    """Shares of fixations; of time, if one fixation outlasts the window."""
+    shares = _shares(windows.whole(rings.fixations))
+    shares = np.where(np.isnan(shares), _shares(windows.whole(rings.gaze)), shares)
+    return dict(zip(REGION_UNITS, shares.T, strict=True))
 
 
-def _region_steps(windows, rings):
-    shares = _shares(windows.steps(rings["gaze"], STEPS))
-    return {f"step_share_{region}": filled(shares[..., i]) for i, region in enumerate(REGIONS)}
+def _region_steps(windows: Windows, rings: GazeRings) -> Rows:
+    """Shares of time, since a step is shorter than a fixation."""
+    shares = _shares(windows.steps(rings.gaze, STEPS))
+    return _stepped({name: filled(shares[..., i]) for i, name in enumerate(REGION_UNITS)})
 
 
-def _group(units, reduction, steps=None):
-    return Group(units, ("gaze",), lambda f: reduction(f.windows, f.sensor.rings), steps=steps)
+def _stepped(named: Mapping[str, Named]) -> dict[str, Named]:
+    return {f"step_{name}": value for name, value in named.items()}
+
+
+def _group(units: Mapping[str, str], reduce: GazeReduction, steps: int | None = None) -> Group[Eye]:
+    return Group(units, ("gaze",), lambda f: f.sensor.from_gaze(f.windows, reduce), steps=steps)
 
 
 GROUPS = (
     _group({"gaze_x_deg": "deg", "gaze_y_deg": "deg"}, _position),
     _group({"gaze_region": "index"}, _region),
-    _group(
-        {"fixations_per_s": "1/s"}
-        | {
-            f"fixation_{name}_{how}": unit + "²" * (how == "variance")
-            for name, unit in (("duration", "s"), ("dispersion", "deg"))
-            for how in ("mean", "median", "variance")
-        },
-        _fixations,
-    ),
-    _group({name: unit for name, (_, unit) in SACCADE_MEASURES.items()}, _saccades),
-    _group(
-        {"step_" + name: unit for name, (_, unit) in SACCADE_MEASURES.items()},
-        _saccade_steps,
-        STEPS,
-    ),
-    _group({f"share_{region}": "share" for region in REGIONS}, _region_shares),
-    _group({f"step_share_{region}": "share" for region in REGIONS}, _region_steps, STEPS),
+    _group({"fixations_per_s": "1/s", **FIXATION_UNITS}, _fixations),
+    _group(SACCADE_UNITS, _saccades),
+    _group(REGION_UNITS, _region_shares),
+    _group(_stepped(SACCADE_UNITS), _saccade_steps, STEPS),
+    _group(_stepped(REGION_UNITS), _region_steps, STEPS),
 )

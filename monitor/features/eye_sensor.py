@@ -1,75 +1,69 @@
 """The eye tracker as the engine sees it: its stages, its rings, and when it can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from monitor.features import eye_baseline
-from monitor.features.regions import brightness_at
+from monitor.features.regions import SceneLookup
 from monitor.features.scenes import Scenes
 from monitor.features.sensor import Baseline, Condition
 from monitor.features.windows import Windows
 from monitor.settings.study import Screen
-from monitor.signals import pupil, pupil_light
-from monitor.signals.eye_history import TrailingMean, held
+from monitor.signals import gaze, pupil
+from monitor.signals.gaze_tracker import TrackerFixations
+from monitor.signals.pupil_trace import PupilStage
 from monitor.signals.ring import Ring
 from monitor.streams import Floats
 
-USUAL_PUPIL_S = 300.0  # of clean signal, over which `usual` and `spread` are taken
 LEAST_USABLE = 0.5  # of a window; the usual limit for keeping a trial in pupillometry
+UNSEEN_S = 0.2  # the end of a window, which is still within the stages' look-ahead
+_REASONS = np.array(["", "eyes_closed", "no_signal"], dtype=object)
 
-FIXATION_COLUMNS = ("start_s", "end_s", "x_deg", "y_deg", "dispersion_deg", "region")
-SACCADE_COLUMNS = (
-    "start_s",
-    "end_s",
-    "amplitude_deg",
-    "peak_velocity_deg_s",
-    "peak_acceleration_deg_s2",
-)
+GazeReduction = Callable[[Windows, gaze.GazeRings], Mapping[str, Floats]]
 
 
 class Eye:
     roles = ("gaze", "tracker_fixations", "pupil")
 
     def __init__(self, screen: Screen, scenes: Scenes) -> None:
-        self._scenes = scenes
-        self.pupil = Ring(
-            "pupil",
-            ("size", "sent", "in_mm", "usual", "spread", "brightness", *pupil_light.COLUMNS),
+        shown = SceneLookup(scenes)
+        raw, tracker = (
+            gaze.GazeStage(screen, shown.regions),
+            TrackerFixations(screen, shown.regions),
         )
-        self.blinks = Ring("pupil", ("start_s", "end_s"))
-        self.rings = {
+        pupils = PupilStage(shown.brightness)
+        self._pushes = dict(zip(self.roles, (raw.push, tracker.push, pupils.push), strict=True))
+        self._raw, self._tracker = raw.rings, tracker.rings
+        self.pupil, self.blinks = pupils.trace, pupils.blinks
+        self.rings: Mapping[str, Ring] = {
             "pupil": self.pupil,
             "blinks": self.blinks,
-            "gaze": Ring("gaze", ("x", "y", "x_deg", "y_deg", "region", "sent")),
-            "fixations": Ring("gaze", FIXATION_COLUMNS),
-            "saccades": Ring("gaze", SACCADE_COLUMNS),
+            **raw.rings._asdict(),
+            **{f"tracker_{name}": ring for name, ring in tracker.rings._asdict().items()},
         }
-        self._cleaner = pupil.PupilCleaner(self.blinks)
-        self._light = pupil_light.LightDrive()
-        self._mean, self._square = (TrailingMean(int(USUAL_PUPIL_S * pupil.RATE_HZ)) for _ in "ab")
 
     def push(self, role: str, t: Floats, values: Floats) -> None:
-        if role == "pupil" and (rows := self._cleaner.push(t, values)):
-            clean = ~np.isnan(rows.size)
-            usual = held(self._mean.push(rows.size[clean]), clean)
-            square = held(self._square.push(rows.size[clean] ** 2), clean)
-            self.pupil.append(
-                rows.t,
-                rows.at,
-                size=rows.size,
-                sent=rows.sent,
-                in_mm=values[-1, 2],
-                usual=usual,
-                spread=np.sqrt(np.maximum(square - usual * usual, 0)),
-                brightness=brightness_at(self._scenes, rows.t),
-                **self._light.push(brightness_at(self._scenes, rows.t - pupil_light.LATENCY_S)),
-            )
+        self._pushes[role](t, values)
+
+    def from_gaze(self, windows: Windows, reduce: GazeReduction) -> Mapping[str, Floats]:
+        """Reduce our own events, or the tracker's in windows that have no raw gaze."""
+        own = reduce(windows, self._raw)
+        if not len(self._tracker.gaze):
+            return own
+        theirs = reduce(windows, self._tracker)
+        use = (windows.whole(self._raw.gaze).rows == 0) & (
+            windows.whole(self._tracker.gaze).rows > 0
+        )
+        return {name: np.where(use, theirs[name].T, own[name].T).T for name in own}
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
+        looking = self.from_gaze(
+            windows, lambda w, rings: _shares(w, rings.gaze, "x_deg", gaze.RATE_HZ)
+        )
         return {
-            "pupil": _condition(windows, self.pupil, "size"),
-            "gaze": _condition(windows, self.rings["gaze"], "x_deg"),
+            "gaze": _condition(**looking),
+            "pupil": _condition(**_shares(windows, self.pupil, "size", pupil.RATE_HZ)),
         }
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
@@ -82,9 +76,16 @@ class Eye:
         return eye_baseline.from_grey_steps(self.pupil, steps, brightness, before)
 
 
-def _condition(windows: Windows, ring: Ring, column: str) -> Condition:
+def _shares(windows: Windows, ring: Ring, column: str, rate_hz: float) -> dict[str, Floats]:
+    """Of each window: how much was usable, and for how much the tracker was sending."""
+    if not len(ring):
+        return dict.fromkeys(("usable", "sent"), np.zeros(len(windows)))
     span = windows.whole(ring)
-    expected = np.maximum((windows.end - windows.start - 0.2) * pupil.RATE_HZ, 1)
-    quality = np.minimum(span.count(column) / expected, 1.0)
-    why = np.where(span.sum("sent") / expected < LEAST_USABLE, "no_signal", "eyes_closed")
-    return Condition(quality, np.where(quality < LEAST_USABLE, why, "").astype(object))
+    expected = np.maximum((windows.end - windows.start - UNSEEN_S) * rate_hz, 1)
+    return {"usable": span.count(column) / expected, "sent": span.sum("sent") / expected}
+
+
+def _condition(usable: Floats, sent: Floats) -> Condition:
+    """`eyes_closed` also covers a look away: the tracker sends, but finds no eyes."""
+    silent = 1 - sent > sent - usable
+    return Condition(np.minimum(usable, 1.0), _REASONS[(usable < LEAST_USABLE) * (1 + silent)])

@@ -1,14 +1,18 @@
 """What a scene shows at a given time: how bright it is, and where the parts of the face are."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.features.scenes import Scene, Scenes
-from monitor.markers import REGIONS, Hulls
-from monitor.streams import Bools, Floats, Ints
+from monitor.markers import REGIONS, Clip, Hulls
+from monitor.streams import Floats, Ints
 
 OUTSIDE = REGIONS.index("outside")
+Points: TypeAlias = NDArray[np.complex128]
 
 
 def screen_hulls(scene: Scene, t: float) -> Hulls:
@@ -23,48 +27,64 @@ def screen_hulls(scene: Scene, t: float) -> Hulls:
     }
 
 
-def brightness_at(scenes: Scenes, t: Floats) -> Floats:
-    """The whole screen's mean grey level at rising times; NaN if unknown."""
-    brightness = np.full(len(t), np.nan)
-    for scene, rows in _stretches(scenes, t):
-        if scene.brightness is not None:
-            brightness[rows] = scene.brightness
-        elif scene.clip:
-            frames = scene.clip.frames
-            own = np.array([frames[i].brightness for i in _frames(scene, t[rows]).tolist()])
-            area = min(scene.rect[2] * scene.rect[3], 1.0)
-            brightness[rows] = own * area + (scene.background or 0.0) * (1 - area)
-    return brightness
+class _Frames(NamedTuple):
+    """A clip as arrays."""
+
+    clip: Clip  # held, so that its id stays its own
+    brightness: Floats
+    corners: Points
 
 
-def regions_at(scenes: Scenes, t: Floats, x: Floats, y: Floats) -> Floats:
-    """Indices into `REGIONS` for points in screen fractions, at rising times.
+class SceneLookup:
+    """Times must rise within one call."""
 
-    NaN where the point or the face is unknown. Where hulls overlap, the first in `REGIONS` wins.
-    """
-    found = np.full(len(t), np.nan)
-    for scene, rows in _stretches(scenes, t):
-        if scene.regions:
-            hulls = _corners([scene.regions])
-        elif scene.clip:
-            frames = scene.clip.frames
-            hulls = _corners([frames[i].regions for i in _frames(scene, t[rows]).tolist()])
-        else:
-            continue
-        left, top, width, height = scene.rect
-        points = (x[rows] - left) / width + 1j * ((y[rows] - top) / height)
-        inside = _surrounded(hulls - points[:, None, None])
-        region = np.where(inside.any(axis=1), inside.argmax(axis=1), OUTSIDE)
-        found[rows] = np.where(np.isnan(points) | np.isnan(hulls).all(axis=(1, 2)), np.nan, region)
-    return found
+    def __init__(self, scenes: Scenes) -> None:
+        self._scenes = scenes
+        self._clips: dict[int, _Frames] = {}
 
+    def brightness(self, t: Floats) -> Floats:
+        """The whole screen's mean grey level; NaN if unknown."""
+        brightness = np.full(len(t), np.nan)
+        for scene, rows in self._stretches(t):
+            if scene.brightness is not None:
+                brightness[rows] = scene.brightness
+            elif scene.clip:
+                own = self._arrays(scene.clip).brightness[_frames(scene, t[rows])]
+                area = min(scene.rect[2] * scene.rect[3], 1.0)
+                brightness[rows] = own * area + (scene.background or 0.0) * (1 - area)
+        return brightness
 
-def _stretches(scenes: Scenes, t: Floats) -> Iterator[tuple[Scene, slice]]:
-    if len(t):
-        index = scenes.index(t)
-        changes = ((index[1:] != index[:-1]).nonzero()[0] + 1).tolist()
-        for first, stop in zip([0, *changes], [*changes, len(t)], strict=True):
-            yield scenes.shown[index[first]], slice(first, stop)
+    def regions(self, t: Floats, x: Floats, y: Floats) -> Floats:
+        """Indices into `REGIONS` for points in screen fractions; NaN if point or face is unknown.
+
+        Where hulls overlap, the first in `REGIONS` wins.
+        """
+        found = np.full(len(t), np.nan)
+        for scene, rows in self._stretches(t):
+            if scene.regions:
+                corners = _corners([scene.regions])
+            elif scene.clip:
+                corners = self._arrays(scene.clip).corners[_frames(scene, t[rows])]
+            else:
+                continue
+            left, top, width, height = scene.rect
+            points = (x[rows] - left) / width + 1j * ((y[rows] - top) / height)
+            found[rows] = _region(corners - points[:, None, None])
+        return found
+
+    def _arrays(self, clip: Clip) -> _Frames:
+        if id(clip) not in self._clips:
+            brightness = np.array([frame.brightness for frame in clip.frames])
+            corners = _corners([frame.regions for frame in clip.frames])
+            self._clips[id(clip)] = _Frames(clip, brightness, corners)
+        return self._clips[id(clip)]
+
+    def _stretches(self, t: Floats) -> Iterator[tuple[Scene, slice]]:
+        if len(t):
+            index = self._scenes.index(t)
+            changes = ((index[1:] != index[:-1]).nonzero()[0] + 1).tolist()
+            for first, stop in pairwise([0, *changes, len(t)]):
+                yield self._scenes.shown[index[first]], slice(first, stop)
 
 
 def _frames(scene: Scene, t: Floats) -> Ints:
@@ -74,7 +94,7 @@ def _frames(scene: Scene, t: Floats) -> Ints:
     return np.maximum(frame, 0).astype(np.int64)
 
 
-def _corners(faces: list[Hulls]) -> np.ndarray:
+def _corners(faces: list[Hulls]) -> Points:
     """Faces x regions x points, as x + iy. Short lists repeat a point; absent ones are NaN."""
     most = max((len(points) for face in faces for points in face.values()), default=1)
     corners = np.full((len(faces), OUTSIDE, most, 2), np.nan)
@@ -84,8 +104,11 @@ def _corners(faces: list[Hulls]) -> np.ndarray:
     return corners.view(np.complex128)[..., 0]
 
 
-def _surrounded(offsets: np.ndarray) -> Bools:
+def _region(offsets: Points) -> Floats:
     """A point is inside the convex hull of others if they leave no half turn around it empty."""
-    angles = np.sort(np.angle(offsets))
-    widest = np.diff(angles, append=angles[..., :1] + 2 * np.pi).max(axis=-1)
-    return widest <= np.pi
+    angles = np.sort(np.angle(offsets.astype(np.complex64)))
+    around = angles[..., 0] + 2 * np.pi - angles[..., -1]
+    widest = np.maximum((angles[..., 1:] - angles[..., :-1]).max(axis=-1, initial=0), around)
+    inside = widest <= np.pi
+    region = np.where(inside.any(axis=1), inside.argmax(axis=1), OUTSIDE)
+    return np.where(np.isnan(widest).all(axis=1), np.nan, region)

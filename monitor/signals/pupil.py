@@ -15,7 +15,6 @@ from monitor.signals.ring import Ring
 from monitor.streams import Bools, Floats
 
 RATE_HZ = 10.0
-LOOK_AHEAD_S = 0.15  # from a row's middle, and one sample more
 
 # From Kret and Sjak-Shie's code.
 RANGE_MM = (1.5, 9.0)
@@ -41,8 +40,11 @@ class PupilRows(NamedTuple):
 
 
 class PupilCleaner:
-    def __init__(self, blinks: Ring) -> None:
+    """Look-ahead: 0.125 s from a row's middle and one sample; up to `GAP_S` more at a loss."""
+
+    def __init__(self, blinks: Ring, in_mm: bool) -> None:
         self._blinks = blinks
+        self._range = RANGE_MM if in_mm else (1 / LARGEST_VALUE, LARGEST_VALUE)
         self._difference = TrailingMean(EYE_DIFFERENCE_SAMPLES)
         self._valid_s = -np.inf
         self._grid = Grid(CELL_HZ, GAP_S + 1 / CELL_HZ)
@@ -50,8 +52,8 @@ class PupilCleaner:
         self._cells = np.empty((5, 0))  # t, at, size, speed from the cell before, speed limit
         self._lost_s = -np.inf  # since when the pupil has been lost, if it is
 
-    def push(self, t: Floats, values: Floats) -> PupilRows | None:
-        size = self._merged(values)
+    def push(self, t: Floats, left: Floats, right: Floats) -> PupilRows | None:
+        size = self._merged(left, right)
         lost = np.isnan(size)
         if lost.any():
             valid_s = np.maximum(np.maximum.accumulate(np.where(lost, -np.inf, t)), self._valid_s)
@@ -68,11 +70,9 @@ class PupilCleaner:
         self._find_blinks(*cells)
         return self._rows(*cells)
 
-    def _merged(self, values: Floats) -> Floats:
+    def _merged(self, left: Floats, right: Floats) -> Floats:
         """The mean of both eyes. One eye alone is shifted by their usual difference."""
-        in_mm = values[:, 2] == 1
-        eyes = np.ascontiguousarray(values[:, :2].T)
-        low, high = np.where(in_mm, RANGE_MM[0], 1e-9), np.where(in_mm, RANGE_MM[1], LARGEST_VALUE)
+        eyes, (low, high) = np.array((left, right)), self._range
         left, right = np.where((eyes >= low) & (eyes <= high), eyes, np.nan)
         half = (left - right) / 2
         both = ~np.isnan(half)

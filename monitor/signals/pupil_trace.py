@@ -1,0 +1,54 @@
+"""The pupil's rings: its clean size, beside its own recent past and the light that fell on it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from monitor.signals import pupil_light
+from monitor.signals.eye_history import TrailingMean, held
+from monitor.signals.pupil import RATE_HZ, PupilCleaner
+from monitor.signals.ring import Ring
+from monitor.streams import Floats
+
+USUAL_ROWS = int(300 * RATE_HZ)  # `usual` and `spread` cover five minutes of clean signal
+
+
+class PupilStage:
+    def __init__(self, brightness_at: Callable[[Floats], Floats]) -> None:
+        columns = ("size", "sent", "in_mm", "usual", "spread", "brightness", *pupil_light.COLUMNS)
+        self.trace = Ring("pupil", columns)
+        self.blinks = Ring("pupil", ("start_s", "end_s"))
+        self._brightness_at, self._light = brightness_at, pupil_light.LightDrive()
+        self._begin(in_mm=True)
+
+    def _begin(self, in_mm: bool) -> None:
+        """A tracker with another unit shares no history with the one before."""
+        self._in_mm, self._cleaner = in_mm, PupilCleaner(self.blinks, in_mm)
+        self._mean, self._square = TrailingMean(USUAL_ROWS), TrailingMean(USUAL_ROWS)
+
+    def push(self, t: Floats, values: Floats) -> None:
+        unit, first = values[:, 2], 0
+        while len(other := (unit[first:] == (not self._in_mm)).nonzero()[0]):
+            stop = first + int(other[0])
+            self._push(t[first:stop], values[first:stop])
+            self._begin(not self._in_mm)
+            first = stop
+        self._push(t[first:], values[first:])
+
+    def _push(self, t: Floats, values: Floats) -> None:
+        if not len(t) or not (rows := self._cleaner.push(t, values[:, 0], values[:, 1])):
+            return
+        clean = ~np.isnan(rows.size)
+        size = rows.size[clean]
+        usual, square = held(self._mean.push(size), clean), held(self._square.push(size**2), clean)
+        self.trace.append(
+            rows.t,
+            rows.at,
+            size=rows.size,
+            sent=rows.sent,
+            in_mm=self._in_mm,
+            usual=usual,
+            spread=np.sqrt(np.maximum(square - usual * usual, 0)),
+            brightness=self._brightness_at(rows.t),
+            **self._light.push(self._brightness_at(rows.t - pupil_light.LATENCY_S)),
+        )
