@@ -14,7 +14,6 @@ from monitor.streams import Bools, Floats
 
 RATE_HZ = 10.0  # of the trace
 CELLS_PER_ROW = int(gaze_grid.RATE_HZ / RATE_HZ)
-PIECE_SAMPLES = 32_768  # at a time, to stay within the processor's cache
 SENT_WITHIN_S = 0.2  # a row that took longer to be known lay in a silence
 # Further from the centre is no gaze: one Gazepoint script turns -0.068 into 6829.
 MOST_SCREENS, MOST_DEG = 1.0, 90.0
@@ -68,11 +67,6 @@ class GazeStage:
         self._on_head = False
 
     def push(self, t: Floats, values: Floats) -> None:
-        for first in range(0, len(t), PIECE_SAMPLES):
-            rows = slice(first, first + PIECE_SAMPLES)
-            self._push(t[rows], values[rows])
-
-    def _push(self, t: Floats, values: Floats) -> None:
         degrees = self._geometry.degrees(values[:, :2].T)
         on_head = values[:, 2] == 1
         if on_head.any():

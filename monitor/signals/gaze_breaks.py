@@ -13,7 +13,7 @@ from monitor.signals.gaze_grid import RATE_HZ, Cells
 from monitor.signals.rolling import rolling
 from monitor.streams import Floats, Ints
 
-BEHIND, AHEAD = 144, 44
+BEHIND, AHEAD = 112, 44
 
 # One row per break in the table that `find_breaks` returns. Fixation is impossible from START to
 # END; a saccade lasts from START to LANDED, and the eye wobbles from there to END.
@@ -22,6 +22,8 @@ SACCADE, LOST, FOUND = range(3)
 
 MEAN = 8  # cells on each side of a step
 REACH = 16  # from a saccade's middle to its furthest edge
+PLACE = 5  # amplitude is taken between the medians of the 55 ms before and after
+PLACE_SPAN = np.arange(-PLACE, PLACE + 1)
 NOISE_SPAN = np.arange(-100, 25, 4)
 
 # Round values in the range that the literature uses, checked on Lund2013 (see docs/eye.md).
@@ -87,22 +89,22 @@ def _saccades(cells: Cells, step: Cells, step_square: Cells, first: int, stop: i
     start, landed = start + (peak - REACH), landed + (peak - REACH)
 
     left, rest = (start + 0.5).astype(np.int64), (landed + 0.5).astype(np.int64)
-    amplitude = np.sqrt(_square(_place(cells, rest + 2) - _place(cells, left - 2)))
+    amplitude = np.sqrt(_square(_place(cells, rest + PLACE) - _place(cells, left - PLACE)))
     limit = np.maximum(WOBBLE_DEG_S * 2 / RATE_HZ, WOBBLE_NOISES * fine_noise)
     moving = fine_square[rest[:, None] + WOBBLE_SPAN] > (limit * limit)[:, None]
     unseen = noisy * np.minimum(amplitude * UNSEEN_WOBBLE_CELLS_PER_DEG, UNSEEN_WOBBLE_CELLS)
     end = landed + np.fmax((moving * WOBBLE_SPAN).max(axis=1), _dyadic(unseen))
 
     # A spike makes a step in the means, but leaves the medians where they were.
-    spike = amplitude < np.maximum(LEAST_AMPLITUDE_DEG, 0.8 * STEP_NOISES * noise)
+    spike = amplitude < np.maximum(LEAST_AMPLITUDE_DEG, STEP_NOISES * noise)
     kind = np.full(len(peak), SACCADE)
     table = np.array((peak, kind, start, landed, end, noise, amplitude, velocity, acceleration))
     return table[:, ~spike & (velocity > LEAST_PEAK_DEG_S)]
 
 
 def _place(cells: Cells, middle: Ints) -> Cells:
-    """The median position over five cells."""
-    return np.sort(cells.take(middle[:, None] + np.arange(-2, 3), axis=1))[..., 2]
+    """The median position around each cell."""
+    return np.sort(cells.take(middle[:, None] + PLACE_SPAN, axis=1))[..., PLACE]
 
 
 def _edges(path: Cells) -> tuple[Floats, Floats, Floats, Floats]:
@@ -142,9 +144,8 @@ def _losses(step_square: Cells, edge: Ints, begins: np.ndarray) -> Floats:
     noise = _noise(step_square, edge, 0.25)
     limit = np.fmax(LID_STEP_DEG, LID_NOISES * noise)
     outward = np.where(begins, -1, 1)
-    still = (
-        step_square[(edge - begins)[:, None] + outward[:, None] * LID_SPAN] < (limit**2)[:, None]
-    )
+    steps = step_square[(edge - begins)[:, None] + outward[:, None] * LID_SPAN]
+    still = ~(steps > (limit * limit)[:, None])  # the next loss, which is NaN, also ends it
     moved = np.where(still.any(axis=1), still.argmax(axis=1), len(LID_SPAN))
     reach = edge - 0.5 + outward * np.where(moved > 0, moved + MEAN - 2, 0)
     table = np.full((ACCELERATION + 1, len(edge)), np.nan)
