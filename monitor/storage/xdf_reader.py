@@ -6,7 +6,6 @@ checked before it is believed, and after damage the walk goes on from the next b
 """
 
 import mmap
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
