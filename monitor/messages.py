@@ -13,6 +13,7 @@ Level = Literal["low", "medium", "high", "unknown"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
 SensorState = Literal["good", "poor", "silent", "absent"]
+SENSORS = ("eda", "pulse", "temperature", "motion", "gaze", "pupil", "face")
 
 
 class Estimate(TypedDict):
@@ -92,7 +93,11 @@ class Signals(Estimate):
     eda_us: NotRequired[float]
     scr_per_min: NotRequired[float]
     skin_temp_c: NotRequired[float]
-    pupil_change: NotRequired[Annotated[float, Field(description="Share of the baseline size.")]]
+    pupil_change: NotRequired[
+        Annotated[
+            float, Field(description="Share of the baseline, or else of the last 5 minutes' mean.")
+        ]
+    ]
     light_corrected: NotRequired[Annotated[bool, Field(description="Of `pupil_change`.")]]
     blinks_per_min: NotRequired[float]
     gaze_region: NotRequired[Literal["eyes", "eyebrows", "nose", "mouth", "outside"]]

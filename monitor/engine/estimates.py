@@ -12,13 +12,12 @@ from monitor.engine.timeline import Moment
 from monitor.engine.view import View
 from monitor.features.catalog import GROUP_OF
 from monitor.features.scenes import Scene
-from monitor.messages import Message
+from monitor.messages import SENSORS, Message
 from monitor.signals.ring import Ring
 
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
 LABEL_MARGIN = 0.1  # how far another class must lead to change a label
-DRIVERS = ("eda", "pulse", "temperature", "motion", "gaze", "pupil", "face")
 _CLASSES = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
 
 
@@ -57,7 +56,7 @@ class StressEstimator:
         self.sensors = self._panel.sensors
         self._level: int | None = None
         # How far p_stress would fall if one signal were at its resting values.
-        self.drivers = Ring("", DRIVERS)
+        self.drivers = Ring("", SENSORS)
         self._explain = explain
 
     def estimate(self, view: View) -> Iterator[Message]:
@@ -81,11 +80,11 @@ class StressEstimator:
             self._find_drivers(view, hearing, verdicts)
 
     def _find_drivers(self, view: View, hearing: Hearing, verdicts: list[Verdict]) -> None:
-        drivers = {signal: np.full(len(view), np.nan) for signal in DRIVERS}
+        drivers = {signal: np.full(len(view), np.nan) for signal in SENSORS}
         for member in {verdict.members[0] for verdict in verdicts if verdict.members}:
             rows = np.array([verdict.members[:1] == (member,) for verdict in verdicts])
             opinion, card = hearing.opinion(member), member.card
-            for signal in set(member.signals) & set(DRIVERS) if card.at_rest else ():
+            for signal in set(member.signals) & set(SENSORS) if card.at_rest else ():
                 tensors = {name: tensor.copy() for name, tensor in opinion.tensors.items()}
                 for tensor in card.inputs:
                     for column, name in enumerate(tensor.features):

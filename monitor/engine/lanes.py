@@ -10,6 +10,7 @@ from monitor.streams import Floats
 # How long a live window waits for a sensor's samples before it closes without them.
 WAIT_S = {"wrist": SKIN_LAG_S, "eye": 0.25, "face": 0.4}
 SILENT_AFTER_S = 2.0  # beyond its wait; nothing waits for a silent lane
+NUDGE_S = 1e-6
 
 
 class Hold(NamedTuple):
@@ -28,16 +29,16 @@ class Lane:
         self.first_s = np.inf
         self.newest_s = -np.inf
         self.read_until_s = -np.inf  # the latest end of a window that has been closed
+        self._burst = -np.inf, 0  # the newest stamp as given, and how often it has come again
         self._waiting: list[tuple[Floats, Floats]] = []
         self._unseen_from_s = self._until_s = np.empty(0)
 
     def push(self, t: Floats, values: Floats) -> Hold | None:
-        """Keep each sample that is later than all before it."""
-        t = np.where(np.isfinite(t), t, -np.inf)
-        newest = np.maximum.accumulate(np.concatenate(([self.newest_s], t)))
-        rising = t > newest[:-1]
-        if not rising.all():
-            t, values = t[rising], values[rising]
+        """Keep the samples that do not go back in time."""
+        if len(t) and t[0] > self.newest_s and t[-1] < np.inf and (t[1:] > t[:-1]).all():
+            self._burst = float(t[-1]), 0
+        else:
+            t, values = self._put_in_order(t, values)
         if not len(t):
             return None
         first_s = float(t[0])
@@ -48,6 +49,20 @@ class Lane:
         hold = Hold(self.role, first_s, self.read_until_s)
         self.hold([hold])
         return hold
+
+    def _put_in_order(self, t: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """Samples that share a stamp, as a burst's do, are set `NUDGE_S` apart."""
+        stamp_s, repeats = self._burst
+        t = np.where(np.isfinite(t), t, np.nan)
+        kept = t >= np.fmax.accumulate(np.concatenate(([stamp_s], t)))[:-1]
+        t, values = t[kept], values[kept]
+        if not len(t):
+            return t, values
+        place = np.arange(len(t)) - t.searchsorted(t) + np.where(t == stamp_s, repeats + 1, 0)
+        self._burst = float(t[-1]), int(place[-1])
+        t = t + place * NUDGE_S
+        kept = t > np.maximum.accumulate(np.concatenate(([self.newest_s], t)))[:-1]
+        return t[kept], values[kept]
 
     def hold(self, holds: list[Hold]) -> None:
         self._unseen_from_s = np.append(self._unseen_from_s, [h.unseen_from_s for h in holds])

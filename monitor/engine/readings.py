@@ -39,6 +39,7 @@ class SignalsReader:
     def estimate(self, view: View) -> Iterator[Message]:
         columns = {name: view.trusted(name).round(d).tolist() for name, d in _DECIMALS.items()}
         corrected = view.trusted("light_corrected").tolist()
+        calibrated = view.trusted("pupil_calibrated").tolist()
         quality = {signal: view.condition(signal).quality.tolist() for signal in _MEASURED}
         for row in range(len(view)):
             known = {name: column[row] for name, column in columns.items() if isfinite(column[row])}
@@ -58,7 +59,7 @@ class SignalsReader:
                 "quality": round(sum(quality[s][row] for s in inputs) / max(len(inputs), 1), 3),
                 "model": "",
                 "inputs": inputs,
-                "calibrated": "pupil_change" in known,
+                "calibrated": "pupil_change" in known and calibrated[row] == 1,
                 "evidence": "good" if known else "weak",
                 **known,
             }

@@ -113,6 +113,8 @@ class Timeline:
         self._between_trials = scene
         if marker.event == "context":
             self._between_trials = self._showing(marker, t)
+            if marker.brightness is not None:  # grey steps that were still open are given up
+                self._grey_steps = []
 
     def _showing(self, marker: Marker, t: float) -> Scene:
         clip = self._clips.get(clip_key(marker.stimulus)) if marker.stimulus else None

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from monitor.markers import Clip, Marker
 from monitor.messages import Message, Source
 from monitor.runtime.script import Cue, follow_journal, match_streams
 from monitor.settings.study import Study
+from monitor.sources.files import open_recording
 from monitor.storage.bundles import load_bundles
 from monitor.storage.journal import recorded_settings
+from monitor.storage.recorder import data_dir_of
 from monitor.storage.recordings import OwnRecording
 from monitor.streams import ROLE_COLUMNS, Bools, Floats, Recording
 
@@ -67,7 +70,7 @@ class Replay:
             self._script = script = follow_journal(recording, study)
         else:
             self._script = script = match_streams(recording, study)
-        self.end_t = script.end_t
+        self.end_t, self.follows_journal = script.end_t, script.as_live
         if script.as_live and not self.end_t < LONGEST_RECORDING_S:
             raise MonitorError(f"{recording.name} is damaged, or longer than the limit of 14 days.")
         self.notes = [*recording.notes, *script.notes]
@@ -160,6 +163,14 @@ class Replay:
             Cue(start, start, Marker(event="baseline_start")),
             Cue(end, end, Marker(event="baseline_end")),
         ]
+
+
+def open_replay(paths: Sequence[Path], study: Study, **options: Any) -> Replay:
+    """Replay one visit's files. A recording in a data folder finds that folder's models."""
+    recording = open_recording(paths, study)
+    if isinstance(recording, OwnRecording) and "data_dir" not in study.model_fields_set:
+        study = study.overridden(data_dir=data_dir_of(paths[0]))
+    return Replay(recording, study, **options)
 
 
 def _overlaid(recorded: Study, given: Study) -> Study:

@@ -20,11 +20,12 @@ from monitor.markers import Clip, Marker, clip_key, parse_marker
 from monitor.messages import Message, Source, encode
 from monitor.runtime.feeds import Feed
 from monitor.settings.study import Study
+from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.matching import offers
 from monitor.storage import journal
 from monitor.storage.profiles import Consent, Profile
 from monitor.storage.recorder import COMMANDS, MESSAGES, Recorder
-from monitor.streams import FACE, MARKERS, ClockOffset, Floats, Samples, StreamInfo
+from monitor.streams import FACE, MARKERS, Floats, Samples, StreamInfo
 
 log = logging.getLogger(__name__)
 KEPT_MARKERS = 10_000  # for the dashboard; the recording has them all
@@ -41,13 +42,14 @@ class Session:
         profile: Profile | None,
         path: Path | None,
         *,
+        consent: Consent,
         source: Source,
         clock: Callable[[], float],
         unix_offset_s: float,
         clips: Mapping[str, Clip] | None = None,
     ) -> None:
         self.study, self.profile = study, profile
-        self.consent = profile.consent if profile else Consent()
+        self.consent = consent
         self.path = path if self.consent.recording else None
         self.recorder = Recorder(self.path) if self.path else None
         self.feeds: dict[int, Feed] = {}
@@ -58,6 +60,7 @@ class Session:
         self._library = {} if clips is None else clips
         self._shown: dict[str, Clip] = {}
         self._has_samples = False
+        self.commanded = False  # a marker has come from the dashboard or from MQTT
         self._warned_at = -inf
         person = profile.person if profile else None
         self.engine = Engine(
@@ -79,7 +82,24 @@ class Session:
         """Seconds since the first sample; 0 before it."""
         return 0.0 if self.origin_s is None else self._clock() - self.origin_s
 
-    def add_stream(self, info: StreamInfo) -> None:
+    def take(self, event: Event) -> None:
+        if isinstance(event, Arrived):
+            self._add_samples(*event)
+        elif isinstance(event, StreamInfo):
+            self._add_stream(event)
+        elif isinstance(event, Ended):
+            if feed := self.feeds.pop(event.stream, None):
+                feed.ended = True
+        elif feed := self.feeds.get(event.stream):
+            feed.clock.measured(event.offset_s)
+            if self.recorder:
+                self.recorder.add_offset(event)
+
+    def flush(self) -> None:
+        if self.recorder:
+            self.recorder.flush()
+
+    def _add_stream(self, info: StreamInfo) -> None:
         offered = offers(info, self.study)
         if FACE in offered and not self.consent.face:
             return
@@ -87,17 +107,7 @@ class Session:
         if self.recorder:
             self.recorder.add_stream(info)
 
-    def end_stream(self, id: int) -> None:
-        if feed := self.feeds.pop(id, None):
-            feed.ended = True
-
-    def add_offset(self, offset: ClockOffset) -> None:
-        if feed := self.feeds.get(offset.stream):
-            feed.clock.measured(offset.offset_s)
-            if self.recorder:
-                self.recorder.add_offset(offset)
-
-    def add_samples(self, samples: Samples, arrival_s: float) -> None:
+    def _add_samples(self, samples: Samples, arrival_s: float) -> None:
         feed = self.feeds.get(samples.stream)
         if feed is None or not len(samples.stamps):
             return
@@ -124,6 +134,7 @@ class Session:
 
     def command(self, marker: Marker, stamp_s: float) -> None:
         """Take a marker from the dashboard or from MQTT."""
+        self.commanded = True
         if self.recorder:
             self.recorder.add_text(COMMANDS, stamp_s, marker.as_text())
         self._mark(marker, stamp_s - self._origin(stamp_s))

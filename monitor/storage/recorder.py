@@ -43,6 +43,12 @@ def new_recording_path(data_dir: Path, participant: str | None) -> Path:
     return next(path for path in paths if not path.exists())
 
 
+def data_dir_of(recording: Path) -> Path | None:
+    """The data folder that a recording lies in, if it has not been moved."""
+    folders = recording.resolve().parents
+    return folders[2] if len(folders) > 2 and folders[1].name == "recordings" else None
+
+
 class Recorder:
     """Samples gather for `FLUSH_S`, so that a stream has few chunks and is quick to read."""
 

@@ -1,0 +1,5 @@
+"""`demo`"""
+
+from monitor.cli.run import live_command
+
+command = live_command("Do all that `run` does, with a simulated participant.", demo=True)

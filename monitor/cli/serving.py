@@ -1,0 +1,89 @@
+"""What `run`, `demo` and `replay --serve` share: their options, and starting the web server."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.common import tell
+
+if TYPE_CHECKING:
+    import asyncio
+    import socket
+
+    from monitor.settings.study import Study
+
+ParticipantOption = Annotated[
+    str | None, typer.Option(metavar="ID", help="Whose profile and consent to use.")
+]
+StationOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Names the MQTT topics.  [default: default]")
+]
+MqttOption = Annotated[
+    str | None, typer.Option(metavar="mqtt://HOST:PORT", help="The broker.  [default: embedded]")
+]
+BrokerPortOption = Annotated[
+    int | None, typer.Option(metavar="N", help="The embedded broker's port.  [default: 1883]")
+]
+PortOption = Annotated[
+    int | None, typer.Option(metavar="N", help="The dashboard's port.  [default: 8000]")
+]
+DurationOption = Annotated[
+    float | None, typer.Option(metavar="S", min=0, help="Stop after so many seconds.")
+]
+NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Do not open the dashboard.")]
+CameraOption = Annotated[
+    str | None, typer.Option(metavar="INDEX|FILE", help="Read a face from a camera or a video.")
+]
+
+
+def camera_source(option: str | None) -> int | Path | None:
+    return None if option is None else int(option) if option.isdecimal() else Path(option)
+
+
+def take_dashboard_port(study: Study) -> socket.socket:
+    from monitor.runtime.publisher import listen
+
+    return listen(study.server.host, study.server.port, "The dashboard", "Choose another: --port.")
+
+
+def announce(study: Study, sock: socket.socket, broker: object, no_browser: bool) -> None:
+    import threading
+    import webbrowser
+
+    from monitor.messages import topic
+    from monitor.server.app import dashboard_url
+
+    url = dashboard_url(study, sock.getsockname()[1])
+    tell(f"Dashboard: {url}\nAgents:    {broker}, topics {topic(study.station, '#')}")
+    tell("Ctrl+C stops.")
+    if not no_browser:
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+def monitor_live(
+    study: Study, participant: str | None, duration_s: float | None, no_browser: bool, *, demo: bool
+) -> None:
+    from functools import partial
+
+    from monitor.runtime.demo import new_demo_id, play_participant
+    from monitor.runtime.lifetime import run_beside, run_until_stopped, until_cancelled
+    from monitor.runtime.live import Live
+    from monitor.server.app import serve
+    from monitor.storage.profiles import Profiles
+
+    profile = Profiles(study.data_dir).get_or_default(participant) if participant else None
+
+    async def main(stop: asyncio.Event) -> None:
+        with take_dashboard_port(study) as sock:
+            demo_id = new_demo_id() if demo else None
+            live = Live(study, profile, demo_id)
+            others = [live.publisher.run(), until_cancelled(partial(serve, live, sock))]
+            if demo_id:
+                others.append(play_participant(live, demo_id, duration_s))
+            announce(study, sock, live.publisher.mqtt.address, no_browser)
+            await run_beside(live.run(stop), others, stop)
+
+    run_until_stopped(main, duration_s)

@@ -1,0 +1,35 @@
+"""`verify`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.common import DataDirOption, StudyOption, tell
+
+
+def command(
+    xdf: Annotated[Path, typer.Argument(help="A recording made by `run` or `demo`.")],
+    data_dir: DataDirOption = None,
+    study_file: StudyOption = None,
+) -> None:
+    """Check that a recording's replay equals what was published."""
+    from monitor.errors import MonitorError
+    from monitor.runtime.verification import verify
+    from monitor.settings.study import load_study
+    from monitor.sources.files import open_recording
+    from monitor.storage.recorder import data_dir_of
+
+    study = load_study(study_file).overridden(data_dir=data_dir)
+    if "data_dir" not in study.model_fields_set:
+        study = study.overridden(data_dir=data_dir_of(xdf))
+    result = verify(open_recording([xdf], study), study)
+    for note in (*result.notes, *result.changes):
+        tell(note)
+    if result.different:
+        cause = (
+            "The model or version is different, and so are" if result.changes else "Different are"
+        )
+        count = f"{result.different} of {result.different + result.equal} messages"
+        raise MonitorError("\n  ".join([f"{cause} {count}.", *result.examples]))
+    print(f"The replay equals what was published: {result.equal} messages.")

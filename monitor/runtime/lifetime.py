@@ -1,0 +1,68 @@
+"""Start a command's long-running parts together, and end them in order on Ctrl+C."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+Work = Coroutine[Any, Any, None]
+LAST_MESSAGES_S = 0.05  # for the outputs to send what closing the recording gave
+EXIT_S = 0.3
+
+
+def run_until_stopped(main: Callable[[asyncio.Event], Work], duration_s: float | None) -> None:
+    """Run `main(stop)`. Ctrl+C, a request to terminate, or the duration's end sets `stop`."""
+
+    async def run() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        # Not `add_signal_handler`, which Windows lacks.
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        if duration_s is not None:
+            loop.call_later(duration_s, stop.set)
+        await main(stop)
+        # All is saved. A thread that still dials an unreachable broker must not keep us here.
+        deadline = threading.Timer(EXIT_S, os._exit, (0,))
+        deadline.daemon = True
+        deadline.start()
+
+    # aiomqtt needs `add_reader`, which the default loop on Windows does not have.
+    factory = asyncio.SelectorEventLoop if sys.platform == "win32" else None
+    with asyncio.Runner(loop_factory=factory) as runner:
+        runner.run(run())
+
+
+async def run_beside(core: Work, others: Sequence[Work], stop: asyncio.Event) -> None:
+    """Run `core` until it ends on `stop`, then cancel the others.
+
+    If one of them ends or fails first, the core still ends in good order.
+    """
+    tasks = [asyncio.create_task(other) for other in others]
+    for task in tasks:
+        task.add_done_callback(lambda _: stop.set())
+    try:
+        await core
+    finally:
+        await asyncio.sleep(LAST_MESSAGES_S)
+        for task in tasks:
+            task.cancel()
+        results = await asyncio.gather(*tasks, return_exceptions=True)
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+
+
+async def until_cancelled(serve: Callable[[asyncio.Event], Work]) -> None:
+    """Adapt work that ends on an event, and must not be cut short, to `run_beside`."""
+    done = asyncio.Event()
+    task = asyncio.create_task(serve(done))
+    try:
+        await asyncio.shield(task)
+    finally:
+        done.set()
+        await task

@@ -1,0 +1,294 @@
+"""The asyncio shell of a live run: sources' events go to the session, its messages to the hubs."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
+from math import inf
+
+from monitor.calibration.person import Person
+from monitor.errors import MonitorError
+from monitor.markers import PROFILE_EVENTS, Marker, parse_marker
+from monitor.messages import Message, Source, encode
+from monitor.outputs.hub import Hub
+from monitor.runtime import health
+from monitor.runtime.publisher import Publisher
+from monitor.runtime.session import Session
+from monitor.settings.study import Study
+from monitor.sources.events import Arrived, Ended, Event
+from monitor.sources.liblsl import load_pylsl
+from monitor.sources.lsl import Watcher, named_hosts
+from monitor.sources.pipe import PipeSource
+from monitor.storage.bundles import load_bundles
+from monitor.storage.clips import load_clips
+from monitor.storage.profiles import Consent, Profile, Profiles
+from monitor.storage.recorder import FLUSH_S, new_recording_path
+from monitor.streams import MARKERS, ClockOffset, StreamInfo
+
+log = logging.getLogger(__name__)
+OVERDUE_POLL_S = 0.05  # while a window waits for a sensor that is behind
+PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
+CATCH_UP_S = 0.5
+SOURCES_END_S = 0.7
+MAX_CONTEXTS_PER_S = 200
+_NOBODY = Consent(recording=False, video=False, feed=False)
+
+
+class Live:
+    """Use it from the event loop's thread only.
+
+    `local` carries every message, for the operator. `feed` is what agents get: only what is still
+    valid, and only with consent.
+    """
+
+    def __init__(self, study: Study, profile: Profile | None, demo_id: str | None = None) -> None:
+        self.study, self._demo_id = study, demo_id
+        self.source: Source = "simulated" if demo_id else "live"
+        self.clock = load_pylsl(peers=named_hosts(study)).local_clock
+        self.feed, self.local = Hub(), Hub()
+        self.publisher = Publisher(study, self.feed, self.source, self._on_context)
+        self.models = load_bundles(study)
+        self._clips = load_clips(study.stimuli.folder) if study.stimuli.folder else None
+        self._loop = asyncio.get_running_loop()
+        self._streams: dict[int, list[StreamInfo | ClockOffset]] = {}  # header and last offset
+        self._watcher: Watcher | None = None
+        self._bridges: list[PipeSource] = []
+        self._camera: PipeSource | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._due_s, self._awake_s, self._resume_s = inf, inf, -inf
+        self._contexts = (0, 0)  # a second, and how many came in it
+        self._told: set[str] = set()
+        self._statuses: dict[Hub, Message] = {}
+        self._camera_command(None)  # a camera that cannot work stops us before anything starts
+        self._open(profile, profile.consent if profile else Consent())
+
+    @property
+    def broker_connected(self) -> bool:
+        return self.publisher.mqtt.connected
+
+    @property
+    def stations(self) -> dict[str, dict[str, Message]]:
+        return self.publisher.mqtt.stations.latest()
+
+    def streams(self) -> list[health.StreamState]:
+        return health.stream_states(self.session, self.clock())
+
+    def problems(self) -> list[str]:
+        complaints = [source.complaint for source in (*self._bridges, self._camera) if source]
+        others = filter(None, (*complaints, self.publisher.mqtt.problem))
+        return [*health.problems(self.session), *others]
+
+    def begin(self, profile: Profile | None) -> None:
+        """Close the recording and start another, for this person and under their consent."""
+        self._switch(profile, profile.consent if profile else Consent())
+
+    def finish(self) -> None:
+        """Close the recording. Until `begin`, signals are checked but not stored or sent."""
+        self._switch(None, _NOBODY.model_copy(update={"face": self.session.consent.face}))
+
+    def mark(self, marker: Marker) -> None:
+        self.session.command(marker, self.clock())
+        self._after_marker()
+
+    def refresh(self) -> None:
+        """Bring the engine's rings up to date, for traces."""
+        self._advance()
+        self.session.engine.drain()
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Take streams until `stop` is set. The recording is closed however this ends."""
+        try:
+            self._watcher = Watcher(self.study, self._deliver, self._needed_at, self._demo_id)
+            for bridge in () if self._demo_id else self.study.bridges:
+                command = [sys.executable, "-m", "monitor", *bridge.arguments()]
+                self._bridges.append(PipeSource(f"{bridge.kind} bridge", command, self._deliver))
+            self._start_camera()
+            while not stop.is_set():
+                self._tend()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), FLUSH_S)
+        finally:
+            sources = filter(None, (self._watcher, self._camera, *self._bridges))
+            await asyncio.gather(*(asyncio.to_thread(s.stop, SOURCES_END_S) for s in sources))
+            self._watcher = None
+            self._close()
+
+    def take(self, event: Event) -> None:
+        self.session.take(event)
+        if isinstance(event, Arrived):
+            feed = self.session.feeds.get(event.samples.stream)
+            if feed and MARKERS in feed.offers:
+                self._after_marker()
+            elif not self._due_s < inf or event.arrival_s >= self._due_s:
+                self._advance()
+        elif isinstance(event, StreamInfo):
+            self._streams[event.id] = [event]
+            feed = self.session.feeds.get(event.id)
+            roles = ", ".join(feed.offers) if feed else ""
+            log.info('Found the stream "%s": %s.', event.name, roles or "no role")
+        elif isinstance(event, Ended):
+            self._streams.pop(event.stream, None)
+        elif event.stream in self._streams:
+            self._streams[event.stream][1:] = [event]
+
+    def publish(self, messages: Iterable[tuple[Message, bytes]]) -> None:
+        for message, payload in messages:
+            age_s = self.session.now_s() - message["t"]
+            if self.session.consent.feed and age_s < message["valid_for_s"]:
+                self.feed.publish(message, payload, age_s)
+            self.local.publish(message, payload, age_s)
+
+    def _deliver(self, event: Event) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._take_while_running, event)
+
+    def _take_while_running(self, event: Event) -> None:
+        if self._watcher:
+            self.take(event)
+
+    def _needed_at(self, stream: int) -> float:
+        """Asked by the inlets' threads. Markers are always needed at once."""
+        feed = self.session.feeds.get(stream)
+        if feed is None or MARKERS in feed.offers:
+            return -inf
+        return self._due_s if feed.offers else inf
+
+    def _after_marker(self) -> None:
+        self._advance()
+        if self._watcher and self._due_s <= self.clock():
+            self._watcher.wake()
+
+    def _advance(self) -> None:
+        now_s, origin_s = self.clock(), self.session.origin_s
+        if now_s - self._awake_s > PAUSED_S:
+            self._resume_s = now_s + CATCH_UP_S
+        self._awake_s = now_s
+        if origin_s is None:
+            return
+        if now_s >= self._resume_s:
+            self.publish(self.session.advance())
+        self._due_s = origin_s + self.session.engine.next_due_s
+        if self._timer:
+            self._timer.cancel()
+        wait_s = self._due_s - self.clock()
+        self._timer = self._loop.call_later(wait_s if wait_s > 0 else OVERDUE_POLL_S, self._advance)
+
+    def _on_context(self, text: str) -> None:
+        second, count = self._contexts
+        now = int(self.clock())
+        self._contexts = now, count + 1 if now == second else 1
+        try:
+            if self._contexts[1] > MAX_CONTEXTS_PER_S:
+                raise MonitorError(f"More than {MAX_CONTEXTS_PER_S} markers came in a second.")
+            marker = parse_marker(text, self.study.markers)
+            if marker.event in PROFILE_EVENTS and not self.study.mqtt.allow_profile_changes:
+                raise MonitorError(
+                    f"{marker.event} changes a profile; to allow that, set allow_profile_changes "
+                    "under [mqtt]."
+                )
+            if self._watcher:
+                self.mark(marker)
+        except MonitorError as error:
+            self.session.warn(f"A message from MQTT was not used. {error}")
+
+    def _tend(self) -> None:
+        """Twice a second: the disk, the profile, the status and the operator's warnings."""
+        self._advance()
+        self.session.flush()
+        self._save_calibration()
+        self._publish_status()
+        problems = set(health.problems(self.session))
+        for problem in problems - self._told:
+            log.warning(problem)
+        self._told = problems
+
+    def _publish_status(self) -> None:
+        recorder = self.session.recorder
+        online = self.publisher.offline | {"online": True}
+        status = online | health.sensor_states(self.session)
+        status["recording"] = ("failed" if recorder.failure else "on") if recorder else "off"
+        shared = status if self.session.consent.feed else online
+        for hub, message in ((self.local, status), (self.feed, shared)):
+            if message != self._statuses.get(hub):
+                self._statuses[hub] = message
+                stamped = message | {"unix": round(time.time(), 3)}
+                hub.publish(stamped, encode(stamped))
+
+    def _save_calibration(self) -> None:
+        """Baselines and ratings are the person's data too, so they need consent to recording."""
+        profile, person = self.session.profile, self.session.engine.person
+        if (
+            profile
+            and self.session.consent.recording
+            and not self._demo_id
+            and person != self._saved
+        ):
+            self._saved: Person = person
+            try:
+                Profiles(self.study.data_dir).update(profile.id, person=person)
+            except (OSError, MonitorError) as error:
+                log.warning("The calibration of %s was not saved: %s", profile.id, error)
+
+    def _open(self, profile: Profile | None, consent: Consent) -> None:
+        self.session = Session(
+            self.study,
+            self.models,
+            profile,
+            new_recording_path(self.study.data_dir, profile.id if profile else None),
+            consent=consent,
+            source=self.source,
+            clock=self.clock,
+            unix_offset_s=time.time() - self.clock(),
+            clips=self._clips,
+        )
+        self._saved, self._due_s = self.session.engine.person, inf
+        for event in chain(*self._streams.values()):
+            self.session.take(event)
+
+    def _close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self.publish(self.session.close())
+        self._save_calibration()
+        for hub in (self.feed, self.local):
+            hub.forget()
+        if (recorder := self.session.recorder) and recorder.failure:
+            log.error("The end of %s could not be written: %s.", recorder.path, recorder.failure)
+        elif self.session.path:
+            log.info("Saved %s", self.session.path)
+
+    def _switch(self, profile: Profile | None, consent: Consent) -> None:
+        if self._camera:
+            self._camera.stop(SOURCES_END_S)
+        self._close()
+        try:
+            self._open(profile, consent)
+        except MonitorError:
+            self._open(None, _NOBODY.model_copy(update={"face": False}))
+            raise
+        finally:
+            self._start_camera()
+            self._publish_status()
+
+    def _camera_command(self, session: Session | None) -> list[str] | None:
+        if self.study.camera.source is None:
+            return None
+        from monitor.vision.command import camera_command
+        from monitor.vision.download import LandmarkerMissing
+
+        try:
+            return camera_command(
+                self.study, session.path if session and session.consent.video else None
+            )
+        except LandmarkerMissing as error:
+            log.warning("Running without the camera. %s", error)
+            camera = self.study.camera.model_copy(update={"source": None})
+            self.study = self.study.model_copy(update={"camera": camera})
+            return None
+
+    def _start_camera(self) -> None:
+        command = self._camera_command(self.session) if self.session.consent.face else None
+        self._camera = PipeSource("camera", command, self._deliver) if command else None

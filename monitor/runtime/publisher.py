@@ -1,0 +1,86 @@
+"""Everything that messages leave by, but the web server: the broker, OSC and LSL."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from monitor.errors import MonitorError
+from monitor.messages import Message, Source
+from monitor.outputs.hub import Hub
+from monitor.outputs.mqtt import MqttOutput
+from monitor.outputs.mqtt_address import broker_address
+from monitor.settings.study import Study
+from monitor.sources.pipe import end_child, start_child
+
+BROKER_END_S = 0.5
+
+
+def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
+    """Take a port, or say who might have it and what to do."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        why = (error.strerror or str(error)).partition(" (while")[0]
+        raise MonitorError(f"{what} cannot use port {port} on {host}: {why}. {remedy}") from None
+
+
+class Publisher:
+    """Making one checks the settings and the ports; `run` then serves until it is cancelled."""
+
+    def __init__(
+        self, study: Study, feed: Hub, source: Source, on_context: Callable[[str], None]
+    ) -> None:
+        self._embedded = study.mqtt.url is None
+        settings = study.mqtt
+        if self._embedded:
+            # Whatever holds the port may be another lab's broker, so we never just publish to it.
+            remedy = (
+                f"If that is a broker that you want to use, add --mqtt mqtt://127.0.0.1:"
+                f"{settings.embedded_port}; otherwise choose another port with --broker-port."
+            )
+            with listen("127.0.0.1", settings.embedded_port, "The embedded broker", remedy) as free:
+                settings = settings.model_copy(update={"embedded_port": free.getsockname()[1]})
+        self.offline: Message = {
+            "kind": "status",
+            "station": study.station,
+            "source": source,
+            "online": False,
+        }
+        self.mqtt = MqttOutput(broker_address(settings), feed, self.offline, on_context)
+        if study.outputs.osc:
+            from monitor.outputs.osc import OscOutput
+
+            feed.listeners.append(OscOutput(study.outputs.osc))
+        if study.outputs.lsl:
+            from monitor.outputs.lsl_outlet import LslOutput
+
+            feed.listeners.append(LslOutput(study.station))
+
+    async def run(self) -> None:
+        if not self._embedded:
+            await self.mqtt.run()
+        while True:
+            await self._run_with_broker()
+            await asyncio.sleep(1.0)
+
+    async def _run_with_broker(self) -> None:
+        """The client runs only while our own broker holds the port."""
+        command = [sys.executable, "-m", "monitor.outputs.broker", str(self.mqtt.address.port)]
+        broker = start_child(command)
+        assert broker.stdout
+        client = None
+        try:
+            if await asyncio.to_thread(broker.stdout.readline):
+                client = asyncio.create_task(self.mqtt.run())
+                await asyncio.to_thread(broker.wait)
+            self.mqtt.problem = "The embedded broker stopped, and is started again."
+        finally:
+            if client:
+                client.cancel()
+                with suppress(asyncio.CancelledError):
+                    await client
+            self.mqtt.connected = False
+            await asyncio.to_thread(end_child, broker, BROKER_END_S)

@@ -1,0 +1,116 @@
+"""One LSL inlet, read by its own thread. Every call into liblsl has a timeout."""
+
+import ctypes
+import logging
+import re
+import threading
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from monitor.errors import MonitorError
+from monitor.sources.events import Arrived, Deliver, Ended, new_stream_id
+from monitor.sources.liblsl import load_pylsl
+from monitor.storage.xdf_header import parse_header
+from monitor.streams import ClockOffset, Samples, StreamInfo
+
+log = logging.getLogger(__name__)
+OPEN_TIMEOUT_S = 3.0
+PULL_TIMEOUT_S = 0.5
+MAX_SAMPLES = 1024
+NAP_S = 0.2  # waking costs far more than copying, so samples gather while no message needs them
+OFFSET_EVERY_S = 5.0
+MAX_TEXT_BYTES = 65_536  # of one value of a string stream; the rest is not recorded
+
+
+def open_inlet(found: Any) -> Any:
+    """An inlet that keeps its buffer when the source dies, and never joins another source.
+
+    Without recovery liblsl throws away buffered samples. With it, it silently joins any stream of
+    the same source id, whatever its layout. So recovery is on, for an id that nobody has.
+    """
+    pylsl = load_pylsl()
+    nobody = f"<source_id>{uuid.uuid4().hex}</source_id>"
+    xml = re.sub(r"<source_id\s*/>|<source_id>.*?</source_id>", nobody, found.as_xml(), count=1)
+    from_xml = pylsl.lib.lib.lsl_streaminfo_from_xml
+    from_xml.restype, from_xml.argtypes = ctypes.c_void_p, [ctypes.c_char_p]
+    return pylsl.StreamInlet(pylsl.StreamInfo(handle=from_xml(xml.encode())), as_numpy=True)
+
+
+def read_header(inlet: Any, id: int) -> StreamInfo:
+    """Call it before any pull, which would otherwise wait for the header with no timeout."""
+    return parse_header(id, inlet.info(OPEN_TIMEOUT_S).as_xml())
+
+
+class Inlet:
+    """`due_s(stream)` is the LSL time at which the engine next needs that stream's samples."""
+
+    def __init__(self, found: Any, deliver: Deliver, due_s: Callable[[int], float]) -> None:
+        self._found, self._deliver, self._due_s = found, deliver, due_s
+        self._pylsl = load_pylsl()
+        self.regular = found.nominal_srate() > 0 and found.channel_format() != self._pylsl.cf_string
+        self.last_arrival_s: float | None = None
+        self.refused = False
+        self._stopping = False
+        self._wake = threading.Event()
+        self.thread = threading.Thread(target=self._run, name="inlet", daemon=True)
+        self.thread.start()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+
+    def _run(self) -> None:
+        id = new_stream_id()
+        try:
+            inlet = open_inlet(self._found)
+            info = read_header(inlet, id)
+            inlet.open_stream(OPEN_TIMEOUT_S)
+            self._deliver(info)
+            self._read(inlet, info)
+        except (MonitorError, UnicodeError) as error:
+            self.refused = True
+            log.warning('The stream "%s" cannot be used: %s', self._found.name(), error)
+        except RuntimeError:  # pylsl's timeout and loss: the stream is opened anew if it lives
+            pass
+        finally:
+            self._deliver(Ended(id))
+
+    def _read(self, inlet: Any, info: StreamInfo) -> None:
+        clock = self._pylsl.local_clock
+        self._measure(inlet, info, OPEN_TIMEOUT_S)
+        measured_s = clock()
+        while True:
+            stopping = self._stopping
+            values, stamps = inlet.pull_chunk(0.0, MAX_SAMPLES)
+            if not len(stamps) and not stopping:
+                values, stamps = inlet.pull_chunk(PULL_TIMEOUT_S, MAX_SAMPLES, min_samples=1)
+            now_s = clock()
+            if len(stamps):
+                self.last_arrival_s = now_s
+                values = _text(values) if info.format == "string" else values.copy()
+                self._deliver(Arrived(Samples(info.id, stamps.copy(), values), now_s))
+            if now_s - measured_s >= OFFSET_EVERY_S:
+                measured_s = now_s
+                self._measure(inlet, info, 0.0)
+            if len(stamps) < MAX_SAMPLES and stopping:
+                return
+            if 0 < len(stamps) < MAX_SAMPLES and (spare_s := self._due_s(info.id) - now_s) > 0:
+                self._wake.wait(min(spare_s, NAP_S))
+                self._wake.clear()
+
+    def _measure(self, inlet: Any, info: StreamInfo, timeout_s: float) -> None:
+        with suppress(self._pylsl.util.TimeoutError):
+            offset_s = inlet.time_correction(timeout_s)
+            self._deliver(ClockOffset(info.id, self._pylsl.local_clock() - offset_s, offset_s))
+
+
+def _text(values: Any) -> Any:
+    texts = [value[:MAX_TEXT_BYTES].decode(errors="replace") for value in values.ravel()]
+    return np.array(texts, dtype=object).reshape(values.shape)
