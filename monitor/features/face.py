@@ -6,14 +6,20 @@ from functools import partial
 import numpy as np
 
 from monitor.features.sensor import Baseline, Condition, Features, Group
-from monitor.features.windows import Windows, ratio, row_quantile, row_sum
+from monitor.features.windows import Span, Windows, ratio, row_quantile, row_sum
 from monitor.signals.face import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES, FaceStage
 from monitor.streams import FACE, Floats
+
+HAPPY, NEUTRAL = EXPRESSIONS.index("happy"), EXPRESSIONS.index("neutral")
 
 LEAST_COVER = 0.5  # of a window
 LEAST_REST_S = 5.0  # of a silent, frontal face
 
 SMOOTHING_S = (0.5, 1.0)  # their means are averaged, so the newer half second counts three times
+# FER+'s taggers call a slight smile neutral, and at a desk most smiles are slight. So the odds of
+# happy against neutral grow by this much per unit of FACS's smile muscle (docs/camera.md).
+SMILE, SMILE_GAIN = "au12_lip_corner_puller", 60.0
+MOST_RESTING_PULL = 0.5  # more than this during rest was a smile, not the shape of the mouth
 SPEECH_SMOOTHING_S = 2.0  # mouth shapes average out over several syllables
 # While the lips move, each expression's odds against neutral are multiplied by this. An open
 # mouth is most of what the net knows of surprise and fear; a smile outlasts the syllables.
@@ -75,22 +81,37 @@ def _rest_correction(baseline: Baseline) -> Floats:
         return np.ones(len(EXPRESSIONS))
     odds = np.array([baseline[name] for name in PROBABILITIES]) / max(baseline["p_neutral"], 1e-6)
     correction = 1 / np.clip(odds / PLAIN_REST_ODDS, 1.0, MOST_REST_CORRECTION)
-    correction[EXPRESSIONS.index("neutral")] = 1.0
+    correction[NEUTRAL] = 1.0
     return correction
 
 
-def _mean_probabilities(features: Features[Face], length_s: float) -> Floats:
-    span = features.windows.last(features.sensor.face, length_s)
+def _mean_probabilities(span: Span) -> Floats:
     return np.column_stack([span.mean(name) for name in PROBABILITIES])
 
 
+def _with_slight_smiles(span: Span, resting_pull: float) -> Floats:
+    """Mean probabilities, after the lip corners have moved weight from neutral to happy."""
+
+    def gained(rows: Mapping[str, Floats]) -> Floats:
+        happy, neutral = rows["p_happy"], rows["p_neutral"]
+        raised = happy * (1 + SMILE_GAIN * np.fmax(rows[SMILE] - resting_pull, 0))
+        return (happy + neutral) * raised / np.maximum(raised + neutral, 1e-12) - happy
+
+    means, moved = _mean_probabilities(span), span.mean(gained)
+    means[:, HAPPY] += moved
+    means[:, NEUTRAL] = np.maximum(means[:, NEUTRAL] - moved, 0)
+    return means
+
+
 def _expression(features: Features[Face]) -> dict[str, Floats]:
-    recent = features.windows.last(features.sensor.state, SMOOTHING_S[0])
-    speaking = recent.max("speaking")
-    weights = np.add(*(_mean_probabilities(features, length_s) for length_s in SMOOTHING_S))
+    windows, face = features.windows, features.sensor.face
+    speaking = windows.last(features.sensor.state, SMOOTHING_S[0]).max("speaking")
+    resting_pull = min(features.baseline.get(SMILE, 0.0), MOST_RESTING_PULL)
+    spans = (windows.last(face, length_s) for length_s in SMOOTHING_S)
+    weights = np.add(*(_with_slight_smiles(span, resting_pull) for span in spans))
     if (speaking == 1).any():
         discount = np.array([SPEECH_DISCOUNT.get(name, 1.0) for name in EXPRESSIONS])
-        spoken = _mean_probabilities(features, SPEECH_SMOOTHING_S) * discount
+        spoken = _mean_probabilities(windows.last(face, SPEECH_SMOOTHING_S)) * discount
         weights = np.where(speaking[:, None] == 1, spoken, weights)
     weights = weights * _rest_correction(features.baseline)
     shares = ratio(weights, row_sum(weights)[:, None])

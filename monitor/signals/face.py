@@ -51,6 +51,7 @@ LONGEST_STEP_S = 0.5  # a longer step between rows is a gap
 # a smile or a gasp opens them once. Travel is in units of `au25_lips_part`.
 SPEECH_SPAN_S = 1.0
 SPEECH_TRAVEL = 0.3
+SPEECH_MOVING_S = 0.35
 LIP_JITTER = 0.05  # per step; the mesh of a still face moves less
 
 BLINK_RISE = 0.25  # of `au43_eyes_closed`, above its lowest value just before
@@ -99,11 +100,15 @@ class FaceStage:
 
 def _speaking(stamps: Floats, lip_gap: Floats, t: Floats) -> Floats:
     step = np.diff(lip_gap, prepend=np.nan)
-    joined = np.diff(stamps, prepend=-np.inf) <= LONGEST_STEP_S
-    step = np.where(joined & (abs(step) > LIP_JITTER), step, 0.0)
+    step_s = np.diff(stamps, prepend=-np.inf)
+    moving = (step_s <= LONGEST_STEP_S) & (abs(step) > LIP_JITTER)
+    step = np.where(moving, step, 0.0)
+    moving_s = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.where(moving, step_s, 0.0), t)
     opened = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.maximum(step, 0), t)
     closed = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.maximum(-step, 0), t)
-    return (np.minimum(opened, closed) > SPEECH_TRAVEL).astype(np.float64)
+    return ((np.minimum(opened, closed) > SPEECH_TRAVEL) & (moving_s > SPEECH_MOVING_S)).astype(
+        np.float64
+    )
 
 
 def _over_the_last(span_s: float, how: np.ufunc, stamps: Floats, x: Floats, t: Floats) -> Floats:

@@ -45,7 +45,7 @@ CREDITS = [
 
 class Recipe(BaseRecipe):
     dataset: str = "face/fer2013"
-    network: Schedule = Schedule()
+    network: Schedule
 
 
 def run(recipe: Recipe, job: Job) -> Result:
@@ -136,7 +136,7 @@ def _accuracy(method: str, faces: fer.Faces, p: Floats) -> Score:
         target="expression",
         metric="accuracy",
         method=method,
-        **scores.over_people((truth == said).astype(np.float64)),  # type: ignore[arg-type]
+        **scores.over_people((truth == said).astype(np.float64)),
         chance=commonest,
         baselines={"commonest class": commonest},
         confusion=scores.confusion(truth, said, len(EXPRESSIONS)).tolist(),

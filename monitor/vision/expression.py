@@ -16,9 +16,13 @@ ANCHOR_CENTRE_PX = (24.0, 19.5)
 ANCHOR_RADIUS_PX = 15.6
 OVERSAMPLING = 3  # the crop is cut larger and averaged down, or a large face would alias
 
+INNER_FACE = np.s_[12:44, 12:36]  # brows to lower lip, with no background
+# Its grey levels are brought to about those of FER-2013. Otherwise a bright wall, behind a dark
+# or backlit face, would take up the range that the net needs for the face.
+USUAL_LEVEL, USUAL_CONTRAST = 140.0, 45.0
 # Standard deviation in grey levels. The landmarker still finds a face in a darker picture, but
 # a camera's noise is then as large as the shading that an expression is read from.
-LEAST_CONTRAST = 4.0
+LEAST_CONTRAST = 3.0
 
 
 def crop(picture: Picture, mesh: Mesh) -> NDArray[np.uint8]:
@@ -42,6 +46,11 @@ def crop(picture: Picture, mesh: Mesh) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(grey, (CROP_PX, CROP_PX), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def read_expression(bundle: Bundle, face: NDArray[np.uint8]) -> Floats:
-    """Probabilities in the order of `signals.face.EXPRESSIONS`."""
+def read_expression(bundle: Bundle, picture: Picture, mesh: Mesh) -> Floats | None:
+    """Probabilities in the order of `signals.face.EXPRESSIONS`; None if the face is too dark."""
+    face = crop(picture, mesh).astype(np.float32)
+    level, contrast = face[INNER_FACE].mean(), face[INNER_FACE].std()
+    if contrast < LEAST_CONTRAST:
+        return None
+    face = np.clip((face - level) * USUAL_CONTRAST / contrast + USUAL_LEVEL, 0, 255)
     return bundle.predict({"face": face[None, None]})["expression"][0]

@@ -11,8 +11,8 @@ from monitor.signals.face import COLUMNS, STREAM_TYPE
 from monitor.storage.bundles import Bundle
 from monitor.streams import Floats, StreamInfo
 from monitor.vision.action_units import action_units
-from monitor.vision.expression import LEAST_CONTRAST, crop, read_expression
-from monitor.vision.mesh import POINTS_68, Mesh, Picture
+from monitor.vision.expression import read_expression
+from monitor.vision.mesh import POINTS_68, Picture
 from monitor.vision.tracker import Tracker
 
 SEARCH_EVERY_S = 0.4  # while no face is in view
@@ -65,16 +65,12 @@ class FaceReader:
         if mesh is None:
             self._reading = None
         elif self._expression_pace.due(time_s) or self._reading is None:
-            self._reading = self._read_expression(picture, mesh)
+            self._reading = read_expression(self._expression, picture, mesh)
         if mesh is None or self._reading is None:
             return NO_FACE
         points = mesh.points_px[POINTS_68, :2] / len(picture)
         parts = self._reading, action_units(mesh), mesh.head_pose_deg(), points.ravel()
         return np.concatenate(([1.0], *parts), dtype=np.float32)
-
-    def _read_expression(self, picture: Picture, mesh: Mesh) -> Floats | None:
-        face = crop(picture, mesh)
-        return read_expression(self._expression, face) if face.std() >= LEAST_CONTRAST else None
 
     def close(self) -> None:
         self._tracker.close()

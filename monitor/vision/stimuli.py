@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,9 +24,10 @@ from monitor.storage.clips import (
 from monitor.streams import Floats
 from monitor.vision import mesh as parts
 from monitor.vision.command import expression_folder
-from monitor.vision.expression import crop, read_expression
+from monitor.vision.expression import read_expression
 from monitor.vision.frames import VideoFile
 from monitor.vision.mesh import Mesh, Picture
+from monitor.vision.naming import named_emotion
 from monitor.vision.preview import draw_preview
 from monitor.vision.tracker import Tracker
 
@@ -56,14 +56,6 @@ REGION_POINTS: dict[Region, tuple[int, ...]] = {
     "nose": parts.NOSE,
     "mouth": parts.LIPS,
 }
-
-# Actor, sentence, emotion and intensity, as in 1001_DFA_ANG_XX.flv.
-_CREMA_D = re.compile(r"(?<!\d)\d{4}_[A-Z]{3}_(ANG|DIS|FEA|HAP|NEU|SAD)_", re.IGNORECASE)
-
-
-def acted_emotion(file_name: str) -> str | None:
-    code = _CREMA_D.search(file_name)
-    return next(name for name in EXPRESSIONS if name.startswith(code[1].lower())) if code else None
 
 
 def find_clips(folder: Path) -> list[Path]:
@@ -109,7 +101,7 @@ class Analyst:
         frames, readings = self._read(video)
         for note in video.damage():
             log.warning("%s", note)
-        acted, shown = acted_emotion(path.name), _overall(readings)
+        acted, shown = named_emotion(path), _overall(readings)
         manifest = Manifest(
             source=self._name(path),
             fingerprint=fingerprint(path),
@@ -147,7 +139,7 @@ class Analyst:
             mesh = self._tracker.find(picture, time_s)
             regions = _hulls(mesh, picture) if mesh else {}
             frames.append(ClipFrame(brightness=_brightness(picture), regions=regions))
-            readings.append(read_expression(self._net, crop(picture, mesh)) if mesh else None)
+            readings.append(read_expression(self._net, picture, mesh) if mesh else None)
         return frames, readings
 
 

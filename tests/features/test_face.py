@@ -73,13 +73,19 @@ def test_one_odd_frame_is_smoothed_away_and_a_real_smile_shows_in_half_a_second(
 
 @pytest.mark.parametrize(
     ("lip_gap", "speaking"),
-    [(SYLLABLES, True), (T > 9.3, False), (SYLLABLES / 20, False)],
-    ids=["syllables", "a gasp", "jitter"],
+    [(SYLLABLES, True), (T > 9.3, False), (abs(T - 9.5) < 0.2, False), (SYLLABLES / 20, False)],
+    ids=["syllables", "a gasp", "a short gasp", "jitter"],
 )
 def test_speech_and_only_speech_discounts_surprise(lip_gap, speaking):
     features = at(sensor(rows(p_surprise=0.7, au25_lips_part=lip_gap)), [10])
     assert features["speaking"][0] == speaking
     assert (features["p_surprise"][0] < features["p_neutral"][0]) == speaking
+
+
+def test_a_slight_smile_is_happy_unless_the_mouth_rests_that_way():
+    face = sensor(rows(p_happy=0.15, au12_lip_corner_puller=np.where(T < 20, 0.3, 0.0)))
+    assert list(at(face, [15, 25])["p_happy"] > 0.5) == [True, False]
+    assert at(face, [15], baseline=resting(face))["p_happy"] == pytest.approx([0.15])
 
 
 def test_a_broad_smile_shows_through_speech():

@@ -1,6 +1,7 @@
 import csv
 import os
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,10 +9,11 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.storage.clips import FOLDER, load_clips
+from monitor.vision.naming import named_emotion
 from tests.vision.pictures import portrait, scene, write_video
 
 pytest.importorskip("mediapipe")
-from monitor.vision.stimuli import acted_emotion, find_clips
+from monitor.vision.stimuli import find_clips
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +96,7 @@ def test_clips_that_a_marker_could_not_tell_apart_are_refused(tmp_path):
 def test_every_crema_d_name_gives_its_acted_emotion(unpacked):
     with (unpacked("perceived/crema-d") / "processedResults/tabulatedVotes.csv").open() as file:
         names = {row["fileName"] for row in csv.DictReader(file)}
-    assert {(name.split("_")[2], acted_emotion(f"{name}.flv")) for name in names} == {
+    assert {(name.split("_")[2], named_emotion(Path(f"{name}.flv"))) for name in names} == {
         ("ANG", "angry"),
         ("DIS", "disgust"),
         ("FEA", "fear"),
@@ -102,3 +104,10 @@ def test_every_crema_d_name_gives_its_acted_emotion(unpacked):
         ("NEU", "neutral"),
         ("SAD", "sad"),
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "emotion"), [("Sad-03.mp4", "sad"), ("saddle.mp4", None), ("sad_to_happy.mp4", None)]
+)
+def test_only_one_whole_emotion_word_in_a_name_counts(name, emotion):
+    assert named_emotion(Path(name)) == emotion
