@@ -1,84 +1,70 @@
-"""The wrist as the engine sees it: its signal stages, and whether each signal can be used."""
+"""All of the wrist's features, and here those that the `signals` message reports."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from monitor.features.sensor import Baseline, Condition, Features, Group
-from monitor.features.windows import Windows, ratio
-from monitor.signals.beats import HeartRate, Intervals
-from monitor.signals.eda import Eda
-from monitor.signals.motion import Motion
-from monitor.signals.pulse import Pulse
-from monitor.signals.skin_activity import SkinActivity
-from monitor.signals.temperature import Temperature
+from monitor.features import wrist_paper, wrist_stress
+from monitor.features.sensor import Features, Group
+from monitor.features.windows import Span
+from monitor.features.wrist_conditions import FRESH_S, by_source, mean_rate, rate_sources
+from monitor.features.wrist_paper import PAPER_FEATURES, absolute_us
+from monitor.features.wrist_sensor import Wrist
+from monitor.signals.eda import RATE_HZ
 from monitor.streams import Floats
 
+__all__ = ["GROUPS", "PAPER_FEATURES", "Wrist"]
 
-class Wrist:
-    def __init__(self) -> None:
-        eda, pulse, ibi, rate, warmth = Eda(), Pulse(), Intervals("ibi"), HeartRate(), Temperature()
-        axes = {role: Motion(role) for role in ("motion", "motion_y", "motion_z")}
-        self._activity = SkinActivity(eda.ring)
-        self._push = {
-            "eda": eda.push,
-            "bvp": pulse.push,
-            "ibi": ibi.push,
-            "heart_rate": rate.push,
-            "temperature": warmth.push,
-            **{role: stage.push for role, stage in axes.items()},
-        }
-        self.roles = tuple(self._push)
-        self.rings = {
-            "eda": eda.ring,
-            "responses": eda.responses,
-            "skin_activity": self._activity.ring,
-            "pulse": pulse.ring,
-            "beats": pulse.intervals.ring,
-            "rhythm": pulse.rhythm.ring,
-            "device_beats": ibi.ring,
-            "heart_rate": rate.ring,
-            "temperature": warmth.ring,
-            **{role: stage.ring for role, stage in axes.items()},
-        }
-
-    def push(self, role: str, t: Floats, values: Floats) -> None:
-        self._push[role](t, values)
-        if role == "eda":
-            self._activity.update()
-
-    def conditions(self, windows: Windows) -> Mapping[str, Condition]:
-        shares = {
-            "eda": windows.last(self.rings["eda"], 10).count("eda_us") / 40,
-            "pulse": windows.last(self.rings["beats"], 20).sum("interval_s") / 20,
-            "temperature": windows.last(self.rings["temperature"], 10).count("skin_temp_c") / 10,
-            "motion": windows.last(self.rings["motion"], 10).count("movement_g") / 10,
-        }
-        return {
-            name: Condition(
-                np.minimum(share, 1), np.where(share > 0.3, "", "no_signal").astype(object)
-            )
-            for name, share in shares.items()
-        }
-
-    def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
-        return before
+RATE_S, LEAST_BEATS_S = 15.0, 4.0
+RMSSD_S, FEWEST_PAIRS = 60.0, 15
+RESPONSES_S, LEAST_RESPONSES_S = 60.0, 15.0
+LEVEL_S = 2.0
 
 
-def _signals(features: Features[Wrist]) -> Mapping[str, Floats]:
+def _rmssd_ms(beats: Span) -> Floats:
+    pairs = beats.count("change_s")
+    squares = beats.sum(lambda rows: rows["change_s"] ** 2)
+    return 1000 * np.sqrt(squares / np.where(pairs >= FEWEST_PAIRS, pairs, np.nan))
+
+
+def _heart(features: Features[Wrist]) -> Mapping[str, Floats]:
     windows, rings = features.windows, features.sensor.rings
+
+    def read(name: str) -> tuple[Floats, Floats]:
+        ring = rings["beats" if name == "rhythm" else name]
+        recent = windows.last(ring, RATE_S)
+        hr_bpm = np.where(recent.sum("clean_s") >= LEAST_BEATS_S, mean_rate(recent), np.nan)
+        if name == "heart_rate":
+            return hr_bpm, np.full(len(windows), np.nan)
+        if name == "rhythm" and (beatless := np.isnan(hr_bpm)).any():
+            tracked = windows.last(rings[name], FRESH_S)
+            hr_bpm = np.where(beatless & (tracked.min("clear") == 1), mean_rate(tracked), hr_bpm)
+        return hr_bpm, _rmssd_ms(windows.last(ring, RMSSD_S))
+
+    values = by_source(rate_sources(rings, windows), len(windows), read)
+    hr_bpm, rmssd_ms = np.broadcast_to(values, (2, len(windows)))
+    return {"hr_bpm": hr_bpm, "rmssd_ms": rmssd_ms}
+
+
+def _skin(features: Features[Wrist]) -> Mapping[str, Floats]:
+    windows, rings = features.windows, features.sensor.rings
+    seen_s = windows.last(rings["eda"], RESPONSES_S).count("eda_us") / RATE_HZ
+    responses = windows.last(rings["responses"], RESPONSES_S).rows
     return {
-        "hr_bpm": ratio(np.array(60.0), windows.last(rings["beats"], 20).mean("interval_s")),
-        "rmssd_ms": 1000
-        * np.sqrt(windows.last(rings["beats"], 60).mean(lambda r: r["change_s"] ** 2)),
-        "eda_us": windows.last(rings["eda"], 3).mean("eda_us"),
-        "scr_per_min": windows.last(rings["responses"], 60).count("amplitude_us"),
-        "skin_temp_c": windows.last(rings["temperature"], 5).mean("skin_temp_c"),
+        "eda_us": windows.last(rings["eda"], LEVEL_S).mean(absolute_us),
+        "scr_per_min": 60 * responses / np.where(seen_s >= LEAST_RESPONSES_S, seen_s, np.nan),
     }
 
 
+def _temperature(features: Features[Wrist]) -> Mapping[str, Floats]:
+    recent = features.windows.last(features.sensor.rings["temperature"], FRESH_S)
+    return {"skin_temp_c": recent.latest("skin_temp_c")}
+
+
 GROUPS = (
-    Group({"hr_bpm": "1/min", "rmssd_ms": "ms"}, ("pulse",), _signals),
-    Group({"eda_us": "µS", "scr_per_min": "1/min"}, ("eda",), _signals),
-    Group({"skin_temp_c": "°C"}, ("temperature",), _signals),
+    Group({"hr_bpm": "1/min", "rmssd_ms": "ms"}, ("pulse",), _heart),
+    Group({"eda_us": "µS", "scr_per_min": "1/min"}, ("eda",), _skin),
+    Group({"skin_temp_c": "°C"}, ("temperature",), _temperature),
+    *wrist_stress.GROUPS,
+    *wrist_paper.GROUPS,
 )

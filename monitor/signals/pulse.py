@@ -25,6 +25,7 @@ LAG = TREND - 1 + FAR + 1
 
 SMALLEST_UPSTROKE = 0.6  # as a share of the steepest within `FAR`
 LIKENESS = 0.65  # correlation of successive waves
+SHARP_LIKENESS = 0.9  # below it a beat is real, but too blurred for RMSSD
 LARGEST_SIZE_RATIO = 2.5
 FLAT = 1e-6  # as a share of the level: what rounding leaves of a constant
 
@@ -34,7 +35,7 @@ class Pulse:
 
     def __init__(self) -> None:
         self.ring = Ring("bvp", ("wave",))
-        self.intervals = Intervals("bvp")
+        self.intervals = Intervals("bvp", fewest_steady=4)
         self.rhythm = Rhythm()
         self._grid = Grid(RATE_HZ, MAX_STEP_S)
         self._tail = Tail(2 * LAG, 1)
@@ -67,7 +68,8 @@ class Pulse:
         likeness = np.add.accumulate(beats[2:, 1:] * beats[2:, :-1])[-1]
         growth = size / beats[1, :-1]
         alike = (likeness >= LIKENESS) & (np.maximum(growth, 1 / growth) <= LARGEST_SIZE_RATIO)
-        self.intervals.add(beat_s, at, beat_s - beats[0, :-1], alike, size)
+        interval_s = np.where(alike, beat_s - beats[0, :-1], np.nan)
+        self.intervals.add(beat_s, at, interval_s, likeness >= SHARP_LIKENESS)
 
 
 def _upstrokes(slope: Floats, floor: Floats) -> Ints:

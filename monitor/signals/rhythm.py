@@ -6,9 +6,11 @@ hidden Markov model). A clear pulse moves the belief at once; a disturbed one on
 
 import numpy as np
 
+from monitor.signals.beats import RATE_COLUMNS
 from monitor.signals.ring import Ring
 from monitor.signals.rolling import Tail, rolling_mean
-from monitor.streams import Floats
+from monitor.signals.usual import Usual
+from monitor.streams import Bools, Floats
 
 RATE_HZ = 16
 FRAME, HOP = 8 * RATE_HZ, 2 * RATE_HZ
@@ -20,22 +22,34 @@ TRUST = 2.5  # log likelihood of a rate that holds all of a frame's power
 DRIFT_BPM = 1.2  # typical change from one frame to the next
 RESTART = 1e-3  # chance per frame that the rate is anywhere, so a wrong track is left
 
-_USUAL = np.exp(-0.5 * (np.log(RATES_BPM / 80) / 0.25) ** 2)
-_USUAL /= _USUAL.sum()
+# Mean clarity over so many frames. Hours of white, brown and band-limited noise stay below each.
+CLEAR = (8, 0.17)
+FAINT = ((32, 0.10), (64, 0.09))
+# A faint pulse is dropped once its recent frames are no better than most noise.
+LOST = (16, 0.075)
+NOISE_CLARITY, FULL_CLARITY = 0.05, 0.3
+
+_PRIOR = np.exp(-0.5 * (np.log(RATES_BPM / 80) / 0.25) ** 2)
+_PRIOR /= _PRIOR.sum()
 _DRIFT = np.exp(-np.abs(RATES_BPM[:, None] - RATES_BPM) / DRIFT_BPM)
-_STEP = (1 - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART * _USUAL[:, None]
+_STEP = (1 - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART * _PRIOR[:, None]
 _TAPER = np.sqrt(np.hanning(FRAME + 2)[1:-1])
 _ANGLE = 2 * np.pi * np.outer(RATES_BPM / 60, np.arange(FRAME) / RATE_HZ)
 _WAVES = np.concatenate([wave(k * _ANGLE) for wave in (np.cos, np.sin) for k in (1, 2)])
 
 
 class Rhythm:
-    """`clarity` is the share of a frame's power that lay at the rate expected for it."""
+    """A frame's clarity is the share of its power that lay at the rate expected for it.
+
+    `clear` is 1 where `hr_bpm` is good enough to report. `followed` is 1 where there is a pulse
+    at all, so that a mean weighted by `clean_s` means something.
+    """
 
     def __init__(self) -> None:
-        self.ring = Ring("bvp", ("hr_bpm", "clarity"))
+        self.ring = Ring("bvp", (*RATE_COLUMNS, "clear", "followed"))
         self._tail = Tail(FRAME + LEVELLING - 2, 1)
-        self._belief = _USUAL
+        self._clarities = Tail(FAINT[-1][0] - 1, 1)
+        self._belief, self._usual = _PRIOR, Usual()
 
     def push(self, t: Floats, at: Floats, slope: Floats) -> None:
         """Take cells of the pulse wave's slope, at `RATE_HZ`."""
@@ -53,11 +67,28 @@ class Rhythm:
         # The second harmonic supports its fundamental, but cannot stand in for it.
         share = first + np.minimum(second, 2 * first)
         expected, beliefs = self._follow(np.exp(TRUST * share))
+        hr_bpm = np.add.accumulate(beliefs * RATES_BPM, axis=1)[:, -1]
+        clarity = np.add.accumulate(expected * share, axis=1)[:, -1]
+        self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, clarity)
+
+    def _publish(self, t: Floats, at: Floats, hr_bpm: Floats, clarity: Floats) -> None:
+        (recent,) = np.fmax(self._clarities.extended(clarity), 0.0)
+
+        def reaches(frames: int, least: float) -> Bools:
+            return rolling_mean(recent[1 - len(t) - frames :], frames) >= least
+
+        clear = reaches(*CLEAR)
+        followed = clear | (reaches(*FAINT[0]) | reaches(*FAINT[1])) & reaches(*LOST)
+        worth = (clarity - NOISE_CLARITY) / (FULL_CLARITY - NOISE_CLARITY)
+        clean_s = np.minimum(np.maximum(worth, 0.0), 1.0) * (HOP / RATE_HZ)
         self.ring.append(
-            t[ends] - LEVELLING / 2 / RATE_HZ,
-            at[ends],
-            hr_bpm=np.add.accumulate(beliefs * RATES_BPM, axis=1)[:, -1],
-            clarity=np.add.accumulate(expected * share, axis=1)[:, -1],
+            t,
+            at,
+            hr_bpm=hr_bpm,
+            clean_s=clean_s,
+            usual_bpm=self._usual.add(t, hr_bpm, clean_s * followed)[0],
+            clear=clear,
+            followed=followed,
         )
 
     def _follow(self, likelihoods: Floats) -> tuple[Floats, Floats]:
