@@ -90,7 +90,7 @@ def _reference(pupil: Ring, window: Windows, least_s: float) -> dict[str, float]
             "pupil_size": span.mean("size")[0],
             "pupil_in_mm": span.latest("in_mm")[0],
             "pupil_clean_s": clean_s,
-            "pupil_brightness": span.mean(COLUMNS[1])[0],
+            "pupil_brightness": span.mean(COLUMNS[2])[0],
         }
     )
 

@@ -18,7 +18,7 @@ BRIDGE_S = 0.09  # between valid samples: the usual 75 ms of loss, and a 60 Hz s
 RESTART_CELLS = 150  # after a longer silence the grid skips ahead; longer than any look-ahead
 
 # Bridges that stamp on arrival send samples in bursts. They are spread out again.
-LEAST_STEP = 0.8  # of the usual step
+BUNCHED_STEP = 0.4  # of the usual step
 MOST_SHIFT_S = 0.1
 STEP_BLOCK = (4, 64)  # the usual step is the median of four means, each over many bursts
 
@@ -44,7 +44,7 @@ class GazeGrid:
 
     def __init__(self) -> None:
         self._usual_step = BlockStatistic(STEP_BLOCK[0] * STEP_BLOCK[1], _usual_step_s, 0.0)
-        self._paced_s, self._lead_s = 0.0, -np.inf
+        self._paced_s, self._lead_s, self._last_s = 0.0, -np.inf, -np.inf
         self._reached = -np.inf  # by the last sample
         self._restart = (0, 0.0)
         self._t, self._degrees = np.empty(0), np.empty(0, dtype=np.complex128)
@@ -67,9 +67,14 @@ class GazeGrid:
         self._restart = (self._restart[0] - len(t), self._restart[1])
 
     def _spread(self, t: Floats) -> Floats:
-        """Delay each sample until it is at least `LEAST_STEP` usual steps after the one before."""
-        steps = np.empty(len(t))
-        steps[:] = self._usual_step.push(t) * LEAST_STEP
+        """Delay each sample of a burst until it is one usual step after the one before."""
+        usual_s = self._usual_step.push(t)
+        bunched = t - np.concatenate(([self._last_s], t[:-1])) < BUNCHED_STEP * usual_s
+        self._last_s = t[-1]
+        if not bunched.any() and t[0] - self._paced_s >= self._lead_s:
+            self._lead_s = t[-1] - self._paced_s
+            return t
+        steps = bunched * usual_s
         steps[0] += self._paced_s
         paced = np.add.accumulate(steps)
         own = t - paced

@@ -21,6 +21,7 @@ RANGE_MM = (1.5, 9.0)
 MADS = 16
 GAP_S = 0.075  # a shorter loss is bridged; beside a longer one, two cells (50 ms) are dropped
 
+LONGEST_STEP_S = 0.13  # between samples, so that a pupil stream of 10 Hz still has no gaps
 CELL_HZ = 40.0
 CELLS_PER_ROW = 4
 CONTEXT_CELLS = 3
@@ -47,7 +48,7 @@ class PupilCleaner:
         self._range = RANGE_MM if in_mm else (1 / LARGEST_VALUE, LARGEST_VALUE)
         self._difference = TrailingMean(EYE_DIFFERENCE_SAMPLES)
         self._valid_s = -np.inf
-        self._grid = Grid(CELL_HZ, GAP_S + 1 / CELL_HZ)
+        self._grid = Grid(CELL_HZ, LONGEST_STEP_S)
         self._limit = BlockStatistic(NOISE_CELLS, _speed_limit, SPEED_LIMITS[1])
         self._cells = np.empty((5, 0))  # t, at, size, speed from the cell before, speed limit
         self._lost_s = -np.inf  # since when the pupil has been lost, if it is
@@ -117,7 +118,7 @@ class PupilCleaner:
             t[3::4] - 1.5 / CELL_HZ,
             cells[1, 2 * CONTEXT_CELLS + 3 :: 4],
             total / np.where(kept >= 2, kept, np.nan),
-            at[3::4] - t[3::4] < 2 * GAP_S,
+            at[3::4] - t[3::4] < LONGEST_STEP_S + 1 / CELL_HZ,
         )
 
 

@@ -15,10 +15,10 @@ USUAL_ROWS = int(300 * RATE_HZ)  # `usual` and `spread` cover five minutes of cl
 
 class PupilStage:
     def __init__(self, brightness_at: Callable[[Floats], Floats]) -> None:
-        columns = ("size", "sent", "in_mm", "usual", "spread", "brightness", *pupil_light.COLUMNS)
+        columns = ("size", "sent", "in_mm", "usual", "spread", *pupil_light.COLUMNS)
         self.trace = Ring("pupil", columns)
         self.blinks = Ring("pupil", ("start_s", "end_s"))
-        self._brightness_at, self._light = brightness_at, pupil_light.LightDrive()
+        self._light = pupil_light.LightDrive(brightness_at)
         self._begin(in_mm=True)
 
     def _begin(self, in_mm: bool) -> None:
@@ -49,6 +49,5 @@ class PupilStage:
             in_mm=self._in_mm,
             usual=usual,
             spread=np.sqrt(np.maximum(square - usual * usual, 0)),
-            brightness=self._brightness_at(rows.t),
-            **self._light.push(self._brightness_at(rows.t - pupil_light.LATENCY_S)),
+            **self._light.push(rows.t),
         )

@@ -1,12 +1,14 @@
 """Lund2013 (Andersson et al. 2017): gaze labelled by two experts, and agreement with them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.io import loadmat
 
+from monitor.features.eye import Eye
+from monitor.features.scenes import Scenes
 from monitor.settings.study import Screen
 from monitor.streams import Bools, Floats
 
@@ -67,3 +69,16 @@ def kappa(recordings: Iterable[Labelled], found: Iterable[Bools], label: int) ->
     share = truth.mean(axis=1)
     chance = share * ours.mean() + (1 - share) * (1 - ours.mean())
     return float(np.mean(((truth == ours).mean(axis=1) - chance) / (1 - chance)))
+
+
+def agreement(recordings: Sequence[Labelled]) -> tuple[float, float]:
+    """Our detector's kappa for fixations, and for saccades."""
+    fixating: list[Bools] = []
+    jumping: list[Bools] = []
+    for one in recordings:
+        eye = Eye(SCREEN, Scenes())
+        eye.push("gaze", one.t, one.gaze)
+        eye.push("gaze", one.t[-1:] + 0.5, np.full((1, 3), np.nan))
+        for found, ring in ((fixating, eye.rings["fixations"]), (jumping, eye.rings["saccades"])):
+            found.append(covered(one.t, ring["start_s"], ring["end_s"]))
+    return kappa(recordings, fixating, FIXATION), kappa(recordings, jumping, SACCADE)
