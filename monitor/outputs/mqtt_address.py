@@ -48,7 +48,7 @@ def broker_address(settings: Mqtt) -> Address:
             raise ValueError
     except (ValueError, KeyError):
         raise MonitorError(
-            f'"{settings.url}" is no broker\'s address. Write mqtt://HOST:PORT, or mqtts:// for TLS.'
+            f'"{settings.url}" is not a broker. Write mqtt://HOST:PORT, or mqtts:// for TLS.'
         ) from None
     if settings.ca_file and url.scheme == "mqtt":
         raise MonitorError("[mqtt] has a ca_file, but mqtt:// does not encrypt. Write mqtts://.")

@@ -15,14 +15,15 @@ from monitor.errors import MonitorError
 from monitor.features.catalog import GROUP_OF
 from monitor.markers import Clip, Marker
 from monitor.messages import Message, Source
-from monitor.runtime.script import Cue, follow_journal, match_streams
+from monitor.runtime.script import Cue, Part, Reel, Script, follow_journal, match_streams
 from monitor.settings.study import Study
 from monitor.sources.files import open_recording
+from monitor.sources.matching import offers
 from monitor.storage.bundles import load_bundles
 from monitor.storage.journal import recorded_settings
 from monitor.storage.recorder import data_dir_of
 from monitor.storage.recordings import OwnRecording
-from monitor.streams import ROLE_COLUMNS, Bools, Floats, Recording
+from monitor.streams import FACE, ROLE_COLUMNS, Bools, Floats, Recording
 
 STEP_S = 300.0
 LONGEST_SILENCE_S = 600.0  # in others' files, a longer stretch without input gives no messages
@@ -37,6 +38,11 @@ class Rows(NamedTuple):
     trial: list[str | None]
     features: dict[str, Floats]
     usable: Bools  # every feature is known
+
+
+class Video(NamedTuple):
+    path: Path
+    offset_s: float  # `t` of its first frame
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,7 @@ class Replay:
         study: Study,
         *,
         baseline: tuple[float, float] | None = None,
+        video: Video | None = None,
         models: Sequence[Model] | None = None,
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
@@ -70,6 +77,9 @@ class Replay:
             self._script = script = follow_journal(recording, study)
         else:
             self._script = script = match_streams(recording, study)
+        if video:
+            _add_video(script, video, study)
+        self.roles = {part.role for reel in script.reels for part in reel.parts}
         self.end_t, self.follows_journal = script.end_t, script.as_live
         if script.as_live and not self.end_t < LONGEST_RECORDING_S:
             raise MonitorError(f"{recording.name} is damaged, or longer than the limit of 14 days.")
@@ -171,6 +181,20 @@ def open_replay(paths: Sequence[Path], study: Study, **options: Any) -> Replay:
     if isinstance(recording, OwnRecording) and "data_dir" not in study.model_fields_set:
         study = study.overridden(data_dir=data_dir_of(paths[0]))
     return Replay(recording, study, **options)
+
+
+def _add_video(script: Script, video: Video, study: Study) -> None:
+    """It takes the place of any face stream that the recording has."""
+    from monitor.vision.video import video_recording
+
+    if not -LONGEST_RECORDING_S < video.offset_s < script.end_t:
+        raise MonitorError(
+            f"With an offset of {video.offset_s:g} s the video misses the recording."
+        )
+    (track,) = video_recording(video.path, study, video.offset_s).tracks
+    script.holds = [hold for hold in script.holds if hold.role != FACE]
+    script.reels = [reel for reel in script.reels if reel.parts[0].role != FACE]
+    script.reels.append(Reel(track, 0.0, [Part(FACE, offers(track.info, study)[FACE])]))
 
 
 def _overlaid(recorded: Study, given: Study) -> Study:

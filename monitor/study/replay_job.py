@@ -1,0 +1,66 @@
+"""The work of `replay` for one visit, in a form that a worker process can be sent."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.messages import Message, encode
+from monitor.runtime.replay import STEP_S, Video, open_replay
+from monitor.settings.study import Study
+from monitor.study.batch import Visit, once
+from monitor.study.replay_tables import write_tables
+from monitor.study.summary import Summary
+
+Steps = Iterable[list[Message]]
+
+
+class Replayed(NamedTuple):
+    notes: list[str]
+    summary: str
+    json: bytes = b""
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class ReplayJob:
+    study: Study
+    baseline: tuple[float, float] | None
+    video: Video | None
+    out: Path | None
+    as_json: bool
+
+    def __call__(self, visit: Visit) -> Replayed:
+        """For one of many: its tables get a folder, and its messages the field `recording`."""
+        out = self.out / visit.name if self.out else None
+        if out and not self.as_json:
+            done, skipped = once(
+                out, visit, self.study, self.baseline, lambda: self.run(visit, out)
+            )
+            return Replayed(*done, skipped=skipped)
+        lines: list[bytes] = []
+        notes, summary = self.run(visit, out, lines.append, {"recording": visit.name})
+        return Replayed(notes, summary, b"".join(lines))
+
+    def run(
+        self,
+        visit: Visit,
+        out: Path | None,
+        write: Callable[[bytes], object] | None = None,
+        more_fields: Message | None = None,
+        progress: Callable[[Steps, str, int], Iterator[list[Message]]] | None = None,
+    ) -> tuple[list[str], str]:
+        """Give the notes and the summary."""
+        replay = open_replay(visit.paths, self.study, baseline=self.baseline, video=self.video)
+        steps = write_tables(replay, replay.steps(), out) if out else replay.steps()
+        summary = Summary()
+        for messages in (
+            progress(steps, visit.name, ceil(replay.end_t / STEP_S)) if progress else steps
+        ):
+            if self.as_json and write:
+                shown = (message | more_fields for message in messages) if more_fields else messages
+                write(b"".join([encode(message) + b"\n" for message in shown]))
+            else:
+                summary.add(messages)
+        return replay.notes, summary.text(visit.name, replay.end_t)

@@ -1,0 +1,68 @@
+"""What `replay --out` writes: a table for each kind of message and each kind of event."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monitor.markers import REGIONS
+from monitor.messages import TYPES, Message
+from monitor.runtime.replay import Replay
+from monitor.signals.ring import Ring
+from monitor.study.csv_file import CsvFile, csv_file
+
+EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
+_FIRST = ("kind", "t", "unix", "trial", "state", "reason", "start_s", "end_s")
+_DECIMALS = 5
+
+
+def _ordered(columns: list[str]) -> list[str]:
+    return sorted(columns, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+
+
+class _EventTable:
+    def __init__(self, name: str, replay: Replay) -> None:
+        rings = replay.engine.rings
+        # A tracker's own events stand in where it sends no raw gaze.
+        own = "gaze" not in replay.roles and f"tracker_{name}" in rings
+        self._ring: Ring = rings[f"tracker_{name}" if own else name]
+        hidden = {"at", "t"} if "start_s" in self._ring.columns else {"at"}
+        self.columns = _ordered([c for c in self._ring.columns if c not in hidden])
+        self._constants: dict[str, bool] = {}
+        if any("_deg" in column for column in self.columns):
+            self._constants["screen_assumed"] = replay.study.screen.assumed
+        self.columns += self._constants
+        self._seen = 0
+
+    def new_rows(self) -> Iterator[tuple[Any, ...]]:
+        rows, self._seen = self._ring.since(self._seen), self._ring.total
+        columns: dict[str, list[Any]] = {k: v.round(_DECIMALS).tolist() for k, v in rows.items()}
+        if "region" in columns:
+            columns["region"] = [None if np.isnan(i) else REGIONS[int(i)] for i in rows["region"]]
+        columns |= {name: [value] * len(rows["t"]) for name, value in self._constants.items()}
+        return zip(*(columns[name] for name in self.columns), strict=True)
+
+
+def write_tables(
+    replay: Replay, steps: Iterator[list[Message]], out: Path
+) -> Iterator[list[Message]]:
+    """Pass the replay's `steps` on, writing the tables as they go by."""
+    out.mkdir(parents=True, exist_ok=True)
+    events = {name: _EventTable(name, replay) for name in EVENTS}
+    if "face" not in replay.roles:
+        del events["face"]
+    columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
+    del columns["status"]
+    with ExitStack() as stack:
+        files: dict[str, CsvFile] = {
+            name: stack.enter_context(csv_file(out / f"{name}.csv", names))
+            for name, names in (columns | {k: v.columns for k, v in events.items()}).items()
+        }
+        for messages in steps:
+            for kind, names in columns.items():
+                files[kind].write(map(m.get, names) for m in messages if m["kind"] == kind)
+            for name, table in events.items():
+                files[name].write(table.new_rows())
+            yield messages
