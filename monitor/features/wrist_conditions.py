@@ -20,11 +20,6 @@ FRESH_S = 6.0  # above each stage's look-ahead and step together
 LEAST_EDA_SHARE = 0.3
 DEVICE_S, LEAST_DEVICE_SHARE = 20.0, 0.3
 
-# Exercise never pauses and is even; gestures are larger, but come in bursts.
-EXERCISE_G = 0.025
-EVEN_RATIO = 1.8
-VIGOROUS_G = 0.25  # never calmer than this is exercise, however uneven
-
 E4_TICK_HZ = 64
 
 _REASONS = np.array(["", "no_signal", "off_wrist", "warming_up", "moving"], dtype=object)
@@ -62,8 +57,9 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     lost = np.where((skin == _OFF_WRIST) | (skin == _WARMING_UP), skin, _NO_SIGNAL)
     heart = np.where(pulse, _OK, lost)
     warmth = np.where((warm_share > 0) & (skin != _OFF_WRIST), _OK, lost)
-    if (moving := _exercising(rings, windows)).any():
-        skin[moving], heart[moving] = _MOVING, _MOVING
+    for name in MOTION_RINGS:
+        if (moving := _latest(rings[name], windows, "exercising") == 1).any():
+            skin[moving & (skin == _OK)] = heart[moving & pulse] = _MOVING
     return {
         "eda": Condition(eda_share * (contact >= Contact.DOUBTFUL), _REASONS[skin]),
         "pulse": Condition(pulse_share, _REASONS[heart]),
@@ -123,13 +119,3 @@ def _covers(ring: Ring, windows: Windows) -> Bools:
 def _on_e4_ticks(rows: Mapping[str, Floats]) -> Floats:
     ticks = rows["interval_s"] * E4_TICK_HZ
     return 1.0 * (np.abs(ticks - np.round(ticks)) < 0.02)
-
-
-def _exercising(rings: Rings, windows: Windows) -> Bools:
-    squares = np.zeros((2, len(windows)))
-    for name in MOTION_RINGS:
-        if len(rings[name]):
-            span = windows.last(rings[name], FRESH_S)
-            squares += np.fmax((span.latest("calm_g"), span.latest("busy_g")), 0.0) ** 2
-    calm_g, busy_g = np.sqrt(squares)
-    return (calm_g > EXERCISE_G) & (busy_g < EVEN_RATIO * calm_g) | (calm_g > VIGOROUS_G)

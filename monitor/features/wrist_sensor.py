@@ -17,7 +17,7 @@ from monitor.signals.usual import UsualSkin, activity
 from monitor.streams import Floats
 
 REST_STEP_S = 10.0
-LEAST_REST_S = 20.0  # of clean signal
+LEAST_REST_S = 10.0  # of clean signal
 
 
 class Wrist:

@@ -1,37 +1,42 @@
-"""How much the wrist moves, and how steadily."""
+"""How much the wrist moves, and whether that is exercise.
+
+Exercise never pauses and is even from second to second. Gestures are often larger, but come in
+bursts. The thresholds were set on stationary cycling against seated interviews.
+"""
 
 import numpy as np
 
 from monitor.signals.ring import Ring
-from monitor.signals.rolling import Tail
+from monitor.signals.rolling import Tail, rolling_mean
 from monitor.signals.seconds import Seconds
 from monitor.streams import ROLE_COLUMNS, Floats
 
 RECENT_S = 30
 CALM, BUSY = 3, 20  # places among those seconds, from the stillest up
+EXERCISE_G = 0.025  # of the calm second; an E4 at rest shows 0.01
+VIGOROUS_G = 0.25  # never calmer than this is exercise, however uneven
+VERY_EVEN, EVEN = 1.5, 1.8  # the busy second over the calm one
+# Less even movement must last. This also covers the first minute of recovery.
+LASTING_S, LASTING_SHARE = 128, 0.4
 
 
 class Motion:
-    """`movement_g` is the spread of acceleration within each second, so gravity drops out.
-
-    `calm_g` and `busy_g` are that of a calm and of a busy second among the last 30.
-    """
+    """`movement_g` is the spread of acceleration within each second, so gravity drops out."""
 
     def __init__(self, role: str) -> None:
-        self.ring = Ring(role, ("movement_g", "calm_g", "busy_g"))
+        self.ring = Ring(role, ("movement_g", "exercising"))
         self._seconds = Seconds(len(ROLE_COLUMNS[role]))
-        self._tail = Tail(RECENT_S - 1, 1)
+        self._recent, self._even = Tail(RECENT_S - 1, 1), Tail(LASTING_S - 1, 1)
 
     def push(self, t: Floats, values: Floats) -> None:
         if not (seconds := self._seconds.push(t, values)):
             return
         movement_g = np.sqrt(np.add.accumulate(seconds.variance, axis=1)[:, -1])
-        (recent,) = np.fmax(self._tail.extended(movement_g), 0.0)
+        (recent,) = np.fmax(self._recent.extended(movement_g), 0.0)
         ordered = np.sort(recent[np.arange(len(movement_g))[:, None] + np.arange(RECENT_S)])
-        self.ring.append(
-            seconds.t,
-            seconds.at,
-            movement_g=movement_g,
-            calm_g=ordered[:, CALM],
-            busy_g=ordered[:, BUSY],
-        )
+        calm_g, busy_g = ordered[:, CALM], ordered[:, BUSY]
+        unbroken = calm_g > EXERCISE_G
+        certain = unbroken & (busy_g < VERY_EVEN * calm_g) | (calm_g > VIGOROUS_G)
+        (even,) = self._even.extended(1.0 * (certain | unbroken & (busy_g < EVEN * calm_g)))
+        exercising = certain | (rolling_mean(np.fmax(even, 0.0), LASTING_S) >= LASTING_SHARE)
+        self.ring.append(seconds.t, seconds.at, movement_g=movement_g, exercising=exercising)
