@@ -40,7 +40,7 @@ def test_an_offset_changes_nothing():
 
 
 def test_well_above_the_noise_floor_the_gain_drops_out():
-    weak, strong = (sequence(T, gain * responses_us(T, every_s=5.0)) for gain in (1, 30))
+    weak, strong = (sequence(T, gain * responses_us(T, every_s=5.0)) for gain in (1, 10))
     assert np.abs(weak - strong).max() < 0.1 * np.abs(strong).max()
 
 

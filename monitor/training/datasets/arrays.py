@@ -1,0 +1,34 @@
+"""Recordings made of arrays, for data sets in formats that no device writes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.markers import Marker
+from monitor.streams import MARKERS, ROLE_COLUMNS, Floats, Recording, Samples, StreamInfo, Track
+
+
+def recording_of(
+    name: str,
+    signals: Mapping[str, tuple[Floats, Floats]],
+    markers: Sequence[tuple[float, Marker]] = (),
+) -> Recording:
+    """`signals` has, by role, stamps and the first few of its `ROLE_COLUMNS`."""
+    tracks = []
+    for role, (t, values) in signals.items():
+        labels = ROLE_COLUMNS[role][: values.shape[1]]
+        info = StreamInfo(len(tracks) + 1, role, role, labels, ("",) * len(labels))
+        tracks.append(_track(info, t, values))
+    if markers:
+        info = StreamInfo(len(tracks) + 1, MARKERS, "Markers", ("",), ("",), format="string")
+        texts = np.array([[marker.as_text()] for _, marker in markers], dtype=object)
+        tracks.append(_track(info, np.array([t for t, _ in markers]), texts))
+    return Recording(name, tracks)
+
+
+def _track(info: StreamInfo, t: Floats, values: NDArray[Any]) -> Track:
+    return Track(
+        info, len(t), float(t[0]), float(t[-1]), lambda: iter([Samples(info.id, t, values)])
+    )
