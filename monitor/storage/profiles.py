@@ -39,6 +39,12 @@ class Profile(BaseModel):
     notice_sha256: str | None = None  # of the notice that the dashboard showed
     person: Person = Person()
 
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={"id", "consent", "consented_at"}) | {
+            "calibrated": list(self.person.baselines),
+            "traits": self.person.traits and self.person.traits.model_dump(),
+        }
+
 
 def checked_id(participant: str) -> str:
     """A pseudonym names files and folders, so only plain ones pass."""

@@ -1,0 +1,81 @@
+"""Add a participant or change their answers: the same from the dashboard and the command line."""
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from monitor.calibration.traits import Traits
+from monitor.errors import MonitorError
+from monitor.settings.study import Name
+from monitor.storage.profiles import Consent, Profile, Profiles
+from monitor.storage.questionnaires import traits_from_answers
+
+
+class Enrolment(BaseModel):
+    """Whatever is None stays as it was."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    id: Name
+    recording: bool | None = None
+    face: bool | None = None
+    video: bool | None = None
+    feed: bool | None = None
+    bfi_answers: str | None = None
+    traits: Traits | None = None
+    room_lux: Annotated[float, Field(ge=0, le=200_000)] | None = None
+    room_temp_c: Annotated[float, Field(ge=-20, le=60)] | None = None
+
+    @model_validator(mode="after")
+    def _traits_come_one_way(self) -> Self:
+        if self.bfi_answers and self.traits:
+            raise ValueError("give the BFI's answers or its five sums, not both")
+        return self
+
+
+def enrol(profiles: Profiles, given: Enrolment, notice_sha256: str | None = None) -> Profile:
+    profile = profiles.get_or_default(given.id)
+    person = {
+        "traits": _scored(given.bfi_answers) if given.bfi_answers else given.traits,
+        "room_lux": given.room_lux,
+        "room_temp_c": given.room_temp_c,
+    }
+    known = {name: value for name, value in person.items() if value is not None}
+    answers = given.model_dump(include=set(Consent.model_fields), exclude_none=True)
+    consent = _possible(profile.consent.model_copy(update=answers), asks_video=bool(given.video))
+    if not consent.face:
+        known["baselines"] = {k: v for k, v in profile.person.baselines.items() if k != "face"}
+    changes = {"consent": consent, "person": profile.person.model_copy(update=known)}
+    if answers:
+        changes |= {"consented_at": datetime.now(UTC), "notice_sha256": notice_sha256}
+    return profiles.update(given.id, **changes)
+
+
+def _possible(consent: Consent, *, asks_video: bool) -> Consent:
+    if consent.recording and consent.face:
+        return consent
+    if asks_video:
+        raise MonitorError("Video needs consent to recording and to face features too.")
+    return consent.model_copy(update={"video": False})
+
+
+def _scored(answers: str) -> Traits:
+    """Each answer is one digit, so any separator will do, or none."""
+    if stray := re.search(r"[^0-9\s,;]", answers):
+        raise MonitorError(f'The BFI answers hold "{stray[0]}". Give 44 digits from 1 to 5.')
+    return traits_from_answers([int(digit) for digit in re.findall("[0-9]", answers)])
+
+
+def settle_unnamed(recording: Path, profile: Profile) -> None:
+    """A recording made before they were asked: delete it, or put it where withdrawal finds it."""
+    if not recording.exists():
+        return
+    if not (profile.consent.recording and profile.consent.face):
+        recording.unlink()
+        return
+    folder = recording.parent.parent / profile.id
+    folder.mkdir(mode=0o700, exist_ok=True)
+    recording.rename(folder / f"{recording.stem}_before-consent.xdf")

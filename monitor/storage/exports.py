@@ -1,0 +1,36 @@
+"""Which exported files hold whose data, noted beside them so that withdrawal can find them."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from monitor.errors import MonitorError, describe
+
+INDEX_NAME = ".affect-monitor-export.json"
+
+
+class Index(BaseModel):
+    format_version: Literal[1] = 1
+    files: dict[str, list[str]] = {}  # path from the index's folder -> participants
+
+
+def read_index(folder: Path) -> Index:
+    path = folder / INDEX_NAME
+    try:
+        return Index.model_validate_json(path.read_bytes()) if path.exists() else Index()
+    except ValidationError as error:
+        raise MonitorError(f"{path} is damaged: {describe(error)}. Delete that export.") from None
+
+
+def note_export(folder: Path, people_in: Mapping[Path, Iterable[str]]) -> None:
+    """Add files that were just written under `folder`, and drop those that are gone."""
+    files = read_index(folder).files
+    for path, people in people_in.items():
+        files[path.resolve().relative_to(folder.resolve()).as_posix()] = sorted(set(people))
+    files = {name: people for name, people in files.items() if people and (folder / name).exists()}
+    if files:
+        (folder / INDEX_NAME).write_text(Index(files=files).model_dump_json(), encoding="utf-8")
+    else:
+        (folder / INDEX_NAME).unlink(missing_ok=True)
