@@ -1,0 +1,35 @@
+"""`replay --serve`: one recording, paced into the dashboard and the broker."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from monitor.cli.serving import announce, take_dashboard_port
+from monitor.runtime.lifetime import run_beside, run_until_stopped, until_cancelled
+from monitor.runtime.paced import Paced
+from monitor.runtime.replay import Replay
+from monitor.server.app import serve
+from monitor.settings.study import Study
+from monitor.sources.files import open_recording
+
+
+def serve_replay(
+    paths: Sequence[Path],
+    study: Study,
+    baseline: tuple[float, float] | None,
+    no_browser: bool,
+    duration_s: float | None,
+    speed: float = 1.0,
+) -> None:
+    recording = open_recording(paths, study)
+    replay = Replay(recording, study, baseline=baseline, explain=True)
+
+    async def main(stop: asyncio.Event) -> None:
+        with take_dashboard_port(study) as sock:
+            paced = Paced(replay, recording.name, study, speed)
+            announce(study, sock, paced.publisher.mqtt.address, no_browser)
+            others = [paced.publisher.run(), until_cancelled(partial(serve, paced, sock))]
+            await run_beside(paced.run(stop), others, stop)
+
+    run_until_stopped(main, duration_s)

@@ -1,0 +1,111 @@
+"""The operator's routes: begin and finish a session, mark it, and look after people's data."""
+
+import asyncio
+import hashlib
+import time
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from monitor.errors import MonitorError
+from monitor.markers import parse_marker
+from monitor.runtime.live import Live
+from monitor.server.overview import has_unnamed_recording, overview
+from monitor.server.replies import reply
+from monitor.server.stage import Stage
+from monitor.server.viewer import Viewer
+from monitor.storage.catalogue import list_people, recording_id
+from monitor.storage.enrolment import Enrolment, enrol, settle_unnamed
+from monitor.storage.profiles import Profiles
+from monitor.storage.protocols import read_notice
+from monitor.storage.recorder import UNNAMED
+from monitor.storage.withdrawal import find_holdings, forget
+
+
+class Arrival(Enrolment):
+    # Whose signals the unnamed recording holds that has run since the monitor started.
+    lead_in: Literal["theirs", "other"] | None = None
+
+
+def begin_session(live: Live, arrival: Arrival) -> None:
+    """Only the operator knows whose the unnamed recording is, and either guess could do harm."""
+    lead_in = live.session.path if has_unnamed_recording(live) else None
+    if lead_in and arrival.lead_in is None:
+        raise MonitorError("An unnamed recording is running. Say whose signals it holds.")
+    notice = read_notice(live.study.data_dir)
+    profiles = Profiles(live.study.data_dir)
+    profile = enrol(profiles, arrival, hashlib.sha256(notice.encode()).hexdigest())
+    try:
+        live.begin(profile)
+    finally:
+        if lead_in and arrival.lead_in == "theirs":
+            settle_unnamed(lead_in, profile)
+
+
+def desk_routes(live: Live, stage: Stage, viewer: Viewer) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/desk")
+    async def desk() -> Response:
+        return reply(overview(live) | {"stage": stage.view()})
+
+    @routes.get("/notice")
+    async def notice() -> Response:
+        return reply(read_notice(live.study.data_dir))
+
+    @routes.post("/session")
+    async def begin(arrival: Arrival) -> Response:
+        begin_session(live, arrival)
+        viewer.forget()
+        return reply(overview(live))
+
+    @routes.delete("/session")
+    async def finish() -> Response:
+        session = live.session
+        live.finish()
+        if session.recorder and session.recorder.failure:
+            raise MonitorError(f"The end of {session.path} was lost: {session.recorder.failure}.")
+        return reply(
+            {"id": recording_id(session.path), "path": str(session.path)} if session.path else {}
+        )
+
+    @routes.post("/markers")
+    async def mark(request: Request) -> Response:
+        text = (await request.body()).decode(errors="replace")
+        live.mark(parse_marker(text, live.study.markers))
+        return reply({"t": live.session.now_s()})
+
+    @routes.get("/stations")
+    async def stations() -> Response:
+        return reply({"unix": time.time(), "stations": live.stations})
+
+    routes.include_router(_custody_routes(live, viewer))
+    return routes
+
+
+def _custody_routes(live: Live, viewer: Viewer) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/participants")
+    async def participants() -> Response:
+        people = await asyncio.to_thread(list_people, live.study.data_dir)
+        return reply([profile.summary() for profile in people])
+
+    @routes.delete("/participants/{participant}")
+    async def withdraw(participant: str) -> Response:
+        if live.session.profile and live.session.profile.id.lower() == participant.lower():
+            live.finish()
+        viewer.forget()
+        held = await asyncio.to_thread(find_holdings, live.study, participant)
+        return reply(await asyncio.to_thread(forget, live.study, held))
+
+    @routes.delete(f"/recordings/{UNNAMED}/{{name}}")
+    async def discard(name: str) -> Response:
+        path = viewer.path_of(f"{UNNAMED}/{name}")
+        if path == live.session.path:
+            raise MonitorError("That recording is still being written. Finish the session first.")
+        viewer.forget()
+        path.unlink()
+        return reply({})
+
+    return routes

@@ -1,0 +1,129 @@
+"""A frame: all that the live view draws for one moment. Its size does not grow with the history."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from monitor.features.regions import screen_hulls
+from monitor.messages import SENSORS, Message
+from monitor.runtime.history import Event, History
+from monitor.settings.study import Screen
+from monitor.signals.face import POINTS
+from monitor.signals.ring import Ring
+from monitor.streams import Floats
+
+BUCKETS = 600  # each gives a trace its lowest and highest value, so no peak is lost
+MOST_EVENTS = 400
+LEAST_SPAN_S = 5.0
+PULSE_WAVE_SPAN_S = 45.0  # in a longer view single beats blur, so the heart rate is drawn
+RECENT_S = 60.0  # an older estimate is not shown, even as stale
+TRAIL_S = 30.0
+GAZE_PATH_S = 2.5
+FRESH_S = 3.0  # rings can be this far behind the clock
+
+
+def frame(
+    history: History, screen: Screen, t: float, end_s: float, span_s: float | None
+) -> dict[str, Any]:
+    """The view is centred on `t`, as far as the history's ends allow."""
+    t = min(max(t, 0.0), end_s)
+    span_s = max(span_s or end_s, LEAST_SPAN_S)
+    from_s = max(min(t + span_s / 2, end_s) - span_s, 0.0)
+    view = from_s, from_s + span_s
+    traces = history.traces
+    recent = history.messages(t - RECENT_S, t)
+    latest = {message["kind"]: message for message in recent}
+    peaks_s = _between(traces["responses"], *view)[1]
+    return {
+        "t": t,
+        "end_s": end_s,
+        "from_s": view[0],
+        "to_s": view[1],
+        "latest": latest,
+        "trails": {kind: _trail(recent, kind, t) for kind in ("felt", "perceived")},
+        "drivers": _drivers(traces["stress_drivers"], latest.get("stress")),
+        "traces": _lines(history, *view),
+        "responses": peaks_s[:: len(peaks_s) // MOST_EVENTS + 1].tolist(),
+        "events": _events(history.events(*view), end_s),
+        "movement_g": next(iter(_newest(traces["motion"], t)), None),
+        "gaze": _gaze(history, screen, t),
+        "face": _face(traces["face"], t),
+    }
+
+
+def _between(trace: Ring, from_s: float, to_s: float) -> Floats:
+    """Columns by rows; the first is `t`."""
+    rows = slice(*trace["t"].searchsorted([from_s, to_s], side="right"))
+    return np.array([trace[column][rows] for column in trace.columns if column != "at"])
+
+
+def _newest(trace: Ring, t: float) -> list[float]:
+    rows = _between(trace, t - FRESH_S, t)
+    return rows[1:, -1].round(4).tolist() if rows.size else []
+
+
+def _lines(history: History, from_s: float, to_s: float) -> dict[str, list[list[float]]]:
+    gaps_s = {"stress": 7.5, "heart_rate": 1.5, "eda": 1.5, "pupil": 1.5, "motion": 2.5}
+    if to_s - from_s <= PULSE_WAVE_SPAN_S:
+        gaps_s["pulse"] = 0.5
+    lines = {}
+    for name, gap_s in gaps_s.items():
+        rows = _between(history.traces[name], from_s - gap_s, to_s + gap_s)
+        lines[name] = thinned(rows, (to_s - from_s) / BUCKETS, gap_s).round(4).tolist()
+    return lines
+
+
+def thinned(rows: Floats, bucket_s: float, gap_s: float) -> Floats:
+    """At most two rows a bucket, and a row of NaN in each gap, so that no line bridges one."""
+    if rows.shape[1] > 2 * BUCKETS:
+        # Buckets lie on a fixed grid, or a scrolling trace would shimmer.
+        starts = np.flatnonzero(np.diff(rows[0] // bucket_s, prepend=-np.inf))
+        low, high = (how.reduceat(rows, starts, axis=1) for how in (np.fmin, np.fmax))
+        rows = np.stack((low, high), axis=-1).reshape(len(rows), -1)
+    after = np.flatnonzero(np.diff(rows[0]) > max(gap_s, bucket_s)) + 1
+    holes = np.full((len(rows), len(after)), np.nan)
+    holes[0] = (rows[0, after - 1] + rows[0, after]) / 2
+    return np.insert(rows, after, holes, axis=1)
+
+
+def _trail(recent: list[Message], kind: str, t: float) -> list[tuple[float, float]]:
+    known = (m for m in recent if m["kind"] == kind and m["state"] == "ok")
+    return [(m["valence"], m["arousal"]) for m in known if m["t"] > t - TRAIL_S]
+
+
+def _drivers(trace: Ring, stress: Message | None) -> dict[str, float]:
+    changes = zip(SENSORS, _newest(trace, stress["t"]) if stress else (), strict=False)
+    return {signal: change for signal, change in changes if np.isfinite(change)}
+
+
+def _events(events: list[Event], end_s: float) -> list[Event]:
+    """Where there are too many to draw, trials and ratings are thinned before notes are."""
+    kept: list[Event] = []
+    for rare in (True, False):
+        group = [event for event in events if (event.kind in ("trial", "rating")) != rare]
+        kept += group[:: len(group) // MOST_EVENTS + 1]
+    return [
+        replace(event, label=event.label[:300], until_s=event.until_s and min(event.until_s, end_s))
+        for event in sorted(kept, key=lambda event: event.t)
+    ]
+
+
+def _gaze(history: History, screen: Screen, t: float) -> dict[str, Any]:
+    trace = history.traces["gaze"] or history.traces["tracker_gaze"]
+    points = _between(trace, t - GAZE_PATH_S, t)[1:].T
+    scene = history.scenes.shown[history.scenes.index(np.array([t]))[0]]
+    regions = screen_hulls(scene, t)
+    return {
+        "path": points[((points >= 0) & (points <= 1)).all(axis=1)].round(4).tolist(),
+        "regions": regions,
+        "rect": scene.rect if regions else None,
+        "aspect": screen.width_cm / screen.height_cm,
+        "emotion": scene.emotion,
+    }
+
+
+def _face(trace: Ring, t: float) -> list[list[float]]:
+    points = np.array(_newest(trace, t))
+    known = len(points) == len(POINTS) and np.isfinite(points).all()
+    return points.reshape(-1, 2).tolist() if known else []

@@ -1,0 +1,106 @@
+"""The session as the operator sees it: who, what is recorded, each sensor, and calibration."""
+
+from collections.abc import Mapping
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+
+from monitor.calibration.light import LightResponse
+from monitor.runtime.health import sensor_states
+from monitor.runtime.live import Live
+
+DEVICES = {
+    **dict.fromkeys(("eda", "pulse", "temperature", "motion"), "Wristband"),
+    **dict.fromkeys(("gaze", "pupil"), "Eye tracker"),
+    "face": "Camera",
+}
+_IF_ABSENT = {
+    "Wristband": "Switch the wristband on and start its bridge, or go on without it.",
+    "Eye tracker": "Start the tracker's LSL program or its bridge, or go on without it.",
+    "Camera": "Name a camera under [camera] in the study file, or go on without it.",
+}
+_IF_SILENT = {
+    "Wristband": "It has stopped sending. Check its battery, and bring it nearer the computer.",
+    "Eye tracker": "It has stopped sending. Check its cable, and that its program still runs.",
+    "Camera": "It has stopped sending. Check its cable, and that no other program uses it.",
+}
+_BY_REASON = {
+    "warming_up": "It is still settling. Wait half a minute.",
+    "off_wrist": "The band is not on the skin. Fasten it a finger's width above the wrist bone.",
+    "moving": "The hand is moving. Ask the participant to rest it on the table.",
+    "eyes_closed": "The eyes are closed or lost. Check the seat, the tracker's tilt, and glare.",
+    "no_face": "No face is in view. Point the camera at it, and light it from the front.",
+}
+_IF_POOR = {
+    "eda": "Contact is poor. Tighten the band by a notch; dry skin needs ten minutes to settle.",
+    "pulse": "Beats are unclear. Tighten the band by a notch, and keep the hand still and warm.",
+    "temperature": "The reading is not that of skin. Check that the band lies flat on the wrist.",
+    "motion": "Samples are being lost. Bring the wristband nearer the computer.",
+    "gaze": "Tracking drops out. Check the seating distance, and calibrate the tracker again.",
+    "pupil": "The pupils are often lost. Check for glare on glasses, and for lashes in the way.",
+    "face": "The face is often lost or turned away. Put the camera straight in front of it.",
+}
+
+
+def has_unnamed_recording(live: Live) -> bool:
+    session = live.session
+    return bool(session.path and session.profile is None and session.origin_s is not None)
+
+
+def overview(live: Live) -> dict[str, Any]:
+    session = live.session
+    recorder, baselines = session.recorder, session.engine.person.baselines
+    return {
+        "station": live.study.station,
+        "source": live.source,
+        "participant": session.profile and {"id": session.profile.id},
+        "feed": session.consent.feed,
+        "recording": {
+            "state": ("failed" if recorder.failure else "on") if recorder else "off",
+            "seconds": session.now_s(),
+            "unnamed": has_unnamed_recording(live),
+        },
+        "problems": live.problems(),
+        "sensors": [_sensor(live, name, state) for name, state in sensor_states(session).items()],
+        "signals": live.local.latest.get("signals"),
+        "streams": [stream._asdict() for stream in live.streams()],
+        "calibration": {
+            "rest": [part for part, baseline in baselines.items() if _has_rest(part, baseline)],
+            "light": _light(baselines.get("eye", {})),
+            "kept": bool(session.profile and recorder and live.source == "live"),
+        },
+    }
+
+
+def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
+    device = DEVICES[name]
+    quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
+    advice = {
+        "good": "",
+        "poor": _BY_REASON.get(reason, _IF_POOR[name]),
+        "silent": _IF_SILENT[device],
+        "absent": _IF_ABSENT[device],
+    }[state]
+    if name == "face" and not live.session.consent.face:
+        advice = "The camera is off, since the participant refused face features."
+    return {"name": name, "device": device, "state": state, "quality": quality, "advice": advice}
+
+
+def _has_rest(part: str, baseline: Mapping[str, float]) -> bool:
+    return part != "eye" or bool(baseline.get("pupil_from_rest"))
+
+
+def _light(baseline: Mapping[str, float]) -> dict[str, Any] | None:
+    response = LightResponse.of(baseline)
+    if response is None:
+        return None
+    names = takewhile(lambda n: f"{n}_size" in baseline, (f"light_step_{i}" for i in count()))
+    greys = np.linspace(response.low, response.high, 40)
+    return {
+        "steps": [(baseline[f"{name}_brightness"], baseline[f"{name}_size"]) for name in names],
+        "curve": np.column_stack((greys, response.size_at(greys))).tolist(),
+        "unit": "mm" if response.in_mm else "tracker's units",
+        "explained": response.explained,
+        "error": response.error,
+    }

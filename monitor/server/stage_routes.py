@@ -1,0 +1,90 @@
+"""The routes by which the operator starts a protocol and the participant's page follows it."""
+
+import asyncio
+import time
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, ConfigDict
+
+from monitor.errors import MonitorError
+from monitor.markers import Rect
+from monitor.runtime.live import Live
+from monitor.server.replies import reply
+from monitor.server.screens import clip_folder, spell_out
+from monitor.server.stage import Stage
+from monitor.settings.study import Study
+from monitor.storage.protocols import Clips, load_protocol, protocol_paths
+
+
+class Choice(BaseModel):
+    protocol: str
+
+
+class Report(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    rect: Rect | None = None  # where a clip's picture lies
+    answers: dict[str, float] | None = None
+    failed: bool = False  # a clip did not play
+
+
+def stage_routes(live: Live, stage: Stage) -> APIRouter:
+    routes, study = APIRouter(), live.study
+
+    @routes.get("/protocols")
+    async def protocols() -> Response:
+        return reply([_listed(study, name) for name in protocol_paths(study.data_dir)])
+
+    @routes.get("/stage")
+    async def view(watching: bool = False) -> Response:
+        if watching:
+            stage.watched_at = time.monotonic()
+        return reply(stage.view())
+
+    @routes.post("/stage")
+    async def start(choice: Choice) -> Response:
+        protocol = load_protocol(study.data_dir, choice.protocol)
+        stage.start(
+            protocol.title, await asyncio.to_thread(spell_out, protocol, study, stage.next_trial)
+        )
+        return reply(stage.view())
+
+    @routes.delete("/stage")
+    async def stop() -> Response:
+        stage.stop()
+        return reply(stage.view())
+
+    @routes.post("/stage/{key}/shown")
+    async def shown(key: str, report: Report) -> Response:
+        stage.shown(key, report.rect)
+        return reply({})
+
+    @routes.post("/stage/{key}/done")
+    async def done(key: str, report: Report) -> Response:
+        if report.failed and stage.screen and key == stage.key:
+            stage.stop(f"stopped, since the browser could not play {stage.screen.label}.")
+        stage.done(key, report.answers)
+        return reply(stage.view())
+
+    @routes.get("/stage/{key}/clip")
+    async def clip(key: str) -> FileResponse:
+        path = stage.screen.clip if stage.screen and key == stage.key else None
+        if path is None or not path.is_file():
+            raise HTTPException(404, "No clip is being shown")
+        return FileResponse(path)
+
+    return routes
+
+
+def _listed(study: Study, name: str) -> dict[str, str]:
+    entry = {"name": name, "title": name}
+    try:
+        protocol = load_protocol(study.data_dir, name)
+        entry |= {"title": protocol.title, "summary": protocol.summary}
+        for step in protocol.steps:
+            if isinstance(step, Clips):
+                clip_folder(step, study)
+    except MonitorError as error:
+        entry["problem"] = str(error)
+    return entry

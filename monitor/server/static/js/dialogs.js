@@ -1,0 +1,33 @@
+// Short messages and questions for the operator.
+import { call, explain } from "./api.js";
+import { $ } from "./dom.js";
+
+let hiding;
+
+export function toast(text, seconds = 3) {
+  $("#toast").textContent = text;
+  clearTimeout(hiding);
+  hiding = setTimeout(() => ($("#toast").textContent = ""), seconds * 1000);
+}
+
+export function confirmed(title, text, action) {
+  const dialog = $("#confirm");
+  $("h2", dialog).textContent = title;
+  $(".prose", dialog).textContent = text;
+  $(".primary", dialog).textContent = action;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** Give the server's answer, or show why there is none and give null. */
+export async function attempt(method, path, body) {
+  try {
+    const answer = await call(method, path, body);
+    if (method !== "GET") dispatchEvent(new Event("changed"));
+    return answer;
+  } catch (error) {
+    toast(explain(error), 10);
+    return null;
+  }
+}

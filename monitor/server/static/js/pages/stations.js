@@ -1,0 +1,33 @@
+// Every station on the broker, one tile each.
+import { get } from "../api.js";
+import { $, chip, facts, h, hint, show } from "../dom.js";
+import { affectText, standing, standingChips } from "../watch/standing.js";
+import { SIGNALS, sentence } from "../words.js";
+import { TONES } from "./signals.js";
+
+export async function update() {
+  const { unix, stations } = await get("stations");
+  const tiles = Object.keys(stations).sort().map((name) => tile(name, stations[name], unix));
+  show($("#stations"), tiles.length ? tiles : hint("No station has been heard yet."));
+}
+
+function tile(name, { status = {}, stress, felt, perceived }, unix) {
+  const estimate = (message, words) => {
+    const how = standing(message, unix - message?.unix);
+    return [how.known && !how.stale ? words(message) : "Unknown", standingChips(how)];
+  };
+  return h("div", { class: "card stack", "data-station": name },
+    h("div", { class: "heading" }, h("h2", {}, name),
+      h("span", { class: "chips" },
+        status.source && status.source !== "live" && chip("warn", sentence(String(status.source))),
+        status.recording === "on" && chip("on-air", "Recording"),
+        status.recording === "failed" && chip("bad", "Recording failed"),
+        status.online ? chip("good", "Online") : chip("bad", "Offline"))),
+    status.online && h("div", { class: "estimate" }, facts([
+      ["Stress", estimate(stress, (m) => `${sentence(String(m.level))}, ${Math.round(100 * m.p_stress)}%`)],
+      ["Felt", estimate(felt, (m) => sentence(affectText(m)))],
+      ["Perceived", estimate(perceived, (m) => sentence(affectText(m)))],
+    ])),
+    h("p", { class: "chips" }, Object.entries(SIGNALS).filter(([signal]) => status[signal] && status[signal] !== "absent")
+      .map(([signal, title]) => chip(TONES[status[signal]], status[signal] === "good" ? title : `${title} ${status[signal]}`))));
+}

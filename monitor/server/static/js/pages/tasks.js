@@ -1,0 +1,20 @@
+// The protocols that collect trials and ratings.
+import { attempt } from "../dialogs.js";
+import { $, h, hint, show } from "../dom.js";
+import { showStage, startButton } from "./stage.js";
+
+let protocols = [];
+
+export async function enter() {
+  protocols = (await attempt("GET", "protocols")) ?? [];
+  dispatchEvent(new Event("changed"));
+}
+
+export function update({ stage }) {
+  if (!stage) return;
+  showStage($("#page-tasks .stage"), stage);
+  show($("#protocols"), protocols.filter(({ name }) => name !== "rest" && name !== "light").map(({ name, title, summary, problem }) =>
+    h("div", { class: "card stack" },
+      h("h2", {}, title), hint(summary),
+      problem ? h("p", { class: "callout warn" }, problem) : startButton(`Start ${title.toLowerCase()}`, name, stage))));
+}

@@ -1,0 +1,51 @@
+// Felt and perceived emotion on one valence-arousal plane.
+import { $, h, hint, show, svg } from "../dom.js";
+import { affectText, blindCover, standing, standingChips } from "./standing.js";
+
+const KINDS = {
+  felt: { title: "● Felt", shape: "m-5.5 0a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0" },
+  perceived: { title: "◆ Perceived", shape: "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z" },
+};
+const REACH = 92; // from the centre to a value of 1; the field's edge is at 100
+const place = (valence, arousal) => `${(REACH * valence).toFixed(1)},${(-REACH * arousal).toFixed(1)}`;
+
+/** Half the standard deviation of classes worth -1, 0 and 1. */
+const spread = (low, high) => (REACH / 2) * Math.sqrt(Math.max(0, low + high - (high - low) ** 2));
+
+function mark(kind, message, how, trail) {
+  const { valence, arousal } = message;
+  return svg("g", { class: `mark ${kind} ${how.classes}` },
+    svg("ellipse", {
+      transform: `translate(${place(valence, arousal)})`,
+      rx: spread(message.p_negative, message.p_positive),
+      ry: spread(message.p_low, message.p_high),
+    }),
+    svg("polyline", { points: trail.map((point) => place(...point)).join(" ") }),
+    svg("path", { d: `M${place(valence, arousal)}${KINDS[kind].shape}` }));
+}
+
+const field = () => [
+  svg("rect", { class: "field", x: -100, y: -100, width: 200, height: 200, rx: 6 }),
+  svg("path", { class: "axes", d: "M-100 0H100M0-100V100" }),
+  svg("text", { y: -104 }, "High arousal"),
+  svg("text", { y: 111 }, "Low arousal"),
+  svg("text", { y: -104, transform: "rotate(-90)" }, "Negative"),
+  svg("text", { y: -104, transform: "rotate(90)" }, "Positive"),
+];
+
+export function showEmotion({ t, latest, trails }) {
+  const marks = [];
+  const verdicts = Object.entries(KINDS).map(([kind, { title }]) => {
+    const message = latest[kind];
+    const how = standing(message, t - message?.t);
+    if (how.known) marks.push(mark(kind, message, how, trails[kind]));
+    return h("div", { class: `${kind} ${how.classes}` },
+      h("h3", {}, title, message?.trial && `, trial ${message.trial}`),
+      h("p", { class: "verdict" }, how.known ? affectText(message) : "Unknown"),
+      h("p", { class: "chips" }, standingChips(how)));
+  });
+  show($("#emotion"), h("h2", {}, "Emotion"), blindCover(),
+    h("div", { class: "plane fill estimate" },
+      svg("svg", { viewBox: "-114 -114 228 228", role: "img", "aria-label": "Valence and arousal" }, field(), marks),
+      h("aside", {}, verdicts, hint("Line: last 30 s. Halo: ± ½ SD."))));
+}

@@ -1,0 +1,28 @@
+// The last seconds of gaze on the participant's screen, over the regions of the face shown.
+import { $, facts, h, show, svg } from "../dom.js";
+import { sentence } from "../words.js";
+
+const WIDTH = 320;
+
+export function showGaze({ t, latest: { signals }, gaze: { path, regions, rect, aspect, emotion } }) {
+  const height = WIDTH / aspect;
+  const place = ([x, y]) => [+(x * WIDTH).toFixed(1), +(y * height).toFixed(1)];
+  const now = signals && t - signals.t <= signals.valid_for_s ? signals : {};
+  const [cx, cy] = path.length ? place(path.at(-1)) : [];
+  const picture = rect && { x: rect[0] * WIDTH, y: rect[1] * height, width: rect[2] * WIDTH, height: rect[3] * height };
+  show($("#gaze"), h("h2", {}, "Gaze"),
+    h("div", { class: "fill" },
+      svg("svg", { viewBox: `-1 -1 ${WIDTH + 2} ${height + 2}`, role: "img", "aria-label": "Gaze on the screen" },
+        svg("rect", { class: "display", width: WIDTH, height, rx: 8 }),
+        picture && svg("rect", { class: "picture", ...picture }),
+        Object.entries(regions).map(([name, hull]) =>
+          svg("polygon", { class: name === now.gaze_region && "looked-at", points: hull.map(place).join(" ") }, svg("title", {}, name))),
+        path.length
+          ? [svg("polyline", { points: path.map(place).join(" ") }), svg("circle", { cx, cy, r: 6 })]
+          : svg("text", { x: WIDTH / 2, y: height - 10, "text-anchor": "middle" }, "No gaze on the screen"))),
+    facts([
+      ["Shown", emotion ? `${sentence(emotion)} face` : "–"],
+      ["Looking at", now.gaze_region ? sentence(now.gaze_region) : "–"],
+      ["Blinks", now.blinks_per_min == null ? "–" : `${now.blinks_per_min.toFixed(0)} a minute`],
+    ]));
+}

@@ -1,0 +1,90 @@
+// One trace on the shared time axis, drawn by uPlot.
+import { h, show } from "../dom.js";
+import { playhead } from "./playhead.js";
+
+const AXIS_PX = 44;
+const LEAST_DRAG_PX = 6;
+const colourOf = (element) => getComputedStyle(element).color;
+
+/** Show at least `least` of the scale, so that a calm signal is not blown up into drama. */
+const rangeOf = (least, floor = -Infinity) => (_, min, max) => {
+  const half = (Math.max(max - min, least) / 2) * 1.1;
+  const low = Math.max((min + max) / 2 - half, floor);
+  return min == null ? [null, null] : [low, low + 2 * half];
+};
+
+export class Lane {
+  /** `lines` are uPlot's series. `scale` gives, for a frame, a fixed range or the least one. */
+  constructor(className, lines, scale) {
+    this.header = h("header");
+    this.area = h("div", { class: "plot" });
+    this.element = h("div", { class: `lane ${className}` }, this.header, this.area);
+    this.plot = new uPlot(this.options(lines, scale), [[], ...lines.map(() => [])], this.area);
+    new ResizeObserver(([{ contentRect: { width, height } }]) => width && this.plot.setSize({ width, height })).observe(this.area);
+    this.plot.over.addEventListener("pointerup", (event) => this.seekOrZoom(event));
+  }
+
+  options(lines, scale) {
+    const range = (...extent) => {
+      const { fixed, least, floor } = scale(this.frame);
+      return fixed ?? rangeOf(least, floor)(...extent);
+    };
+    return {
+      width: 600,
+      height: 50,
+      padding: [7, 0, 7, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, sync: { key: "lanes" }, drag: { setScale: false }, bind: { dblclick: () => null } },
+      scales: { x: { time: false, range: () => [this.frame?.from_s ?? 0, this.frame?.to_s ?? 1] }, y: { range } },
+      axes: [{ show: false }, {
+        size: AXIS_PX, space: 15, font: "10px Inter, sans-serif", stroke: () => colourOf(this.header),
+        ticks: { show: false }, grid: { stroke: "#8882", width: 1 },
+      }],
+      series: [{}, ...lines.map((line) => ({ stroke: () => colourOf(this.area), width: 1.4, points: { show: false }, ...line }))],
+      hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawOnTop()] },
+    };
+  }
+
+  show(frame, title, value, data, peaks = []) {
+    Object.assign(this, { frame, peaks });
+    show(this.header, title, h("output", { "aria-live": "off" }, value || "–"));
+    this.plot.setData(data);
+  }
+
+  x(t) {
+    const { left, width } = this.plot.bbox;
+    const share = (t - this.frame.from_s) / (this.frame.to_s - this.frame.from_s);
+    return left + width * Math.max(0, Math.min(share, 1));
+  }
+
+  shadeTrials() {
+    const { ctx } = this.plot;
+    ctx.save();
+    ctx.fillStyle = "#8878b01c";
+    for (const { kind, t, until_s } of this.frame?.events ?? []) {
+      if (kind === "trial") ctx.fillRect(this.x(t), 0, this.x(until_s) - this.x(t), ctx.canvas.height);
+    }
+    ctx.restore();
+  }
+
+  drawOnTop() {
+    if (!this.frame) return;
+    const { ctx } = this.plot;
+    const size = 3 * devicePixelRatio;
+    ctx.save();
+    ctx.fillStyle = colourOf(this.area);
+    for (const t of this.peaks) ctx.fill(new Path2D(`M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`));
+    ctx.fillStyle = colourOf(document.body);
+    if (!(playhead.live && playhead.playing)) ctx.fillRect(this.x(this.frame.t) - 1, 0, devicePixelRatio, ctx.canvas.height);
+    ctx.restore();
+  }
+
+  seekOrZoom(event) {
+    const { left, width } = this.plot.select;
+    const at = (px) => this.plot.posToVal(px, "x");
+    if (width < LEAST_DRAG_PX) return playhead.seek(at(event.offsetX));
+    playhead.showSpan(at(left + width) - at(left));
+    playhead.seek(at(left + width / 2));
+    setTimeout(() => uPlot.sync("lanes").plots.forEach((plot) => plot.setSelect({ width: 0, height: 0 }, false)));
+  }
+}

@@ -1,0 +1,61 @@
+// Which lanes the timeline has, with the events above them and the time below.
+import { $, h, percent, show } from "../dom.js";
+import { reading } from "../readings.js";
+import { clock } from "../words.js";
+import { Lane } from "./lane.js";
+import { playhead } from "./playhead.js";
+
+const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
+const MOST_TICKS = 12;
+const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
+
+const stress = new Lane("stress estimate", [{ dash: [4, 4] }, { width: 2 }], () => ({ fixed: [0, 1] }));
+const eda = new Lane("eda", [{}, { width: 0.8, dash: [2, 3] }], () => ({ least: 0.1 }));
+const pulse = new Lane("pulse", [{}], (frame) => ({ least: showsWave(frame) ? 1e-6 : 20 }));
+const pupil = new Lane("pupil", [{ width: 1.2 }], () => ({ least: 0.2 }));
+const motion = new Lane("motion", [{ fill: "#8883", width: 1 }], () => ({ least: 0.1, floor: 0 }));
+const [events, ruler] = [h("div", { class: "plot" }), h("div", { class: "plot", "aria-hidden": "true" })];
+
+$("#lanes").append(
+  h("div", { class: "lane events" }, h("header", {}, "Trials and notes"), events),
+  ...[stress, eda, pulse, pupil, motion].map((lane) => lane.element),
+  h("div", { class: "lane ruler" }, h("header"), ruler));
+
+$("#lanes").addEventListener("wheel", (event) => {
+  event.preventDefault();
+  if (event.deltaY) playhead.zoom(event.deltaY > 0 ? 1.25 : 0.8);
+}, { passive: false });
+
+export function showTimeline(frame) {
+  const { traces, latest } = frame;
+  const fresh = (message) => (message && frame.t - message.t <= message.valid_for_s ? message : null);
+  const now = fresh(latest.signals);
+  const p = fresh(latest.stress)?.p_stress;
+  const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
+  stress.show(frame, "Stress", p != null && `${Math.round(100 * p)}%`, traces.stress);
+  eda.show(frame, "EDA, ▾ responses", reading("eda", now) || responses, traces.eda, frame.responses);
+  pulse.show(frame, showsWave(frame) ? "Pulse wave" : "Heart rate", reading("pulse", now), showsWave(frame) ? traces.pulse : traces.heart_rate);
+  pupil.show(frame, "Pupil size", reading("pupil", now), traces.pupil);
+  motion.show(frame, "Movement", frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`, traces.motion);
+  showEvents(frame);
+  showRuler(frame);
+}
+
+function showEvents({ events: all, from_s, to_s }) {
+  const share = (t) => Math.max(0, (t - from_s) / (to_s - from_s));
+  const instants = all.filter((event) => event.until_s == null);
+  const nextAfter = new Map(instants.map((event, index) => [event, instants[index + 1]?.t ?? to_s]));
+  show(events, all.map((event) => {
+    const style = { left: percent(share(event.t)), width: percent(share(event.until_s ?? nextAfter.get(event)) - share(event.t)) };
+    const shape = event.until_s == null ? "instant" : "stretch";
+    return h("span", { class: `${shape} ${event.kind}`, style, title: `${clock(event.t)} ${event.label}` }, event.label);
+  }));
+}
+
+function showRuler({ from_s, to_s }) {
+  const spanS = to_s - from_s;
+  const stepS = TICKS_S.find((each) => spanS / each <= MOST_TICKS) ?? spanS / MOST_TICKS;
+  const ticks = [];
+  for (let t = Math.ceil((from_s + spanS / 60) / stepS) * stepS; t < to_s - spanS / 60; t += stepS) ticks.push(t);
+  show(ruler, ticks.map((t) => h("span", { style: { left: percent((t - from_s) / spanS) } }, clock(t))));
+}

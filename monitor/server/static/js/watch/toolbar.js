@@ -1,0 +1,41 @@
+// Play, seek, speed, zoom and notes.
+import { attempt, toast } from "../dialogs.js";
+import { $, button, show } from "../dom.js";
+import { clock } from "../words.js";
+import { playhead } from "./playhead.js";
+
+const SPANS = { "20 s": 20, "2 min": 120, "10 min": 600, All: Infinity };
+const seek = $("#seek");
+
+export function showToolbar(frame) {
+  show($("#play"), playhead.playing ? "Pause" : playhead.live ? "Go live" : "Play");
+  $("#play").classList.toggle("primary", !playhead.playing);
+  seek.max = frame.end_s;
+  if (!seek.matches(":active")) seek.value = playhead.t ?? frame.t;
+  seek.ariaValueText = clock(frame.t);
+  show($("#clock"), playhead.live && playhead.playing ? `Live ${clock(frame.t)}` : `${clock(frame.t)} of ${clock(frame.end_s)}`,
+    frame.loading && " (reading…)");
+  $("#speed").hidden = playhead.live;
+  if (document.activeElement !== $("#speed")) $("#speed").value = playhead.speed;
+  $("#note").hidden = !playhead.live;
+  show($("#spans"), Object.entries(SPANS).map(([label, spanS]) => button(label, label, () => playhead.showSpan(spanS))));
+  for (const each of $("#spans").children) each.ariaPressed = SPANS[each.textContent] === playhead.spanS;
+}
+
+export async function addNote(text) {
+  const added = await attempt("POST", "markers", { event: "note", text });
+  if (added) toast("Added to the timeline");
+  playhead.onchange();
+  return added;
+}
+
+$("#play").onclick = () => playhead.toggle();
+seek.oninput = () => playhead.seek(seek.valueAsNumber);
+$("#speed").onchange = (event) => playhead.change({ speed: Number(event.target.value) });
+$("#note").onsubmit = async (event) => {
+  event.preventDefault();
+  const input = $("#note input");
+  if (!(await addNote(input.value))) return;
+  input.value = "";
+  input.blur();
+};

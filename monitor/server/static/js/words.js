@@ -1,0 +1,40 @@
+// How the monitor's terms read on the page.
+
+export const SIGNALS = {
+  eda: "Skin conductance",
+  pulse: "Pulse",
+  temperature: "Skin temperature",
+  motion: "Movement",
+  gaze: "Gaze",
+  pupil: "Pupil",
+  face: "Face",
+};
+
+export const SCOPES = {
+  recording: ["Recording", "Signals, estimates and ratings are saved on this computer."],
+  face: ["Face features", "A camera measures expressions and 68 points of the face."],
+  video: ["Video", "The camera’s pictures are saved too. Needs both of the above."],
+  feed: ["Agent feed", "Estimates go to other programs, such as a virtual agent."],
+};
+
+const REASONS = {
+  no_stimulus: "No face is being shown",
+  no_face: "No face in view",
+  off_wrist: "The band is off the wrist",
+  moving: "Too much movement",
+  no_model: "No model fits these sensors",
+};
+
+export const sentence = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
+export const reasonText = (reason) => REASONS[reason] ?? sentence(reason);
+export const signed = (value, digits = 0) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+
+export function clock(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  const two = (number) => String(number).padStart(2, "0");
+  const minutes = Math.floor(whole / 60);
+  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes % 60)}`}:${two(whole % 60)}`;
+}
+
+export const date = (unix) =>
+  new Date(unix * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

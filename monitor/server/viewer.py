@@ -1,0 +1,146 @@
+"""Frames of the running session and of recordings, and the list of those recordings."""
+
+import asyncio
+import time
+from math import inf
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from monitor.runtime.live import Live
+from monitor.runtime.paced import Paced
+from monitor.runtime.review import Review, open_review
+from monitor.server.frames import frame
+from monitor.server.replies import reply
+from monitor.storage.catalogue import list_recordings
+from monitor.storage.recorder import UNNAMED
+
+COLLECT_EVERY_S = 10.0
+SHARED_FOR_S = 0.2  # browsers that ask for the present within this time get the same frame
+OPEN_REVIEWS = 2
+CLOSED_AFTER_S = 600.0
+REOPENED_AFTER_S = 3.0  # a tab asks twice a second, so a longer pause means a new visit
+
+
+class _Opened:
+    """A recording that is read in the background."""
+
+    def __init__(self, path: Path, monitor: Live | Paced) -> None:
+        self.path, self.size, self.used_at = path, path.stat().st_size, time.monotonic()
+        self.review = asyncio.create_task(asyncio.to_thread(open_review, path, monitor.study))
+        self._reading = asyncio.create_task(self._read())
+
+    async def _read(self) -> None:
+        await asyncio.wait([self.review])
+        if not self.review.exception():
+            await self.review.result().read()
+
+    def outdated(self) -> bool:
+        if not self.path.exists():
+            return True
+        revisited = time.monotonic() - self.used_at > REOPENED_AFTER_S and self.review.done()
+        return revisited and self.path.stat().st_size != self.size
+
+    def close(self) -> None:
+        self._reading.cancel()
+
+
+class Viewer:
+    def __init__(self, monitor: Live | Paced) -> None:
+        self.monitor = monitor
+        self._opened: dict[str, _Opened] = {}  # the most recently used last
+        self._shared: dict[float | None, Response] = {}
+        self._shared_at = -inf
+
+    async def tend(self) -> None:
+        """Keep the history up to date while no browser asks, and let go of old reviews."""
+        try:
+            while True:
+                await asyncio.sleep(COLLECT_EVERY_S)
+                if isinstance(self.monitor, Live):
+                    self.monitor.session.history.collect(self.monitor.session.engine)
+                for name, opened in list(self._opened.items()):
+                    if time.monotonic() - opened.used_at > CLOSED_AFTER_S:
+                        self._opened.pop(name).close()
+        finally:
+            self.forget()
+
+    def forget(self) -> None:
+        """Drop everything that is held, after a deletion or a change of participant."""
+        self._shared = {}
+        while self._opened:
+            self._opened.popitem()[1].close()
+
+    def present(self, t: float | None, span_s: float | None) -> Response:
+        monitor = self.monitor
+        if isinstance(monitor, Paced):
+            shown = _review_frame(monitor.review, monitor.position_s, span_s)
+            return reply(shown | {"playback": monitor.playback})
+        if time.monotonic() - self._shared_at > SHARED_FOR_S:
+            self._shared, self._shared_at = {}, time.monotonic()
+            monitor.refresh()
+            monitor.session.history.collect(monitor.session.engine)
+        if t is None and span_s in self._shared:
+            return self._shared[span_s]
+        history, now_s = monitor.session.history, monitor.session.now_s()
+        answer = reply(
+            frame(history, monitor.study.screen, now_s if t is None else t, now_s, span_s)
+        )
+        if t is None:
+            self._shared[span_s] = answer
+        return answer
+
+    async def review(self, name: str) -> Review:
+        opened = self._opened.pop(name, None)
+        if opened is None or opened.outdated():
+            if opened:
+                opened.close()
+            opened = _Opened(self.path_of(name), self.monitor)
+        self._opened[name], opened.used_at = opened, time.monotonic()
+        if len(self._opened) > OPEN_REVIEWS:
+            self._opened.pop(next(iter(self._opened))).close()
+        return await asyncio.shield(opened.review)
+
+    def path_of(self, name: str) -> Path:
+        if path := list_recordings(self.monitor.study.data_dir).get(name):
+            return path
+        raise HTTPException(404, "There is no such recording")
+
+
+def _review_frame(review: Review, t: float, span_s: float | None) -> dict[str, Any]:
+    shown = frame(review.history, review.replay.study.screen, t, review.replay.end_t, span_s)
+    return shown | {"loading": review.loading, "problem": review.problem}
+
+
+def viewer_routes(viewer: Viewer) -> APIRouter:
+    routes, monitor = APIRouter(), viewer.monitor
+
+    @routes.get("/frame")
+    async def one_frame(
+        recording: str | None = None,
+        t: Annotated[float | None, Query(allow_inf_nan=False)] = None,
+        span_s: Annotated[float | None, Query(gt=0, le=1e7)] = None,
+    ) -> Response:
+        if recording is None:
+            return viewer.present(t, span_s)
+        return reply(_review_frame(await viewer.review(recording), t or 0.0, span_s))
+
+    @routes.get("/recordings")
+    async def recordings() -> Response:
+        writing = monitor.session.path if isinstance(monitor, Live) else None
+        listed = list_recordings(monitor.study.data_dir).items()
+        return reply([_entry(name, path) | {"open": path == writing} for name, path in listed])
+
+    return routes
+
+
+def _entry(name: str, path: Path) -> dict[str, Any]:
+    stat, folder = path.stat(), path.parent.name
+    return {
+        "id": name,
+        "name": path.stem,
+        "participant": None if folder == UNNAMED else folder,
+        "modified": stat.st_mtime,
+        "bytes": stat.st_size,
+    }
