@@ -211,5 +211,7 @@ class Engine:
 
     def _trim(self, before_s: float) -> None:
         self._trimmed_s = self.now_s
-        for part in (*self._intakes.values(), self.timeline, self.rings["stress_drivers"]):
-            part.trim(before_s)
+        self.timeline.trim(before_s)
+        self.rings["stress_drivers"].trim(before_s)
+        for intake in self._intakes.values():
+            intake.trim(before_s)

@@ -18,7 +18,8 @@ from monitor.signals.ring import Ring
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
 LABEL_MARGIN = 0.1  # how far another class must lead to change a label
-_CLASSES = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
+Target = Literal["valence", "arousal"]
+_CLASSES: dict[Target, tuple[str, ...]] = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
 
 
 def steady_band(p: float, before: int | None) -> int:
@@ -121,7 +122,7 @@ class AffectEstimator:
             if not known or not self._scene or moment.scene.start_s != self._scene.start_s:
                 self._labels = {}
             self._scene = None if moment.trial else moment.scene
-            for target, verdict in (("valence", valence), ("arousal", arousal)):
+            for target, verdict in zip(_CLASSES, (valence, arousal), strict=True):
                 message[f"{target}_evidence"] = _evidence(verdict.members if known else (), target)
                 message[f"{target}_label"] = "unknown"
                 if known:
@@ -130,13 +131,7 @@ class AffectEstimator:
                 message["light_corrected"] = bool(view.feature("light_corrected")[row] == 1)
             yield message
 
-    def _add(
-        self,
-        message: Message,
-        target: Literal["valence", "arousal"],
-        p: Sequence[float],
-        moment: Moment,
-    ) -> None:
+    def _add(self, message: Message, target: Target, p: Sequence[float], moment: Moment) -> None:
         if personal := moment.ratings.adjusted(self.kind, target, moment.scene.emotion, p):
             p, message["calibrated"] = personal, True
         classes = _CLASSES[target]

@@ -69,7 +69,9 @@ class Intake:
             first += count
 
     def trim(self, before_s: float) -> None:
-        for buffer in (*self.lanes.values(), *self.sensor.rings.values()):
-            buffer.trim(before_s)
+        for lane in self.lanes.values():
+            lane.trim(before_s)
+        for ring in self.sensor.rings.values():
+            ring.trim(before_s)
         old = bisect_left(self._changed_at, before_s)
         del self._changed_at[:old], self._baselines[:old]

@@ -10,8 +10,8 @@ from monitor.features.catalog import signals_of
 from monitor.markers import REGIONS
 from monitor.messages import Message
 from monitor.settings.study import Screen
+from monitor.signals.face import EXPRESSIONS
 
-EXPRESSIONS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
 _DECIMALS = {
     "hr_bpm": 1,
     "rmssd_ms": 1,

@@ -32,6 +32,6 @@ class OscOutput:
                     part.add_arg(value, OscMessageBuilder.ARG_TYPE_DOUBLE)
                 else:
                     part.add_arg(",".join(value) if isinstance(value, list) else value)
-                bundle.add_content(part.build())  # type: ignore[arg-type]
+                bundle.add_content(part.build())
         with suppress(OSError):  # nobody listening is no fault
             self._client.send(bundle.build())

@@ -16,7 +16,8 @@ from monitor.streams import Recording, Samples, Track
 
 def _pieces(track: Track, id: int, step_s: float, zero_s: float) -> Iterator[list[Samples]]:
     """For each step in turn, the samples in it."""
-    pieces, step = [], 1
+    pieces: list[Samples] = []
+    step = 1
     for _, stamps, values in track.blocks():
         while (count := stamps.searchsorted(step * step_s)) < len(stamps):
             yield [*pieces, Samples(id, stamps[:count] + zero_s, values[:count])]

@@ -71,6 +71,7 @@ class Replay:
         recorded = Study.model_validate(journal.start.settings) if journal else Study()
         self.study = study = _overlaid(recorded, study) if journal else study
         self.participant = journal.start.participant if journal else None
+        self.fed_agents = journal.start.feed if journal else True
         self.source: Source = journal.start.source if journal else "replay"
         self.models = load_bundles(study) if models is None else models
         if isinstance(recording, OwnRecording) and study.streams == recorded.streams:

@@ -5,7 +5,6 @@ shell does. Consent to recording and to face features is enforced here.
 """
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isfinite
 from pathlib import Path
@@ -19,6 +18,7 @@ from monitor.errors import MonitorError
 from monitor.markers import Clip, Marker, clip_key, parse_marker
 from monitor.messages import Message, Source, encode
 from monitor.runtime.feeds import Feed
+from monitor.runtime.history import History
 from monitor.settings.study import Study
 from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.matching import offers
@@ -28,7 +28,6 @@ from monitor.storage.recorder import COMMANDS, MESSAGES, Recorder
 from monitor.streams import FACE, MARKERS, Floats, Samples, StreamInfo
 
 log = logging.getLogger(__name__)
-KEPT_MARKERS = 10_000  # for the dashboard; the recording has them all
 WARN_EVERY_S = 5.0
 
 
@@ -54,7 +53,7 @@ class Session:
         self.recorder = Recorder(self.path) if self.path else None
         self.feeds: dict[int, Feed] = {}
         self.holders: dict[str, Feed] = {}  # by role
-        self.markers: deque[tuple[float, Marker]] = deque(maxlen=KEPT_MARKERS)
+        self.history = History(live=True)
         self.origin_s: float | None = None
         self._clock, self._unix_offset_s = clock, unix_offset_s
         self._library = {} if clips is None else clips
@@ -71,6 +70,7 @@ class Session:
                 version=__version__,
                 source=source,
                 participant=profile.id if profile else None,
+                feed=consent.feed,
                 unix_offset_s=unix_offset_s,
                 settings=journal.recorded_settings(study),
                 person=self.engine.person,
@@ -146,6 +146,7 @@ class Session:
             payload = encode(message)
             if self.recorder:
                 self.recorder.add_text(MESSAGES, self.origin_s + message["t"], payload)
+            self.history.add_message(message, payload)
             yield message, payload
 
     def close(self) -> list[tuple[Message, bytes]]:
@@ -206,4 +207,4 @@ class Session:
             self._note(journal.Shown(key=key, clip=clip))
         t = min(t, self.now_s())
         self._note(journal.Marked(t=t, at=self.engine.mark(marker, t), marker=marker))
-        self.markers.append((t, marker))
+        self.history.add_marker(t, marker)

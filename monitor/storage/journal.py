@@ -28,6 +28,7 @@ class Start(_Entry):
     version: str
     source: Source
     participant: str | None
+    feed: bool  # whether they agreed to agents reading their estimates
     unix_offset_s: float
     settings: dict[str, Any]
     person: Person

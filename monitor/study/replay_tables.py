@@ -11,6 +11,7 @@ from monitor.markers import REGIONS
 from monitor.messages import TYPES, Message
 from monitor.runtime.replay import Replay
 from monitor.signals.ring import Ring
+from monitor.storage.exports import note_export
 from monitor.study.csv_file import CsvFile, csv_file
 
 EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
@@ -66,3 +67,5 @@ def write_tables(
             for name, table in events.items():
                 files[name].write(table.new_rows())
             yield messages
+    if replay.participant:
+        note_export(out, {out / f"{name}.csv": [replay.participant] for name in files})
