@@ -19,9 +19,11 @@ STEEPEST_US_S = 10.0  # Kleckner et al. (2018)
 SMALLEST_RESPONSE_US = 0.01  # Boucsein et al. (2012), for scoring by computer
 SLOWEST_RISE_US_S = 0.004  # slower is drift; this is about one E4 count a sample
 RESPONSE_OVER_NOISE = 13.0  # white noise makes no rise of this many times its typical bend
+ONSET_SHARE = 0.1  # of a response's steepest step; slower is the drift before it
+JUMP_SHARE = 0.305  # a jump at the electrodes keeps 5/16 of its size in one smoothed step
 
 # In cells of the grid.
-SHORTEST_RISE, LONGEST_RISE = 3, 40
+LONGEST_RISE = 40
 SMOOTHING_LAG = 2
 TONIC_CELLS = 32
 
@@ -84,10 +86,14 @@ class Eda:
         if not len(after):
             return
         peak = after + old - 1
-        trough = np.maximum.accumulate(np.where(rising, 0, np.arange(len(level))))[peak]
-        amplitude_us, cells = level[peak] - level[trough], peak - trough
+        backwards = step[peak[:, None] - np.arange(LONGEST_RISE + 1)]
+        steepest = np.maximum.accumulate(backwards, axis=1)
+        # Going back from the peak, the rise began where it was still slow beside its steepest.
+        slowest = np.maximum(ONSET_SHARE * steepest, SLOWEST_RISE_US_S / RATE_HZ)
+        cells = (backwards > slowest).argmin(axis=1)
+        amplitude_us = level[peak] - level[peak - cells]
         smallest_us = np.maximum(SMALLEST_RESPONSE_US, RESPONSE_OVER_NOISE * noise_us[after])
-        real = (cells >= SHORTEST_RISE) & (cells <= LONGEST_RISE) & ~np.isnan(step[trough])
+        real = steepest[np.arange(len(cells)), cells] <= JUMP_SHARE * amplitude_us
         real &= amplitude_us >= smallest_us
         end_s = t[after[real]] - 1 / RATE_HZ
         self.responses.append(

@@ -19,11 +19,11 @@ MAX_STEP_S = 0.2
 # In cells of the grid.
 SMOOTH, TREND = 4, 16  # each applied twice: together a band of about 0.9 to 3 Hz
 NEAR = 8  # a beat is the steepest point this far to either side: up to 200 a minute
-FAR = 16  # and is compared with upstrokes this far away, to pass over the dicrotic wave
+BEHIND, AHEAD = 48, 16  # and is compared with upstrokes this far off, to pass over lesser waves
 SHAPE = np.arange(-16, 16, 2)
-LAG = TREND - 1 + FAR + 1
+LAG = TREND + AHEAD
 
-SMALLEST_UPSTROKE = 0.6  # as a share of the steepest within `FAR`
+SMALLEST_UPSTROKE = 0.5  # as a share of the steepest of those
 LIKENESS = 0.65  # correlation of successive waves
 SHARP_LIKENESS = 0.9  # below it a beat is real, but too blurred for RMSSD
 LARGEST_SIZE_RATIO = 2.5
@@ -36,9 +36,9 @@ class Pulse:
     def __init__(self) -> None:
         self.ring = Ring("bvp", ("wave",))
         self.intervals = Intervals("bvp", fewest_steady=4)
-        self.rhythm = Rhythm()
+        self.rhythm = Rhythm(self.intervals.ring)
         self._grid = Grid(RATE_HZ, MAX_STEP_S)
-        self._tail = Tail(2 * LAG, 1)
+        self._tail = Tail(2 * TREND + BEHIND + AHEAD, 1)
         self._beats = Tail(1, 2 + len(SHAPE))
 
     def push(self, t: Floats, values: Floats) -> None:
@@ -51,13 +51,13 @@ class Pulse:
         wave = smooth[TREND - SMOOTH : SMOOTH - TREND] - trend
         slope = wave[2:] - wave[:-2]
         flat = FLAT * (np.abs(trend[1:-1]) + 1e-3)
+        found = _upstrokes(slope, flat[BEHIND:-AHEAD])
+        if len(found):
+            self._judge(slope, found + BEHIND, cells.t[found] - LAG / RATE_HZ, cells.at[found])
         half = np.floor(cells.t * RATE_HZ) % 2 == 0
         half_s, half_at = cells.t[half] - TREND / RATE_HZ, cells.at[half]
         self.ring.append(half_s, half_at, wave=wave[-new - 1 : -1][half])
         self.rhythm.push(half_s, half_at, np.where(np.abs(slope) < flat, 0.0, slope)[-new:][half])
-        found = _upstrokes(slope, flat[FAR:-FAR])
-        if len(found):
-            self._judge(slope, found + FAR, cells.t[found] - LAG / RATE_HZ, cells.at[found])
 
     def _judge(self, slope: Floats, index: Ints, cell_s: Floats, at: Floats) -> None:
         before, top, after = slope[index - 1], slope[index], slope[index + 1]
@@ -73,11 +73,11 @@ class Pulse:
 
 
 def _upstrokes(slope: Floats, floor: Floats) -> Ints:
-    """Indices into `slope` without its first and last `FAR` cells."""
+    """Indices into `slope` without its first `BEHIND` and last `AHEAD` cells."""
     near = rolling(np.maximum, slope, NEAR)
-    far = rolling(np.maximum, slope, 2 * FAR)[1:]
-    here = slope[FAR:-FAR]
-    left, right = near[FAR - NEAR :][: len(here)], near[FAR + 1 :][: len(here)]
+    far = rolling(np.maximum, slope, BEHIND + AHEAD)[1:]
+    here = slope[BEHIND:-AHEAD]
+    left, right = near[BEHIND - NEAR :][: len(here)], near[BEHIND + 1 :][: len(here)]
     return np.flatnonzero(
         (here > left) & (here >= right) & (here > np.maximum(SMALLEST_UPSTROKE * far, floor))
     )

@@ -20,6 +20,7 @@ RATES_BPM = np.arange(40.0, 191.0, 2.0)
 # Chosen by how well the belief foretold the E4's next clean beats after a disturbance.
 TRUST = 2.5  # log likelihood of a rate that holds all of a frame's power
 DRIFT_BPM = 1.2  # typical change from one frame to the next
+BEAT_SPREAD, DOUBT = 0.12, 0.02  # how far a beat lies from the rate, and how often it is wrong
 RESTART = 1e-3  # chance per frame that the rate is anywhere, so a wrong track is left
 
 # Mean clarity over so many frames. Hours of white, brown and band-limited noise stay below each.
@@ -45,7 +46,8 @@ class Rhythm:
     at all, so that a mean weighted by `clean_s` means something.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, beats: Ring) -> None:
+        self._beats = beats
         self.ring = Ring("bvp", (*RATE_COLUMNS, "clear", "followed"))
         self._tail = Tail(FRAME + LEVELLING - 2, 1)
         self._clarities = Tail(FAINT[-1][0] - 1, 1)
@@ -66,10 +68,22 @@ class Rhythm:
         first, second = ((parts[:, 0] + parts[:, 1]) / power).transpose(1, 0, 2)
         # The second harmonic supports its fundamental, but cannot stand in for it.
         share = first + np.minimum(second, 2 * first)
-        expected, beliefs = self._follow(np.exp(TRUST * share))
+        beat_bpm = self._last_beat_bpm(at[ends])
+        # A slow, sharp pulse has more power in its harmonics; a clean beat settles which is which.
+        off = np.nan_to_num(RATES_BPM / beat_bpm[:, None] - 1) / BEAT_SPREAD
+        expected, beliefs = self._follow(np.exp(TRUST * share) * (np.exp(-off * off / 2) + DOUBT))
         hr_bpm = np.add.accumulate(beliefs * RATES_BPM, axis=1)[:, -1]
         clarity = np.add.accumulate(expected * share, axis=1)[:, -1]
+        clarity = np.where(np.isnan(beat_bpm), clarity, np.maximum(clarity, FULL_CLARITY))
         self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, clarity)
+
+    def _last_beat_bpm(self, at: Floats) -> Floats:
+        """NaN for a frame during whose hop no beat was accepted."""
+        known = self._beats["at"]
+        first, stop = known.searchsorted((at - HOP / RATE_HZ, at), side="right")
+        rates = np.full(len(at), np.nan)
+        rates[stop > first] = self._beats["hr_bpm"][stop[stop > first] - 1]
+        return rates
 
     def _publish(self, t: Floats, at: Floats, hr_bpm: Floats, clarity: Floats) -> None:
         (recent,) = np.fmax(self._clarities.extended(clarity), 0.0)
