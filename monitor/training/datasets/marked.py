@@ -1,5 +1,6 @@
 """The trials and phases that a recording's markers enclose, and the stretch that a rating rates."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf
@@ -62,3 +63,10 @@ def _before(t: float, last_rating_s: float, all_phases: Sequence[Phase]) -> Phas
             return Phase(max(phase.start_s, last_rating_s), min(t, phase.end_s))
     ended_s = [phase.end_s for phase in all_phases if phase.end_s <= t]
     return Phase(max(t - RATED_S, last_rating_s, *ended_s), t)
+
+
+def key(name: str) -> str:
+    """The same for names that a spreadsheet or a typist would take for one: "07" and "7.0"."""
+    name = " ".join(name.casefold().split())
+    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    return whole[1] if whole else name

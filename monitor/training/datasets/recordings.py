@@ -1,0 +1,123 @@
+"""A lab's own recordings, labelled by their markers, by the names of phases, or from a table."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from monitor.cards import Card, Credit
+from monitor.errors import MonitorError
+from monitor.settings.section import LocalPath, Section
+from monitor.training.datasets import marked
+from monitor.training.datasets.rating_table import RatingTable
+from monitor.training.datasets.visits import Phase, Visit
+from monitor.training.recipe import Job
+from monitor.training.rows import Rows, engine_rows
+
+SIMULATED = "Trained on simulated recordings: its scores and estimates say nothing of real people."
+ONE_LAB = "Scored in the lab whose recordings it learned from; elsewhere it may do worse."
+
+log = logging.getLogger(__name__)
+
+
+class OwnRecordings(Section):
+    folder: LocalPath | None = None  # by default the data folder's recordings
+    ratings: LocalPath | None = None  # a table, which overrules the markers
+    stress_phases: list[str] = Field([])
+    rest_phases: list[str] = Field([])
+    leave_out: list[str] = Field([])  # participants
+    simulated: bool = False  # take recordings that are marked so
+
+    @model_validator(mode="after")
+    def _phases_differ(self) -> Self:
+        if set(map(marked.key, self.stress_phases)) & set(map(marked.key, self.rest_phases)):
+            raise ValueError("a phase is under both `stress_phases` and `rest_phases`")
+        return self
+
+
+def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -> Rows:
+    """The labelled windows of every XDF file under the folder."""
+    folder = own.folder or job.study.data_dir / "recordings"
+    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".xdf")
+    if not paths:
+        raise MonitorError(f"There is no XDF file in {folder}. Set `folder` under [recordings].")
+    labeller = _Labeller(own)
+    visits = [Visit(None, [path], partial(labeller.phases, path), public=False) for path in paths]
+    rows = engine_rows(visits, kind, features, job)
+    labeller.check()
+    kept = ~np.isin(np.char.lower(rows.person), [person.lower() for person in own.leave_out])
+    if not own.simulated and (simulated := np.unique(rows.visit[rows.simulated])).size:
+        kept &= ~rows.simulated
+        how = "To try out the machinery on them, set `simulated = true` under [recordings]."
+        if not kept.any():
+            raise MonitorError(f"All the usable recordings in {folder} are simulated. {how}")
+        log.warning(
+            "Left out %d simulated recordings, such as %s. %s",
+            len(simulated),
+            paths[simulated[0]],
+            how,
+        )
+    labelled = np.zeros(len(rows), dtype=np.bool_)
+    for label in rows.labels:
+        labelled |= np.isfinite(rows.label(label)) & label.startswith(kind)
+    for index in np.setdiff1d(rows.visit[kept], rows.visit[labelled]):
+        log.warning(
+            "Left out %s: no window lies inside a stretch labelled for %s.", paths[index], kind
+        )
+    return rows.where(kept & labelled)
+
+
+def own_card(card: Card, rows: Rows) -> Card:
+    """Say whom the model learned from, so that a withdrawal can name it."""
+    people, simulated = np.unique(rows.person).tolist(), bool(rows.simulated.any())
+    credit = Credit(
+        name="Own recordings, simulated" if simulated else "Own recordings",
+        credit=f"{len(np.unique(rows.visit))} recordings of {len(people)} people",
+        licence="as their consent allows",
+    )
+    return card.model_copy(
+        update={
+            "summary": f"Simulated data. {card.summary}".strip() if simulated else card.summary,
+            "people": people,
+            "data": [*card.data, credit],
+            "limits": [SIMULATED if simulated else ONE_LAB, *card.limits],
+        }
+    )
+
+
+class _Labeller:
+    """Notes what it meets, so that a name in the recipe that fits nothing does not pass unseen."""
+
+    def __init__(self, own: OwnRecordings) -> None:
+        self._own = own
+        self._table = RatingTable(own.ratings) if own.ratings else None
+        self._classes = dict.fromkeys(map(marked.key, own.rest_phases), 0)
+        self._classes |= dict.fromkeys(map(marked.key, own.stress_phases), 1)
+        self._phases: dict[str, str] = {}
+        self._people: set[str] = set()
+
+    def phases(self, path: Path, person: str, markers: marked.Markers) -> list[Phase]:
+        self._people.add(person.lower())
+        found = marked.trials(markers)
+        for phase in marked.phases(markers):
+            self._phases[key := marked.key(phase.name)] = phase.name
+            labels = {"stress": self._classes[key]} if key in self._classes else {}
+            found.append(replace(phase, labels=labels))
+        found += marked.rated(markers)
+        return found + (self._table.rated(path, person, markers) if self._table else [])
+
+    def check(self) -> None:
+        for name in self._own.stress_phases + self._own.rest_phases:
+            if marked.key(name) not in self._phases:
+                seen = ", ".join(sorted(self._phases.values())[:30]) or "none"
+                raise MonitorError(f'No recording has a phase "{name}". Their phases: {seen}.')
+        for person in self._own.leave_out:
+            if person.lower() not in self._people:
+                log.warning('`leave_out` names "%s", who has no recording here.', person)
+        if self._table:
+            self._table.check()

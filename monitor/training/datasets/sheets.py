@@ -1,0 +1,71 @@
+"""A workbook's first sheet, or a CSV file, as a block of numbers under an optional header."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from monitor.errors import MonitorError
+from monitor.sources import tables
+from monitor.streams import Floats
+
+
+class Sheet(NamedTuple):
+    header: list[str]  # folded; empty if there is none
+    values: Floats
+
+
+def read_sheet(path: Path) -> Sheet:
+    """The header is the last row before the numbers begin."""
+    rows = _workbook(path) if path.suffix.lower() == ".xlsx" else _text(path)
+    first = next((i for i, row in enumerate(rows) if all(map(_is_number, row))), None)
+    if first is None:
+        raise MonitorError(f"{path} has no row of numbers.")
+    header = [tables.fold(cell) for cell in rows[first - 1]] if first else []
+    width = max(len(header), *map(len, rows[first:]))
+    block = [row + ["nan"] * (width - len(row)) for row in rows[first:]]
+    try:
+        return Sheet(header, np.array(block, dtype=np.float64))
+    except ValueError:  # not every cell is a plain number
+        try:
+            return Sheet(header, np.array([[_number(cell) for cell in row] for row in block]))
+        except ValueError as error:
+            raise MonitorError(f"{path}: {error}.") from None
+
+
+def _number(cell: str) -> float:
+    """A task's name, such as T2, is its number."""
+    word = cell.lower()
+    return np.nan if word == "unknown" else tables.to_number(re.sub(r"^(t|task) ?", "", word))
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        _number(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _text(path: Path) -> list[list[str]]:
+    with tables.open_text(path) as file:
+        lines = [line for piece in tables.read_lines(file, str(path)) for line in piece.lines]
+    last = next((line for line in reversed(lines) if line.strip()), "")
+    separator = next((mark for mark in ";\t" if mark in last), ",")
+    return [cells for _, cells in tables.split_rows(tables.Lines(1, lines), separator, str(path))]
+
+
+def _workbook(path: Path) -> list[list[str]]:
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as file:
+            sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
+            rows = [
+                ["" if cell is None else str(cell).strip() for cell in row] for row in sheet.values
+            ]
+    except (BadZipFile, KeyError):
+        raise MonitorError(f"{path} is not an Excel workbook.") from None
+    return [row for row in rows if any(row)]

@@ -1,0 +1,228 @@
+"""Labelled recordings in, rows of features out.
+
+Every recording is replayed through the engine, so a row holds what a live run would have had.
+"""
+
+import hashlib
+import logging
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from monitor.cards import Input
+from monitor.errors import MonitorError
+from monitor.features.catalog import GROUP_OF
+from monitor.markers import Marker
+from monitor.runtime.replay import Replay
+from monitor.settings.study import Study
+from monitor.sources.files import open_recording
+from monitor.streams import Bools, Floats, Ints
+from monitor.training.datasets.cache import cache_folder
+from monitor.training.datasets.visits import Phase, Visit
+from monitor.training.recipe import Job
+from monitor.training.scores import Names
+
+EDGE_S = 0.002  # a trial's window has its markers' own times, up to rounding
+# A change to any of these may change a feature.
+_FEATURE_CODE = ("signals", "features", "calibration", "engine", "sources", "training/datasets")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One row per window. A feature is NaN wherever the live engine would not have used it."""
+
+    features: Mapping[str, Floats]  # rows, or rows x steps
+    labels: Mapping[str, Floats]
+    person: Names
+    visit: Ints  # its place in the list of visits
+    start: Floats
+    t: Floats
+    is_trial: Bools
+    phase: Names  # "" unless the window lies wholly inside one
+    stimulus: Names
+    simulated: Bools
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def label(self, name: str) -> Floats:
+        return self.labels.get(name, np.full(len(self), np.nan))
+
+    def usable(self, names: Sequence[str]) -> Bools:
+        """Where a model of these features would answer."""
+        finite = [np.isfinite(self.features[name]) for name in names]
+        return np.all([part if part.ndim == 1 else part.all(axis=1) for part in finite], axis=0)
+
+    def where(self, rows: Bools) -> "Rows":
+        parts: dict[str, Any] = {
+            name: {k: v[rows] for k, v in part.items()} if isinstance(part, dict) else part[rows]
+            for name, part in vars(self).items()
+        }
+        return Rows(**parts)
+
+    @staticmethod
+    def joined(parts: Sequence["Rows"]) -> "Rows":
+        labels = {name for part in parts for name in part.labels}
+        return Rows(
+            {n: np.concatenate([part.features[n] for part in parts]) for n in parts[0].features},
+            {n: np.concatenate([part.label(n) for part in parts]) for n in sorted(labels)},
+            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Rows)[2:]),
+        )
+
+
+def check_features(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in GROUP_OF:
+            near = ", ".join(get_close_matches(name, GROUP_OF))
+            hint = f"Did you mean {near}? " if near else ""
+            raise MonitorError(
+                f'There is no feature "{name}". {hint}See `affect-monitor models --features`.'
+            )
+
+
+def inputs(name: str, features: Sequence[str]) -> Input:
+    """A card's entry for the tensor of these features."""
+    units = {feature: GROUP_OF[feature].units[feature] for feature in features}
+    return Input(name=name, features=units, steps=GROUP_OF[features[0]].steps)
+
+
+def engine_rows(visits: Sequence[Visit], kind: str, features: Sequence[str], job: Job) -> Rows:
+    """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
+    check_features(features)
+    parts = []
+    replays = _replay_all(visits, kind, features, job.study)
+    for index, replayed in job.progress(replays, "Replaying", len(visits)):
+        visit = visits[index]
+        if isinstance(replayed, str) and visit.public:
+            raise MonitorError(replayed)
+        if isinstance(replayed, str):
+            log.warning("Left out %s: %s", visit.paths[0], replayed)
+        elif person := visit.person or replayed.participant:
+            phases = visit.phases
+            phases = phases(person, replayed.markers) if callable(phases) else phases
+            rows = _labelled(replayed, features, person, index, phases)
+            parts.append((index, rows.where(rows.start >= (visit.baseline or (0, -np.inf))[1])))
+        else:
+            log.warning("Left out %s: it was recorded without a participant ID.", visit.paths[0])
+    if not parts:
+        raise MonitorError("No recording could be used.")
+    return Rows.joined([rows for _, rows in sorted(parts, key=lambda part: part[0])])
+
+
+class _Replayed(NamedTuple):
+    columns: Mapping[str, Any]  # "start", "t", "is_trial" and the features
+    markers: Sequence[tuple[float, Marker]] = ()
+    participant: str | None = None
+    simulated: bool = False
+
+
+def _labelled(
+    replayed: _Replayed, features: Sequence[str], person: str, index: int, phases: Sequence[Phase]
+) -> Rows:
+    columns = replayed.columns
+    start, t = columns["start"], columns["t"]
+    labels = {name: np.full(len(t), np.nan) for phase in phases for name in phase.labels}
+    names, stimuli = np.full((2, len(t)), "", dtype=object)
+    for phase in phases:
+        inside = (start >= phase.start_s - EDGE_S) & (t <= phase.end_s + EDGE_S)
+        for name, value in phase.labels.items():
+            labels[name][inside] = value
+        for column, text in ((names, phase.name), (stimuli, phase.stimulus)):
+            if text:
+                column[inside] = text
+    return Rows(
+        features={name: columns[name] for name in features},
+        labels=labels,
+        person=np.full(len(t), person),
+        visit=np.full(len(t), index),
+        start=start,
+        t=t,
+        is_trial=columns["is_trial"],
+        phase=names.astype(str),
+        stimulus=stimuli.astype(str),
+        simulated=np.full(len(t), replayed.simulated),
+    )
+
+
+def _replay_all(
+    visits: Sequence[Visit], kind: str, features: Sequence[str], study: Study
+) -> Iterator[tuple[int, _Replayed | str]]:
+    from joblib import Parallel, delayed
+
+    waiting = {}
+    for index, visit in enumerate(visits):
+        entry = _CacheEntry(visit, kind) if _cacheable(visit) else None
+        known = entry.read() if entry else {}
+        if known and known.keys() >= set(features):
+            yield index, _Replayed(known)
+        else:
+            # Keep what other recipes asked for, so that they do not evict each other.
+            waiting[index] = entry, sorted({*features, *(known.keys() & GROUP_OF.keys())})
+    tasks = (
+        # A public set's rows must not depend on the lab's settings.
+        delayed(_replay)(replace(visits[i], phases=()), kind, names, Study() if entry else study)
+        for i, (entry, names) in waiting.items()
+    )
+    results = Parallel(n_jobs=-1 if len(waiting) > 1 else 1, return_as="generator")(tasks)
+    for replayed, (index, (entry, _)) in zip(results, waiting.items(), strict=True):
+        if entry and not isinstance(replayed, str):
+            entry.write(replayed.columns)
+        yield index, replayed
+
+
+def _replay(visit: Visit, kind: str, features: Sequence[str], study: Study) -> _Replayed | str:
+    """Or why it failed."""
+    try:
+        recording = visit.read() if visit.read else open_recording(visit.paths, study)
+        replay = Replay(
+            recording, study, baseline=visit.baseline, observe={kind: features}, models=[]
+        )
+        outcome = replay.collect()
+    except (MonitorError, OSError) as error:
+        return str(error)
+    rows = outcome.rows[kind]
+    is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
+    columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}
+    return _Replayed(columns, outcome.markers, replay.participant, replay.source == "simulated")
+
+
+def _cacheable(visit: Visit) -> bool:
+    return visit.public and visit.person is not None and not callable(visit.phases)
+
+
+class _CacheEntry:
+    """One visit's columns, good for as long as its files and the code stay the same."""
+
+    def __init__(self, visit: Visit, kind: str) -> None:
+        recipe = ([str(path.resolve()) for path in visit.paths], visit.read, visit.baseline, kind)
+        name = hashlib.sha256(pickle.dumps(recipe)).hexdigest()[:32]
+        self._path = cache_folder("rows") / f"{name}.npz"
+        files = sorted(file for path in visit.paths for file in (path, *path.rglob("*")))
+        self._stamp = f"{_code_stamp()} {[(f.stat().st_size, f.stat().st_mtime) for f in files]}"
+
+    def read(self) -> dict[str, Any]:
+        if not self._path.exists():
+            return {}
+        with np.load(self._path) as stored:
+            return dict(stored) if stored["stamp"] == self._stamp else {}
+
+    def write(self, columns: Mapping[str, Any]) -> None:
+        with NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
+            np.savez(file, stamp=self._stamp, **columns)
+        Path(file.name).replace(self._path)
+
+
+@cache
+def _code_stamp() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted(file for part in _FEATURE_CODE for file in (package / part).glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
