@@ -1,8 +1,6 @@
-"""Running one bridge as a process of its own, until it is told to end."""
+"""From a bridge's settings to a bridge that runs until it is cancelled."""
 
-import asyncio
-import signal
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +10,7 @@ from monitor.bridges.sinks import LslSink, PipeSink, Sink
 from monitor.settings.bridges import BridgeSetting
 
 
-def run_bridge(
+async def run_bridge(
     setting: BridgeSetting, *, pipe: bool, wait_s: float, packet_log: Path | None = None
 ) -> None:
     with ExitStack() as stack:
@@ -23,7 +21,7 @@ def run_bridge(
             from monitor.bridges.e4 import open_packet_log
 
             log = stack.enter_context(open_packet_log(packet_log))
-        asyncio.run(_until_told(_bridge(setting, Outlets(sink), log), wait_s))
+        await keep_connected(_bridge(setting, Outlets(sink), log), wait_s)
 
 
 def _bridge(setting: BridgeSetting, outlets: Outlets, packet_log: TextIO | None) -> Bridge:
@@ -45,18 +43,3 @@ def _bridge(setting: BridgeSetting, outlets: Outlets, packet_log: TextIO | None)
             from monitor.bridges.gazepoint import GazepointBridge
 
             return GazepointBridge(setting.host, setting.port, setting.biometrics, outlets)
-
-
-async def _until_told(bridge: Bridge, wait_s: float) -> None:
-    loop = asyncio.get_running_loop()
-    task = asyncio.create_task(keep_connected(bridge, wait_s))
-
-    def end() -> None:
-        # Ctrl+C reaches us and `run` alike; a second cancel would cut the stop command short.
-        if not task.cancelling():
-            task.cancel()
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(end))
-    with suppress(asyncio.CancelledError):
-        await task

@@ -125,10 +125,13 @@ def _run(
     **options: Any,
 ) -> None:
     """Options that were given override the study file's bridge of this kind."""
+    import asyncio
+
     from pydantic import ValidationError
 
     from monitor.bridges.launch import run_bridge
     from monitor.bridges.sinks import end_with_stdin
+    from monitor.runtime.lifetime import run_beside, run_until_stopped
     from monitor.settings.bridges import BridgeSetting
 
     fields: dict[str, Any] = {"kind": kind}
@@ -148,4 +151,9 @@ def _run(
         raise MonitorError(f"An option is not valid: {describe(error)}.") from None
     if child:
         end_with_stdin()
-    run_bridge(setting, pipe=pipe, wait_s=wait_s, packet_log=packet_log)
+    bridge = run_bridge(setting, pipe=pipe, wait_s=wait_s, packet_log=packet_log)
+
+    async def told(stop: asyncio.Event) -> None:
+        await stop.wait()
+
+    run_until_stopped(lambda stop: run_beside(told(stop), [bridge], stop), None)

@@ -92,10 +92,10 @@ class Running(Collector):
         self.process.__exit__(None, None, None)
 
 
-def open_inlet(source_id_part):
+def open_inlet(name, source_id_part):
     """Found by source id, since other tests' streams may have the same name."""
     pylsl = load_pylsl()
-    query = f"contains(source_id, '{source_id_part}')"
+    query = f"name = '{name}' and contains(source_id, '{source_id_part}')"
     found = until(lambda: pylsl.resolve_bypred(query, timeout=2))
     inlet = pylsl.StreamInlet(found[0])
     inlet.info(PATIENCE_S)

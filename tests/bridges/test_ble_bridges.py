@@ -38,7 +38,7 @@ def test_a_dropped_link_recovers_with_the_same_band_and_leaves_a_gap_in_lsl(blue
     ours, other = band(resting_wrist(120), "00:07:80:00:00:0A"), band([], "00:07:80:00:00:0B")
     bluez.devices += [ours, other]
     with Running("bridge", "e4", "--address", ours.address.lower()) as bridge:
-        inlet = open_inlet(f"{ours.address}/E4 Motion")
+        inlet = open_inlet("E4 Motion", ours.address)
         _, before = pull(inlet, 12)
         bluez.drop(ours)
         until(lambda: ours.connections == 2)

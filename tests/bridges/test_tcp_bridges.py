@@ -40,7 +40,7 @@ def test_gazepoint_sends_pupil_and_biometrics_to_lsl_and_survives_a_hang_up():
     with GazepointServer() as server:
         setting = BridgeSetting(kind="gazepoint", port=server.port, lsl=True)
         with Running(*setting.arguments()) as bridge:
-            inlet = open_inlet(f":{server.port}/Gazepoint Biometrics")
+            inlet = open_inlet("Gazepoint Biometrics", f":{server.port}/")
             before, stamps = pull(inlet, 10)
             server.hang_up()
             until(lambda: len(server.connections) == 2)
