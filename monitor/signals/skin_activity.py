@@ -1,8 +1,8 @@
 """How active the skin is, second by second, against the whole recording so far.
 
 Sensors differ fortyfold in level, and one has an unknown offset. So every measure here is a
-difference of conductances, divided by the step that is usual in this recording. That reference never
-forgets, which lets a long spell of activity go on reading as active.
+difference of conductances, divided by the step that is usual in this recording. That reference
+never forgets, which lets a long spell of activity go on reading as active.
 """
 
 from math import asinh, exp, floor, isnan, log, log1p, nan
@@ -25,8 +25,8 @@ SILENCE_S = 2.0  # after this long without a sample, a device may be back with a
 class SkinActivity:
     """One row for each whole second of valid signal that follows two others. No look-ahead.
 
-    `rise` and `bend` are the upward step and the change of step, and `climb` is the height above the
-    recent level, all in usual steps. They are compressed logarithmically, so that one artefact
+    `rise` and `bend` are the upward step and the change of step, and `climb` is the height above
+    the recent level, all in usual steps. They are compressed logarithmically, so that one artefact
     cannot outweigh a minute of responses.
     """
 

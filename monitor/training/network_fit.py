@@ -31,13 +31,13 @@ Shares = Annotated[list[Annotated[float, Field(ge=0, lt=1)]], Field(min_length=1
 
 
 class Fitting(Section):
-    """The paper gives no sizes. Its learning rates suit thousands of trials; these suit hundreds."""
+    """The paper's learning rates suit thousands of trials; these defaults suit hundreds."""
 
     lstm_units: int = Field(32, ge=1, le=512)
     dense_units: int = Field(16, ge=1, le=512)
-    learning_rates: Rates = [1e-2, 1e-3]
-    dropouts: Shares = [0.2, 0.5]
-    weight_decays: Shares = [1e-2]
+    learning_rates: Rates = Field([1e-2, 1e-3])
+    dropouts: Shares = Field([0.2, 0.5])
+    weight_decays: Shares = Field([1e-2])
     tries: int = Field(18, ge=1)  # combinations of those three, drawn at random if there are more
     epochs: int = Field(100, ge=1, le=10_000)
     # Epochs without gain in validation macro-F1. With 0, every epoch runs, at a falling rate.

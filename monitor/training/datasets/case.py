@@ -1,0 +1,55 @@
+"""CASE: skin conductance of 30 people, who rated their feelings by joystick during eight clips."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from monitor.cards import Credit
+from monitor.streams import Floats, Recording
+from monitor.training.datasets.arrays import recording_of
+from monitor.training.datasets.visits import Visit
+from monitor.training.recipe import Job
+from monitor.training.rows import Rows, engine_rows
+
+CREDIT = Credit(
+    name="CASE",
+    credit="K. Sharma, C. Castellini, E. L. van den Broek, A. Albu-Schaeffer and F. Schwenker "
+    "(2019), Scientific Data 6:196, doi:10.1038/s41597-019-0209-0",
+    licence="CC0 1.0",
+)
+CLIPS = tuple(f"{mood} {n}" for mood in ("amusing", "boring", "relaxing", "scary") for n in (1, 2))
+SETTLING_S = 10.0  # the joystick starts each clip at its centre
+EVERY_S = 5  # neighbouring seconds repeat each other
+
+
+def rated_rows(features: Sequence[str], job: Job) -> Rows:
+    files = sorted(job.dataset("felt/case-eda").glob("preprocessed_data/sub_*.csv"))
+    visits = [Visit(file.stem, [file], read=partial(_recording, file)) for file in files]
+    rows = engine_rows(visits, "felt", features, job)
+    rows = rows.where(rows.t % EVERY_S == 0)
+    return Rows.joined([_rated(rows.where(rows.visit == i), file) for i, file in enumerate(files)])
+
+
+def _columns(file: Path) -> Floats:
+    """Milliseconds, µS, the video's number, valence and arousal."""
+    return np.loadtxt(file, delimiter=",", skiprows=1, unpack=True)
+
+
+def _recording(file: Path) -> Recording:
+    time_ms, eda_us, *_ = _columns(file)
+    return recording_of(file.stem, {"eda": (time_ms / 1000, eda_us[:, None])})
+
+
+def _rated(rows: Rows, file: Path) -> Rows:
+    time_ms, _, video, valence, arousal = _columns(file)
+    now, earlier = (time_ms[:-1].searchsorted(1000 * (rows.t - s)) for s in (0, SETTLING_S))
+    in_clip = (video[now] <= len(CLIPS)) & (video[now] == video[earlier])
+    now = now[in_clip]
+    return replace(
+        rows.where(in_clip),
+        labels={"felt_valence": valence[now], "felt_arousal": arousal[now]},
+        stimulus=np.array(CLIPS)[video[now].astype(np.int64) - 1],
+    )
