@@ -1,6 +1,6 @@
 """The pupil's personal reference: its size at rest or during neutral clips, and its light response.
 
-Keys: `pupil_size`, `pupil_in_mm`, `pupil_clean_s`, `pupil_from_rest` and, if the screen's brightness
+Keys: `pupil_size`, `pupil_in_mm`, `pupil_clean_s`, `pupil_from_rest` and, if the brightness
 was known, `pupil_brightness`; `light_*` for the fit, with `light_step_<i>_brightness` and
 `light_step_<i>_size` for the settled size at each grey step.
 """

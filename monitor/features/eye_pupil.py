@@ -1,4 +1,4 @@
-"""Window features of the pupil. Sizes are shares of a reference, so the tracker's unit drops out."""
+"""Window features of the pupil. Sizes are shares of a reference, so the unit drops out."""
 
 from collections.abc import Callable, Mapping
 
@@ -22,7 +22,7 @@ Rows = Mapping[str, Floats]
 
 
 def _uncorrected(baseline: Baseline) -> Values:
-    """With no baseline in the tracker's unit, the reference is the mean of the last five minutes."""
+    """With no baseline in the tracker's unit, the reference is the last five minutes' mean."""
     size, in_mm = baseline.get("pupil_size", np.nan), baseline.get("pupil_in_mm", np.nan)
     return lambda rows: rows["size"] / np.where(rows["in_mm"] == in_mm, size, rows["usual"]) - 1
 
@@ -56,7 +56,10 @@ def _calibration(features: Features[Eye]) -> Rows:
         corrected = span.count(_corrected(baseline, light)) > LEAST_CORRECTED * span.count("size")
     if "pupil_in_mm" in baseline:
         calibrated = span.latest("in_mm") == baseline["pupil_in_mm"]
-    return {"light_corrected": corrected * 1.0, "pupil_calibrated": (calibrated | corrected) * 1.0}
+    return {
+        "light_corrected": corrected.astype(np.float64),
+        "pupil_calibrated": (calibrated | corrected).astype(np.float64),
+    }
 
 
 def _level(features: Features[Eye]) -> Rows:

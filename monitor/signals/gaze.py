@@ -47,13 +47,14 @@ class Geometry:
     def degrees(self, fractions: Floats) -> Floats:
         """NaN for points far off the screen."""
         centred = np.subtract(fractions, 0.5, order="C")
-        near = np.abs(centred) <= MOST_SCREENS
-        degrees = np.arctan(centred * self._tangent)
+        near = (centred >= -MOST_SCREENS) & (centred <= MOST_SCREENS)
+        centred *= self._tangent
+        degrees = np.arctan(centred, out=centred)
         degrees *= 180 / np.pi
-        degrees[:, ~(near[0] & near[1])] = np.nan
+        np.copyto(degrees, np.nan, where=~(near[0] & near[1]))
         return degrees
 
-    def fractions(self, degrees: np.ndarray) -> Floats:
+    def fractions(self, degrees: Floats) -> Floats:
         return np.tan(degrees * np.float64(np.pi / 180)) / self._tangent + 0.5
 
 
@@ -82,11 +83,8 @@ class GazeStage:
             self._trace(piece, t, on_head)
             if events := self._detector.push(piece):
                 self._fixations(events[0], t, on_head)
-                sample, *columns = events[1]
-                ring = self.rings.saccades
-                ring.append(
-                    columns[1], t[sample], **dict(zip(ring.columns[2:], columns, strict=True))
-                )
+                found = events[1]
+                self.rings.saccades.append(found.end_s, t[found.sample], **found._asdict())
 
     def _trace(self, piece: gaze_grid.Piece, t: Floats, on_head: Bools) -> None:
         skipped = (CELLS_PER_ROW // 2 - piece.first) % CELLS_PER_ROW
@@ -108,7 +106,8 @@ class GazeStage:
     def _fixations(self, found: Fixations, t: Floats, on_head: Bools) -> None:
         # In a scene camera, a steady look drifts whenever the head turns.
         kept = ~found.drifts | on_head[found.sample]
-        sample, start_s, end_s, degrees, dispersion_deg = (x[..., kept] for x in found[:-1])
+        sample, start_s, end_s = found.sample[kept], found.start_s[kept], found.end_s[kept]
+        degrees = found.place_deg.compress(kept, axis=1)
         x, y = np.where(on_head[sample], np.nan, self._geometry.fractions(degrees))
         self.rings.fixations.append(
             end_s,
@@ -117,7 +116,7 @@ class GazeStage:
             end_s=end_s,
             x_deg=degrees[0],
             y_deg=degrees[1],
-            dispersion_deg=dispersion_deg,
+            dispersion_deg=found.dispersion_deg[kept],
             region=self._regions_at(middle_s(start_s, end_s), x, y),
         )
 

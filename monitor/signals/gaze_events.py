@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.signals import gaze_breaks as b
 from monitor.signals.gaze_grid import RATE_HZ, Cells, Piece
-from monitor.streams import Floats, Ints
+from monitor.streams import Bools, Floats, Ints
 
 LEAST_FIXATION_CELLS = 10  # 50 ms; Hooge et al. (2018) advise 60, of which wobble takes some
 MEASURED_CELLS = 400  # of a longer fixation, the last 2 s give its place and dispersion
@@ -16,6 +16,7 @@ UNSMEARED_STEP_S = 1 / 150  # a slower tracker's samples smear a saccade's edges
 DRIFT_DEG, DRIFT_DEG_S, DRIFT_NOISES = 1.0, 5.0, 6.0
 
 HELD_CELLS = MEASURED_CELLS + b.BEHIND + b.AHEAD
+_TIMES = [b.ANCHOR, b.START, b.LANDED, b.END]
 
 
 class Fixations(NamedTuple):
@@ -24,7 +25,7 @@ class Fixations(NamedTuple):
     end_s: Floats
     place_deg: Cells
     dispersion_deg: Cells  # range in x plus range in y (Salvucci and Goldberg 2000)
-    drifts: np.ndarray
+    drifts: Bools
 
 
 class Saccades(NamedTuple):
@@ -41,7 +42,7 @@ class EventDetector:
 
     def __init__(self) -> None:
         self._cells = np.full((2, HELD_CELLS), np.nan, dtype=np.float32)
-        self._previous = np.full((b.ACCELERATION + 1, 1), np.nan)  # the last break
+        self._previous = np.full((b.ROWS, 1), np.nan)  # the last break
         self._previous[b.KIND], self._previous[b.END] = b.LOST, -np.inf
 
     def push(self, piece: Piece) -> tuple[Fixations, Saccades] | None:
@@ -65,9 +66,6 @@ class EventDetector:
         return _fixations(cells, origin, before, breaks, sample), _saccades(
             cells, origin, before, breaks, sample
         )
-
-
-_TIMES = [b.ANCHOR, b.START, b.LANDED, b.END]
 
 
 def _fixations(
@@ -101,10 +99,10 @@ def _saccades(cells: Cells, origin: int, before: Floats, breaks: Floats, sample:
     since = start - before[b.LANDED]
     rebound = (since < 0) | ((since < REBOUND_CELLS) & (amplitude < before[b.AMPLITUDE] / 2))
     lid_opening = (before[b.KIND] == b.FOUND) & (start < before[b.END] - 2)
-    ahead = breaks[b.ANCHOR].astype(np.int64)[:, None] - origin + np.arange(0, b.REACH + 1, 2)
-    lid_closing = np.isnan(cells[0, ahead]).any(axis=1)
-    kept = ~(rebound | lid_opening | lid_closing | np.isnan(amplitude))
-    found = breaks[:, kept]
+    ahead = np.arange(0, b.REACH + 1, 2)[:, None] + (breaks[b.ANCHOR].astype(np.int64) - origin)
+    lid_closing = np.isnan(cells[0].take(ahead)).any(axis=0)
+    kept = ~(rebound | lid_opening | lid_closing) & (amplitude > 0) & (breaks[b.LANDED] > start)
+    found = breaks.compress(kept, axis=1)
     return Saccades(
         sample[kept], found[b.START] / RATE_HZ, found[b.LANDED] / RATE_HZ, *found[b.AMPLITUDE :]
     )

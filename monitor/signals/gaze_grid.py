@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil, floor
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from monitor.signals.eye_history import BlockStatistic
 from monitor.streams import Floats, Ints
 
-Cells: TypeAlias = NDArray[np.float32]
+Cells: TypeAlias = NDArray[Any]  # float32: ample for degrees, and half the memory traffic
 
 RATE_HZ = 200.0
 BRIDGE_S = 0.09  # between valid samples: the usual 75 ms of loss, and a 60 Hz step
