@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -80,7 +82,7 @@ def test_rings_have_the_same_bits_for_any_chunking(seed):
         values[random.integers(len(t)), 0] = np.nan
         whole.push(role, t, values)
         cuts = np.unique([0, 1, 2, len(t), *random.integers(len(t), size=random.integers(200))])
-        for first, stop in zip(cuts, cuts[1:], strict=False):
+        for first, stop in pairwise(cuts):
             pieces.push(role, t[first:stop], values[first:stop])
     for name, ring in whole.rings.items():
         assert len(ring) or name in ("motion_y", "motion_z")
