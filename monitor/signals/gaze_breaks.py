@@ -172,7 +172,9 @@ def _losses(path: _Path, edge: Ints, begins: Bools) -> Floats:
     noise = _noise(path.step_square, edge, 0.25)
     limit = np.fmax(LID_STEP_DEG, LID_NOISES * noise)
     outward = np.where(begins, -1, 1)
-    steps = path.step_square[(edge - begins)[:, None] + outward[:, None] * LID_SPAN]
+    steps = path.step_square.take(
+        np.where(begins, edge - 1, edge)[:, None] + outward[:, None] * LID_SPAN
+    )
     still = ~(steps > (limit * limit)[:, None])  # the next loss, which is NaN, also ends it
     moved = np.where(still.any(axis=1), still.argmax(axis=1), len(LID_SPAN))
     reach = edge - begins / 2 + outward * np.where(moved > 0, moved + MEAN - 2, 0)

@@ -20,7 +20,7 @@ RESTART_CELLS = 150  # after a longer silence the grid skips ahead; longer than 
 # Bridges that stamp on arrival send samples in bursts. They are spread out again.
 BUNCHED_STEP = 0.4  # of the usual step
 MOST_SHIFT_S = 0.1
-STEP_BLOCK = (4, 64)  # the usual step is the median of four means, each over many bursts
+STEP_BLOCK = 512  # samples that give the usual step; they must span many bursts
 
 
 class Piece(NamedTuple):
@@ -43,7 +43,7 @@ class GazeGrid:
     """A cell is complete once a sample is `BRIDGE_S` and two cells past it."""
 
     def __init__(self) -> None:
-        self._usual_step = BlockStatistic(STEP_BLOCK[0] * STEP_BLOCK[1], _usual_step_s, 0.0)
+        self._usual_step = BlockStatistic(STEP_BLOCK, _usual_step_s, 0.0)
         self._paced_s, self._lead_s, self._last_s = 0.0, -np.inf, -np.inf
         self._reached = -np.inf  # by the last sample
         self._restart = (0, 0.0)
@@ -68,15 +68,16 @@ class GazeGrid:
 
     def _spread(self, t: Floats) -> Floats:
         """Delay each sample of a burst until it is one usual step after the one before."""
-        usual_s = self._usual_step.push(t)
-        bunched = t - np.concatenate(([self._last_s], t[:-1])) < BUNCHED_STEP * usual_s
+        steps_s = t - np.concatenate(([self._last_s], t[:-1]))
+        usual_s = self._usual_step.push(steps_s)
+        bunched = steps_s < BUNCHED_STEP * usual_s
         self._last_s = t[-1]
         if not bunched.any() and t[0] - self._paced_s >= self._lead_s:
             self._lead_s = t[-1] - self._paced_s
             return t
-        steps = bunched * usual_s
-        steps[0] += self._paced_s
-        paced = np.add.accumulate(steps)
+        least_s = bunched * usual_s
+        least_s[0] += self._paced_s
+        paced = np.add.accumulate(least_s)
         own = t - paced
         lead = np.maximum(np.maximum.accumulate(own), self._lead_s)
         self._paced_s, self._lead_s = paced[-1], lead[-1]
@@ -93,9 +94,9 @@ class GazeGrid:
         return Piece(first, cells, reached, self._restart)
 
 
-def _usual_step_s(stamps: Floats) -> Floats:
-    parts = stamps.reshape(-1, *STEP_BLOCK)
-    return np.sort(parts[..., -1] - parts[..., 0])[:, 1] / (STEP_BLOCK[1] - 1)
+def _usual_step_s(steps_s: Floats) -> Floats:
+    """Each row's mean, without its silences, and a little short so that delay cannot build up."""
+    return np.add.reduce(steps_s, axis=1, where=steps_s < MOST_SHIFT_S) * (0.97 / STEP_BLOCK)
 
 
 def _one_per_cell(

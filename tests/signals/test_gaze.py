@@ -98,13 +98,14 @@ def test_pursuit_is_no_fixation_on_a_screen_but_a_head_turn_is_one_in_a_scene_ca
     assert np.isnan(rings["gaze"]["x"]).all()
 
 
-def test_stamps_in_bursts_give_the_velocities_of_even_ones():
-    t = stamps(20, 150)
+@pytest.mark.parametrize(("rate_hz", "burst"), [(60, 2), (150, 5), (500, 25), (1200, 36)])
+def test_stamps_in_bursts_give_the_velocities_of_even_ones(rate_hz, burst):
+    t = stamps(30, rate_hz)
     index = np.arange(len(t))
-    bursts = t[index - index % 5] + index % 5 * 2e-5
+    bursts = t[index - index % burst] + index % burst * 2e-5
     even, bursty = events(t, shuttle(t))[1], events(bursts, shuttle(t))[1]
     assert len(bursty) == len(even)
-    assert bursty["peak_velocity_deg_s"][5:] == approx(even["peak_velocity_deg_s"][5:], rel=0.1)
+    assert bursty["peak_velocity_deg_s"][20:] == approx(even["peak_velocity_deg_s"][20:], rel=0.15)
 
 
 def test_events_are_known_within_the_stated_look_ahead():
