@@ -2,6 +2,7 @@
 
 import logging
 import os
+import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -43,8 +44,9 @@ def landmarker_file(study: Study) -> Path:
     own = own_landmarker(study)
     if own is None:
         return fetch(URL, cache_folder())
-    if not own.is_file():
-        raise LandmarkerMissing(f"The face landmarker {own} does not exist.\n{_how_to_get_it(URL)}")
+    if not zipfile.is_zipfile(own):
+        problem = "is damaged, or some other file" if own.exists() else "does not exist"
+        raise LandmarkerMissing(f"The face landmarker {own} {problem}.\n{_how_to_get_it(URL)}")
     return own
 
 

@@ -44,3 +44,6 @@ def test_the_variable_names_a_file_of_ones_own(landmarker, monkeypatch, tmp_path
     monkeypatch.setenv(VARIABLE, str(tmp_path / "typo.task"))
     with pytest.raises(LandmarkerMissing, match=r"typo\.task does not exist"):
         landmarker_file(Study())
+    (tmp_path / "typo.task").write_bytes(landmarker.read_bytes()[:1000])
+    with pytest.raises(LandmarkerMissing, match="is damaged"):
+        landmarker_file(Study())

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
+from monitor.runtime.replay import Replay
+from monitor.settings.study import Study
 from monitor.storage.clips import FOLDER, load_clips
+from monitor.streams import Recording, Samples, StreamInfo, Track
 from monitor.vision.naming import named_emotion
 from tests.vision.pictures import portrait, scene, write_video
 
@@ -68,6 +71,38 @@ def test_a_small_face_has_its_regions_in_every_frame(analysed):
 def test_regions_are_fractions_of_the_picture(analysed):
     nose = load_clips(analysed[0])["smile"].frames[0].regions["nose"]
     assert np.mean(nose, axis=0) * (1280, 720) == pytest.approx((1000, 215), abs=10)
+
+
+def track(number, kind, labels, stamps, values, **header):
+    info = StreamInfo(number, kind, kind, labels, ("",) * len(labels), **header)
+    return Track(
+        info, len(stamps), stamps[0], stamps[-1], lambda: iter([Samples(number, stamps, values)])
+    )
+
+
+def test_a_marker_that_names_a_clip_brings_its_emotion_and_regions(analysed):
+    left, top, width, height = rect = (0.1, 0.05, 0.5, 0.9)
+    mouth = np.mean(load_clips(analysed[0])["1001_dfa_sad_xx"].frames[-1].regions["mouth"], axis=0)
+    stamps = np.arange(0, 6, 1 / 150)
+    gaze = np.tile(mouth * (width, height) + (left, top), (len(stamps), 1))
+    gaze += np.random.default_rng(0).normal(0, 0.0005, gaze.shape)
+    markers = [
+        ['{"event": "trial_start", "trial": "1", "stimulus": "1001_DFA_SAD_XX.flv"}'],
+        ['{"event": "trial_end"}'],
+    ]
+    tracks = [
+        track(1, "Gaze", ("x", "y"), stamps, gaze, rate_hz=150),
+        track(
+            2, "Markers", ("",), np.array([1.0, 5.0]), np.array(markers, object), format="string"
+        ),
+    ]
+    study = Study(
+        stimuli={"folder": analysed[0], "rect": rect}, streams={"gaze": {"unit": "fraction"}}
+    )
+    messages = list(Replay(Recording("visit", tracks), study).messages())
+    (perceived,) = [m for m in messages if m["kind"] == "perceived" and "trial" in m]
+    assert perceived["valence_label"] == "negative"
+    assert {m["gaze_region"] for m in messages if "gaze_region" in m} == {"mouth"}
 
 
 def test_regions_of_a_replaced_clip_or_another_format_are_not_used(analysed, tmp_path, caplog):
