@@ -3,8 +3,15 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.common import DataDirOption, JsonOption, StudyOption, progress
-from monitor.cli.results import PLOT_NAME, DatasetsOption, RecipeArgument, print_result, write_plot
+from monitor.cli.common import DataDirOption, JsonOption, StudyOption, progress, tell
+from monitor.cli.results import (
+    PLOT_NAME,
+    DatasetsOption,
+    RecipeArgument,
+    SchedulerOption,
+    print_result,
+    write_plot,
+)
 
 
 def command(
@@ -15,17 +22,33 @@ def command(
             metavar="DIR", help="For the calibration plot. [default: exports in the data folder]"
         ),
     ] = None,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Fail unless the scores of the card beside RECIPE come back."),
+    ] = False,
     datasets: DatasetsOption = None,
+    scheduler: SchedulerOption = None,
     data_dir: DataDirOption = None,
     study_path: StudyOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a recipe on held-out people, beside the trivial baselines. No model is changed."""
     from monitor.settings.study import load_study
+    from monitor.storage.bundles import read_card
     from monitor.training.recipe import Job, read_recipe
+    from monitor.training.scores import check_repeated
 
     study = load_study(study_path).overridden(data_dir=data_dir)
     recipe, run = read_recipe(recipe_path)
-    result = run(recipe, Job(recipe_path, study, fit=False, datasets=datasets, progress=progress))
+    card = read_card(recipe_path.parent) if check else None
+    result = run(
+        recipe,
+        Job(
+            recipe_path, study, fit=False, datasets=datasets, scheduler=scheduler, progress=progress
+        ),
+    )
     print_result(result, as_json)
     write_plot(result, (out or study.data_dir / "exports") / f"{recipe.name}-{PLOT_NAME}")
+    if card:
+        check_repeated(card.scores, result.card.scores if result.card else result.scores)
+        tell(f"All {len(card.scores)} scores of the card came back within their intervals.")

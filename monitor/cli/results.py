@@ -27,6 +27,9 @@ DatasetsOption = Annotated[
         help="The folder of public data sets. [default: $AFFECT_MONITOR_DATASETS]",
     ),
 ]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Replay the recordings on this Dask cluster.")
+]
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import DataDirOption, JsonOption, StudyOption, progress, tell
-from monitor.cli.results import PLOT_NAME, DatasetsOption, RecipeArgument, print_result, write_plot
+from monitor.cli.results import (
+    PLOT_NAME,
+    DatasetsOption,
+    RecipeArgument,
+    SchedulerOption,
+    print_result,
+    write_plot,
+)
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -20,6 +27,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Write the bundle into this folder.")
     ] = None,
     datasets: DatasetsOption = None,
+    scheduler: SchedulerOption = None,
     data_dir: DataDirOption = None,
     study_path: StudyOption = None,
     as_json: JsonOption = False,
@@ -30,14 +38,16 @@ def command(
     models/NAME in the data folder, where `run` and `replay` prefer it to the shipped ones.
     """
     from monitor.settings.study import load_study
-    from monitor.storage.bundles import write_bundle
+    from monitor.storage.bundles import bundle_folders, write_bundle
     from monitor.training.recipe import Job, read_recipe
 
     study = load_study(study_path).overridden(data_dir=data_dir)
     recipe, run = read_recipe(recipe_path)
     if out and out.exists() and not out.is_dir():
         raise MonitorError(f"--out names the file {out}. Name a folder.")
-    job = Job(recipe_path, study, fit=True, datasets=datasets, progress=progress)
+    job = Job(
+        recipe_path, study, fit=True, datasets=datasets, scheduler=scheduler, progress=progress
+    )
     result = run(recipe, job)
     print_result(result, as_json)
     if result.card is None or result.graph is None:
@@ -45,9 +55,13 @@ def command(
         write_plot(result, (out or Path()) / f"{recipe.name}-{PLOT_NAME}")
         return
     folder = out or _home(result.card, job)
-    _ = write_bundle(folder, result.graph, result.card, recipe_path).session
+    bundle = write_bundle(folder, result.graph, result.card, recipe_path)
     write_plot(result, folder / PLOT_NAME)
     tell(f"The bundle is in {folder}.")
+    if folder.resolve() in map(Path.resolve, bundle_folders(study)) and not bundle.shipped:
+        tell("`run` and `replay` now prefer it to the shipped models. To undo that, remove it.")
+    if weak := [name for name in bundle.card.outputs if bundle.card.evidence(name) == "weak"]:
+        tell(f"Warning: its evidence for {' and '.join(weak)} is weak, as its messages will say.")
 
 
 def _home(card: Card, job: Job) -> Path:

@@ -53,6 +53,7 @@ class Job:
     study: Study = field(default_factory=Study)
     fit: bool = True  # False asks for held-out scores alone, and no graph
     datasets: Path | None = None
+    scheduler: str | None = None  # of a Dask cluster, for replaying
     progress: Progress = quietly
 
     def dataset(self, name: str) -> Path:

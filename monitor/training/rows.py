@@ -6,10 +6,10 @@ Every recording is replayed through the engine, so a row holds what a live run w
 import hashlib
 import logging
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from monitor.runtime.replay import Replay
 from monitor.settings.study import Study
 from monitor.sources.files import open_recording
 from monitor.streams import Bools, Floats, Ints
+from monitor.study import batch
 from monitor.training.datasets.cache import cache_folder
 from monitor.training.datasets.visits import Phase, Visit
 from monitor.training.recipe import Job
@@ -99,14 +100,12 @@ def engine_rows(visits: Sequence[Visit], kind: str, features: Sequence[str], job
     """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
     check_features(features)
     parts = []
-    replays = _replay_all(visits, kind, features, job.study)
+    replays = _replay_all(visits, kind, features, job)
     for index, replayed in job.progress(replays, "Replaying", len(visits)):
         visit = visits[index]
-        if isinstance(replayed, str) and visit.public:
-            raise MonitorError(replayed)
-        if isinstance(replayed, str):
-            log.warning("Left out %s: %s", visit.paths[0], replayed)
-        elif person := visit.person or replayed.participant:
+        if replayed is None:
+            continue
+        if person := visit.person or replayed.participant:
             phases = visit.phases
             phases = phases(person, replayed.markers) if callable(phases) else phases
             rows = _labelled(replayed, features, person, index, phases)
@@ -154,41 +153,46 @@ def _labelled(
 
 
 def _replay_all(
-    visits: Sequence[Visit], kind: str, features: Sequence[str], study: Study
-) -> Iterator[tuple[int, _Replayed | str]]:
-    from joblib import Parallel, delayed
-
-    waiting = {}
+    visits: Sequence[Visit], kind: str, features: Sequence[str], job: Job
+) -> Iterator[tuple[int, _Replayed | None]]:
+    """Cached ones come first. None stands for a file that was left out."""
+    entries, calls, waiting = {}, {}, []
     for index, visit in enumerate(visits):
-        entry = _CacheEntry(visit, kind) if _cacheable(visit) else None
+        entries[index] = entry = _CacheEntry(visit, kind) if _cacheable(visit) else None
         known = entry.read() if entry else {}
         if known and known.keys() >= set(features):
             yield index, _Replayed(known)
-        else:
-            # Keep what other recipes asked for, so that they do not evict each other.
-            waiting[index] = entry, sorted({*features, *(known.keys() & GROUP_OF.keys())})
-    tasks = (
+            continue
+        # Keep what other recipes asked for, so that they do not evict each other.
+        names = sorted({*features, *(known.keys() & GROUP_OF.keys())})
         # A public set's rows must not depend on the lab's settings.
-        delayed(_replay)(replace(visits[i], phases=()), kind, names, Study() if entry else study)
-        for i, (entry, names) in waiting.items()
-    )
-    results = Parallel(n_jobs=-1 if len(waiting) > 1 else 1, return_as="generator")(tasks)
-    for replayed, (index, (entry, _)) in zip(results, waiting.items(), strict=True):
-        if entry and not isinstance(replayed, str):
+        study = Study() if visit.public else job.study
+        waiting.append(batch.Visit(str(index), [path.resolve() for path in visit.paths]))
+        calls[str(index)] = partial(_replay, replace(visit, phases=()), kind, names, study)
+    work = partial(_run_named, calls)
+    for task, replayed, error in batch.run_batch(work, waiting, scheduler=job.scheduler):
+        index = int(task.name)
+        if error and visits[index].public:
+            raise MonitorError(error)
+        if error:
+            log.warning("Left out %s: %s", visits[index].paths[0], error)
+        elif replayed and (entry := entries[index]):
             entry.write(replayed.columns)
         yield index, replayed
 
 
-def _replay(visit: Visit, kind: str, features: Sequence[str], study: Study) -> _Replayed | str:
-    """Or why it failed."""
-    try:
-        recording = visit.read() if visit.read else open_recording(visit.paths, study)
-        replay = Replay(
-            recording, study, baseline=visit.baseline, observe={kind: features}, models=[]
-        )
-        outcome = replay.collect()
-    except (MonitorError, OSError) as error:
-        return str(error)
+def _run_named(
+    calls: Mapping[str, Callable[[Sequence[Path]], _Replayed]], task: batch.Visit
+) -> _Replayed:
+    return calls[task.name](task.paths)
+
+
+def _replay(
+    visit: Visit, kind: str, features: Sequence[str], study: Study, paths: Sequence[Path]
+) -> _Replayed:
+    recording = visit.read() if visit.read else open_recording(paths, study)
+    replay = Replay(recording, study, baseline=visit.baseline, observe={kind: features}, models=[])
+    outcome = replay.collect()
     rows = outcome.rows[kind]
     is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
     columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}

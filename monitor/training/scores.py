@@ -211,5 +211,17 @@ def lost_to(score: Score) -> list[str]:
     return [name for name, value in score.baselines.items() if value >= score.value]
 
 
+def check_repeated(stated: Sequence[Score], found: Sequence[Score]) -> None:
+    values = {(score.target, score.metric, score.method): score.value for score in found}
+    for score in stated:
+        value = values.get((score.target, score.metric, score.method), np.nan)
+        if not score.low <= value <= score.high:
+            now = "no such score" if np.isnan(value) else f"{value:.3f}"
+            raise MonitorError(
+                f"The card states {with_interval(score)} for {score.target}: {score.method}, "
+                f"but the recipe now gives {now}. Train it again."
+            )
+
+
 def with_interval(score: Score) -> str:
     return f"{score.value:.3f} ({score.low:.3f} to {score.high:.3f})"

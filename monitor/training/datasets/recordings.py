@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 class OwnRecordings(Section):
     folder: LocalPath | None = None  # by default the data folder's recordings
-    ratings: LocalPath | None = None  # a table, which overrules the markers
+    ratings: LocalPath | None = None  # a table, in place of the ratings in markers
     stress_phases: list[str] = Field([])
     rest_phases: list[str] = Field([])
     leave_out: list[str] = Field([])  # participants
@@ -108,8 +108,9 @@ class _Labeller:
             self._phases[key := marked.key(phase.name)] = phase.name
             labels = {"stress": self._classes[key]} if key in self._classes else {}
             found.append(replace(phase, labels=labels))
-        found += marked.rated(markers)
-        return found + (self._table.rated(path, person, markers) if self._table else [])
+        if self._table:
+            return found + self._table.rated(path, person, markers)
+        return [*found, *marked.rated(markers)]
 
     def check(self) -> None:
         for name in self._own.stress_phases + self._own.rest_phases:
