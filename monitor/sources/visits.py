@@ -42,7 +42,7 @@ def outline(path: Path, recording: Recording, study: Study) -> Outline:
 
 
 def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
-    """Visits in the order given, and notes on files that might belong together but were not put so."""
+    """Visits in the order given, and notes on files that may belong together after all."""
     visits, notes = [], []
     for together in _clusters([file for file in files if file.span], _meet):
         # Two stations that ran at once are told apart by their folders, or not at all.
@@ -153,7 +153,8 @@ def _apart(one: str, other: str) -> str:
 def _moved(track: Track, id: int, shift_s: float) -> Track:
     start_s, end_s = (None if s is None else s + shift_s for s in (track.start_s, track.end_s))
     blocks = partial(_moved_blocks, track, id, shift_s)
-    return Track(replace(track.info, id=id), track.count, start_s, end_s, blocks, track.clock)
+    info = replace(track.info, id=id)
+    return replace(track, info=info, start_s=start_s, end_s=end_s, blocks=blocks)
 
 
 def _moved_blocks(track: Track, id: int, shift_s: float) -> Iterator[Samples]:

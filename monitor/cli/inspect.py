@@ -1,0 +1,78 @@
+"""`inspect`: what a recording holds, and what the monitor would make of it."""
+
+import json
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli.common import JsonOption, StudyOption, printable, tell
+
+if TYPE_CHECKING:
+    from monitor.sources.inspection import StreamSummary, Summary
+
+_HEADINGS = ("id", "stream", "type", "role", "samples", "Hz", "from s", "to s", "gaps", "clock")
+_NUMERIC = {"id", "samples", "Hz", "from s", "to s"}
+_RATE_TOLERANCE = 0.05
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="A recording, or one visit's files.")
+    ],
+    as_json: JsonOption = False,
+    study_file: StudyOption = None,
+) -> None:
+    """List a recording's streams, roles, rates, clocks, gaps and damage."""
+    from monitor.settings.study import load_study
+    from monitor.sources.files import open_recording
+    from monitor.sources.inspection import summarize
+
+    study = load_study(study_file)
+    summary = summarize(open_recording(paths, study), study)
+    print(json.dumps(asdict(summary), indent=2) if as_json else printable(_report(summary)))
+    for note in summary.notes:
+        tell(f"Note: {note}")
+
+
+def _report(summary: "Summary") -> str:
+    began = "no wall clock"
+    if summary.start_unix is not None and abs(summary.start_unix) < 1e10:
+        start = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=summary.start_unix)
+        began = f"began {start:%Y-%m-%d %H:%M:%S} UTC"
+    rows = [_HEADINGS, *map(_row, summary.streams)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [f"{summary.name}: {began}", ""]
+    for row in rows:
+        cells = (
+            cell.rjust(width) if heading in _NUMERIC else cell.ljust(width)
+            for cell, width, heading in zip(row, widths, _HEADINGS, strict=True)
+        )
+        lines.append("  ".join(cells).rstrip())
+    unused: dict[str, list[str]] = {}
+    for stream in summary.streams:
+        if stream.why_unused:
+            unused.setdefault(stream.why_unused, []).append(stream.name)
+    for why, names in unused.items():
+        lines += ["", f"Not used: {', '.join(names)}", f"  {why}"]
+    return "\n".join(lines)
+
+
+def _row(stream: "StreamSummary") -> tuple[str, ...]:
+    rate = "unknown" if stream.rate_hz is None else f"{stream.rate_hz:.2f}"
+    declared_hz = stream.declared_rate_hz
+    if stream.rate_hz and declared_hz and abs(stream.rate_hz / declared_hz - 1) > _RATE_TOLERANCE:
+        rate = f"(declares {declared_hz:g}) {rate}"
+    return (
+        str(stream.id),
+        " ".join(stream.name.split())[:50],
+        " ".join(stream.type.split())[:20],
+        ", ".join(stream.roles) or "-",
+        f"{stream.samples:,}",
+        rate,
+        *("-" if time_s is None else f"{time_s:.2f}" for time_s in (stream.start_s, stream.end_s)),
+        f"{stream.gaps} ({stream.gap_s:.1f} s)" if stream.gaps else "-",
+        stream.clock,
+    )
