@@ -14,6 +14,8 @@ DATA = Path(os.environ.get("AFFECT_MONITOR_DATASETS", ROOT.parent / "shared" / "
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Tests that run side by side must not find each other's streams.
+os.environ["AFFECT_MONITOR_LSL_SESSION"] = f"tests-{os.getpid()}"
 settings.register_profile(
     "quick",
     derandomize=True,

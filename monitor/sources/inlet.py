@@ -2,12 +2,13 @@
 
 import ctypes
 import logging
-import re
+import socket
 import threading
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -26,23 +27,34 @@ OFFSET_EVERY_S = 5.0
 MAX_TEXT_BYTES = 65_536  # of one value of a string stream; the rest is not recorded
 
 
-def open_inlet(found: Any) -> Any:
-    """An inlet that keeps its buffer when the source dies, and never joins another source.
+def open_inlet(found: Any, id: int) -> tuple[Any, StreamInfo]:
+    """An inlet that never joins another source, and its full header.
 
-    Without recovery liblsl throws away buffered samples. With it, it silently joins any stream of
-    the same source id, whatever its layout. So recovery is on, for an id that nobody has.
+    The header is fetched now, since the first pull would otherwise wait for it with no timeout.
     """
-    pylsl = load_pylsl()
-    nobody = f"<source_id>{uuid.uuid4().hex}</source_id>"
-    xml = re.sub(r"<source_id\s*/>|<source_id>.*?</source_id>", nobody, found.as_xml(), count=1)
+    if found.hostname() == socket.gethostname():
+        with suppress(RuntimeError):  # another computer can have our name
+            return _with_header(_keeping_its_buffer(found), id)
+    return _with_header(load_pylsl().StreamInlet(found, recover=False, as_numpy=True), id)
+
+
+def _with_header(inlet: Any, id: int) -> tuple[Any, StreamInfo]:
+    return inlet, parse_header(id, inlet.info(OPEN_TIMEOUT_S).as_xml())
+
+
+def _keeping_its_buffer(found: Any) -> Any:
+    """An inlet on this machine whose last samples can be read after their source has died.
+
+    Without recovery liblsl throws them away. With it, it silently joins any stream of the same
+    source id, whatever its layout. So recovery is on, for an id that nobody has.
+    """
+    pylsl, header = load_pylsl(), ElementTree.fromstring(found.as_xml())
+    for tag, text in (("source_id", uuid.uuid4().hex), ("v4address", "127.0.0.1")):
+        next(header.iter(tag)).text = text
     from_xml = pylsl.lib.lib.lsl_streaminfo_from_xml
     from_xml.restype, from_xml.argtypes = ctypes.c_void_p, [ctypes.c_char_p]
-    return pylsl.StreamInlet(pylsl.StreamInfo(handle=from_xml(xml.encode())), as_numpy=True)
-
-
-def read_header(inlet: Any, id: int) -> StreamInfo:
-    """Call it before any pull, which would otherwise wait for the header with no timeout."""
-    return parse_header(id, inlet.info(OPEN_TIMEOUT_S).as_xml())
+    info = pylsl.StreamInfo(handle=from_xml(ElementTree.tostring(header, encoding="utf-8")))
+    return pylsl.StreamInlet(info, as_numpy=True)
 
 
 class Inlet:
@@ -69,8 +81,7 @@ class Inlet:
     def _run(self) -> None:
         id = new_stream_id()
         try:
-            inlet = open_inlet(self._found)
-            info = read_header(inlet, id)
+            inlet, info = open_inlet(self._found, id)
             inlet.open_stream(OPEN_TIMEOUT_S)
             self._deliver(info)
             self._read(inlet, info)

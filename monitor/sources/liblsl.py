@@ -24,7 +24,9 @@ level = -3
 WatchdogTimeThreshold = 1000000
 [lab]
 KnownPeers = {%s}
+SessionID = %s
 """
+SESSION_VARIABLE = "AFFECT_MONITOR_LSL_SESSION"  # only streams of the same session see each other
 _pylsl: Any = None
 
 
@@ -43,7 +45,10 @@ def load_pylsl(*, lan: bool = False, peers: Sequence[str] = ()) -> Any:
                 "file in the variable PYLSL_LIB."
             ) from None
         if not os.path.isfile(os.environ.get("LSLAPICFG", "")):  # noqa: PTH113
-            config = _ALWAYS % ", ".join(("127.0.0.1", *peers))
+            session = os.environ.get(SESSION_VARIABLE) or "default"
+            if not session.replace("-", "").isalnum():
+                raise MonitorError(f"{SESSION_VARIABLE} may hold letters, digits and '-' only.")
+            config = _ALWAYS % (", ".join(("127.0.0.1", *peers)), session)
             pylsl.set_config_content(config if lan else _THIS_MACHINE + config)
         _pylsl = pylsl
     return _pylsl

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from monitor.errors import MonitorError
 from monitor.settings.study import Study
 from monitor.sources.events import Deliver
-from monitor.sources.inlet import Inlet, open_inlet, read_header
+from monitor.sources.inlet import Inlet, open_inlet
 from monitor.sources.liblsl import load_pylsl
 from monitor.storage.xdf_header import parse_header
 from monitor.streams import StreamInfo
@@ -75,7 +75,7 @@ def discover(study: Study, wait_s: float = 1.5) -> list[Found]:
     def describe(id: int, found: Any) -> Found:
         info = parse_header(id, found.as_xml())
         with suppress(RuntimeError):
-            info = read_header(open_inlet(found), id)
+            info = open_inlet(found, id)[1]
         return Found(info, refusal(info, study))
 
     streams = load_pylsl(peers=named_hosts(study)).resolve_streams(wait_s)[:MAX_STREAMS]

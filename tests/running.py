@@ -1,0 +1,172 @@
+"""Real processes for tests: the monitor, mosquitto, and clients that collect what they send."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+MONITOR = (sys.executable, "-m", "monitor")
+PATIENCE_S = 60
+
+
+def wait_for(condition, timeout_s=PATIENCE_S):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def program(name):
+    """A system program's path. Its absence skips the test, except in CI."""
+    path = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
+class Process:
+    """Its output gathers in `lines`. Leaving the `with` block kills it."""
+
+    def __init__(self, *command, **options):
+        self.lines = []
+        self.process = subprocess.Popen(
+            list(map(str, command)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self):
+        with self.process.stdout as output:
+            for line in output:
+                self.lines.append(line)
+
+    @property
+    def output(self):
+        return "".join(self.lines)
+
+    def send(self, number):
+        self.process.send_signal(number)
+
+    def wait(self):
+        status = self.process.wait(PATIENCE_S)
+        self._reader.join(PATIENCE_S)
+        return status
+
+    def kill(self):
+        self.process.kill()
+        self.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
+        if error[0]:
+            print(self.output[-3000:])
+
+
+class Collector:
+    messages: list
+
+    def of(self, kind, **fields):
+        wanted = {"kind": kind, **fields}.items()
+        return [message for message in list(self.messages) if wanted <= message.items()]
+
+    def next(self, kind, **fields):
+        """Wait for a message that has not come yet."""
+        seen = len(self.of(kind, **fields))
+        return wait_for(lambda: self.of(kind, **fields)[seen:])[0]
+
+
+class Monitor(Process, Collector):
+    """`run` or `demo` on free ports, with everything from `/ws` in `messages`."""
+
+    def __init__(self, command, data_dir, *options, launcher=MONITOR, **process):
+        self.data_dir, self.messages, self.frames = data_dir, [], []
+        ports = ("--port", 0, "--broker-port", 0)
+        arguments = (command, "--no-browser", "--data-dir", data_dir, *ports, *options)
+        super().__init__(*launcher, *arguments, **process)
+        wait_for(lambda: "Ctrl+C" in self.output or self.process.poll() is not None)
+        self.port = int(re.search(r"http://127.0.0.1:(\d+)", self.output)[1])
+        self.broker_port = int(re.search(r"mqtts?://[\w.]+:(\d+)", self.output)[1])
+        connected = threading.Event()
+        threading.Thread(target=self._listen, args=(connected,), daemon=True).start()
+        assert connected.wait(PATIENCE_S), self.output
+
+    def _listen(self, connected):
+        url = f"ws://127.0.0.1:{self.port}/ws"
+        options = {"open_timeout": PATIENCE_S, "ping_interval": None, "proxy": None}
+        with suppress(WebSocketException, OSError), connect(url, **options) as websocket:
+            connected.set()
+            for frame in websocket:
+                self.frames.append(frame)
+                self.messages.append(json.loads(frame) | {"received": time.time()})
+
+    def get(self, path):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://127.0.0.1:{self.port}{path}", timeout=PATIENCE_S) as response:
+            return response.read().decode()
+
+    @property
+    def recording(self):
+        (path,) = self.data_dir.glob("recordings/*/*.xdf")
+        return path
+
+    def stop(self):
+        self.send(signal.SIGINT)
+        assert self.wait() == 0, self.output
+        assert "Traceback" not in self.output, self.output
+
+
+class Mosquitto(Process):
+    def __init__(self, port, *arguments, **options):
+        self.port, self.url = port, f"mqtt://127.0.0.1:{port}"
+        super().__init__(program("mosquitto"), *(arguments or ("-p", port)), **options)
+        wait_for(lambda: listening(port))
+
+
+class Subscriber(Process, Collector):
+    """`mosquitto_sub`, already subscribed when it has been made."""
+
+    def __init__(self, port, *options, topic="affect/#", host="127.0.0.1"):
+        wait_for(lambda: listening(port))
+        arguments = ("-h", host, "-p", port, "-t", topic, "-v", "-d", *options)
+        super().__init__(program("stdbuf"), "-oL", program("mosquitto_sub"), *arguments)
+        wait_for(lambda: "Subscribed" in self.output)
+
+    @property
+    def received(self):
+        """Topics with their payloads."""
+        return [line[:-1].split(" ", 1) for line in list(self.lines) if line.startswith("affect/")]
+
+    @property
+    def messages(self):
+        return [json.loads(text) for topic, text in self.received if not topic.endswith("context")]
+
+
+def publish(port, topic, text, *options, host="127.0.0.1"):
+    command = [program("mosquitto_pub"), "-h", host, "-p", port, "-t", topic, "-m", text, *options]
+    subprocess.run(list(map(str, command)), check=True, timeout=PATIENCE_S)
