@@ -18,6 +18,7 @@ from monitor.streams import Floats
 
 NOW_S, MINUTE_S, SUSTAINED_S = 20.0, 60.0, 120.0
 LEAST_SPREAD_US = 0.03  # keeps the drift of a dry wrist from looking like a rise
+SETTLING_S = 600.0  # after fitting, the level climbs by itself as skin under electrodes moistens
 
 
 def _rise(change: Floats) -> Floats:
@@ -31,9 +32,10 @@ def _skin(features: Features[Wrist]) -> Mapping[str, Floats]:
     level = usual.median(lambda r: r["above_usual_us"] / (r["spread_us"] + LEAST_SPREAD_US))
     active = sustained.mean(lambda r: activity(r["phasic_us"]))
     travel_us = sustained.mean(lambda r: np.abs(r["step_us"])) + SLOWEST_RISE_US_S / RATE_HZ
+    settled = np.minimum(usual.latest("seen_s") / SETTLING_S, 1.0)
     return {
-        "eda_level_rise": _rise(np.arcsinh(level)),
-        "eda_climb": _rise(sustained.mean("step_us") / travel_us),
+        "eda_level_rise": settled * _rise(np.arcsinh(level)),
+        "eda_climb": settled * _rise(sustained.mean("step_us") / travel_us),
         "eda_responding": minute.mean(
             lambda r: r["phasic_us"] / (r["phasic_us"] + SMALLEST_RESPONSE_US)
         ),

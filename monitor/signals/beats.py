@@ -91,5 +91,5 @@ class DeviceRate:
         # A watch may report only every few seconds.
         clean_s = np.minimum(seconds.t - stamps[RECENT - 1 : -1], 5.0)[keep]
         t, hr_bpm = seconds.t[keep], hr_bpm[keep]
-        usual_bpm, _ = self._usual.add(t, hr_bpm, clean_s)
+        usual_bpm = self._usual.add(t, hr_bpm, clean_s)[0]
         self.ring.append(t, seconds.at[keep], hr_bpm=hr_bpm, clean_s=clean_s, usual_bpm=usual_bpm)

@@ -10,7 +10,7 @@ from monitor.signals.eda_contact import FLAT_US, ContactJudge
 from monitor.signals.grid import Grid
 from monitor.signals.ring import Ring
 from monitor.signals.rolling import Tail, rolling
-from monitor.streams import Floats
+from monitor.streams import Floats, Ints
 
 RATE_HZ = 4
 MAX_STEP_S = 1.1  # slower than 1 Hz, responses cannot be seen
@@ -23,7 +23,7 @@ ONSET_SHARE = 0.1  # of a response's steepest step; slower is the drift before i
 JUMP_SHARE = 0.305  # a jump at the electrodes keeps 5/16 of its size in one smoothed step
 
 # In cells of the grid.
-LONGEST_RISE = 40
+LONGEST_RISE = 64
 SMOOTHING_LAG = 2
 TONIC_CELLS = 32
 
@@ -86,15 +86,10 @@ class Eda:
         if not len(after):
             return
         peak = after + old - 1
-        backwards = step[peak[:, None] - np.arange(LONGEST_RISE + 1)]
-        steepest = np.maximum.accumulate(backwards, axis=1)
-        # Going back from the peak, the rise began where it was still slow beside its steepest.
-        slowest = np.maximum(ONSET_SHARE * steepest, SLOWEST_RISE_US_S / RATE_HZ)
-        cells = (backwards > slowest).argmin(axis=1)
+        cells, steepest_us = _rises(step[peak[:, None] - np.arange(LONGEST_RISE + 1)])
         amplitude_us = level[peak] - level[peak - cells]
         smallest_us = np.maximum(SMALLEST_RESPONSE_US, RESPONSE_OVER_NOISE * noise_us[after])
-        real = steepest[np.arange(len(cells)), cells] <= JUMP_SHARE * amplitude_us
-        real &= amplitude_us >= smallest_us
+        real = (amplitude_us >= smallest_us) & (steepest_us <= JUMP_SHARE * amplitude_us)
         end_s = t[after[real]] - 1 / RATE_HZ
         self.responses.append(
             end_s,
@@ -103,3 +98,14 @@ class Eda:
             end_s=end_s,
             amplitude_us=amplitude_us[real],
         )
+
+
+def _rises(backwards: Floats) -> tuple[Ints, Floats]:
+    """From each peak's steps, latest first: its rise in cells (0 if unseen), and steepest step."""
+    rising = np.logical_and.accumulate(backwards > SLOWEST_RISE_US_S / RATE_HZ, axis=1)
+    steps = np.where(rising, backwards, 0.0)
+    steepest = steps.max(axis=1, keepdims=True)
+    before_steepest = np.maximum.accumulate(steps, axis=1) == steepest
+    cells = (before_steepest & (steps <= ONSET_SHARE * steepest)).argmax(axis=1)
+    out_of_gap = np.isnan(backwards[np.arange(len(cells)), cells])
+    return np.where(out_of_gap, 0, cells), steepest[:, 0]

@@ -10,7 +10,7 @@ from monitor.signals.ring import Ring
 from monitor.streams import Floats
 
 MEMORY_S = 3600.0  # long beside a task, short beside a day
-SETTLING_S = 20.0  # of signal, before anything is called usual
+LEAST_S = 20.0  # of signal, before anything is called usual
 SKIN_STEP_S = 2.0
 QUIET_US = 0.005  # added to the phasic part before its logarithm: a few counts of an E4
 RESTART_S = 5.0  # after a longer gap, a relative reading may have a new offset
@@ -24,7 +24,7 @@ class Usual:
         self._seconds = self._mean = self._variance = 0.0
 
     def add(self, t: Floats, x: Floats, seconds: Floats) -> Floats:
-        """Each value counts for its `seconds`. Gives the means and the SDs so far."""
+        """Each value counts for its `seconds`. Gives the mean, SD and seconds after each."""
         results = []
         for now, value, weight in zip(t.tolist(), x.tolist(), seconds.tolist(), strict=True):
             if weight > 0 and not isnan(value):
@@ -32,16 +32,16 @@ class Usual:
                 share, off = weight / self._seconds, value - self._mean
                 self._t, self._mean = now, self._mean + share * off
                 self._variance = (1 - share) * (self._variance + share * off * off)
-            settled = self._seconds >= SETTLING_S
-            results.append((self._mean, sqrt(self._variance)) if settled else (nan, nan))
-        return np.array(results).reshape(-1, 2).T
+            known = (self._mean, sqrt(self._variance)) if self._seconds >= LEAST_S else (nan, nan)
+            results.append((*known, self._seconds))
+        return np.array(results).reshape(-1, 3).T
 
 
 class UsualSkin:
     """Every 2 s: the level's distance from its mean, its SD, and the mean of `activity`."""
 
     def __init__(self, eda: Ring) -> None:
-        self.ring = Ring("eda", ("above_usual_us", "spread_us", "usual_activity"))
+        self.ring = Ring("eda", ("above_usual_us", "spread_us", "usual_activity", "seen_s"))
         self._eda, self._read = eda, 0
         self._level, self._activity = Usual(), Usual()
         self._last = (-np.inf, nan)  # the last good row's time and joined level
@@ -56,22 +56,23 @@ class UsualSkin:
         t = rows["t"][taken]
         level = self._joined(t, rows["eda_us"][taken], rows["relative"][taken])
         seconds = np.full(len(t), SKIN_STEP_S)
-        mean, spread = self._level.add(t, level, seconds)
-        usual, _ = self._activity.add(t, activity(rows["phasic_us"][taken]), seconds)
+        mean, spread, seen_s = self._level.add(t, level, seconds)
+        usual = self._activity.add(t, activity(rows["phasic_us"][taken]), seconds)[0]
         self.ring.append(
             t,
             rows["at"][taken],
             above_usual_us=level - mean,
             spread_us=spread,
             usual_activity=usual,
+            seen_s=seen_s,
         )
 
     def _joined(self, t: Floats, level_us: Floats, relative: Floats) -> Floats:
         """A band that reconnects starts from zero again; carry on from where it left off."""
         joined = []
-        for now, level, floats in zip(t.tolist(), level_us.tolist(), relative, strict=True):
+        for now, level, is_relative in zip(t.tolist(), level_us.tolist(), relative, strict=True):
             then, before = self._last
-            if floats == 1 and now - then > RESTART_S and not isnan(before):
+            if is_relative == 1 and now - then > RESTART_S and not isnan(before):
                 self._offset_us = before - level
             joined.append(level + self._offset_us)
             self._last = now, joined[-1]
