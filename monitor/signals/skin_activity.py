@@ -5,7 +5,7 @@ difference of conductances, divided by the step that is usual in this recording.
 never forgets, which lets a long spell of activity go on reading as active.
 """
 
-from math import asinh, exp, floor, isnan, log, log1p, nan
+from math import asinh, floor, isnan, log1p, nan
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from monitor.signals.ring import Ring
 
 COLUMNS = ("rise", "bend", "climb")
 
-# A floor under the usual step, so that a flat signal's last digit does not pass for activity.
-LEAST_STEP_US = 0.002  # in a second; an E4 count is 0.0013
+# So that a flat signal's last digit does not pass for activity. An E4 count is 0.0013 µS.
+NOISE_US = 0.0005  # in a second's mean; taken off each rise and bend
+LEAST_STEP_US = 0.001  # a floor under the usual step
+
+# After the first minute, no step counts toward the usual one as more than this many times it.
+LEARNING_S, LARGEST_STEP = 60, 3.0
 RECENT_S = 120.0  # time constant of the level from which `climb` is measured
 CLIMB_STEPS = 30.0  # usual steps to one unit of `climb`
 SETTLING_S = 3  # a sensor's first readings rise from zero
@@ -36,7 +40,7 @@ class SkinActivity:
         self._second, self._cells, self._sum_us, self._at = nan, 0, 0.0, -np.inf
         self._settling, self._shift_us = SETTLING_S, 0.0
         self._last_second, self._last_us, self._last_step_us = nan, 0.0, nan
-        self._count, self._recent_us, self._log_steps = 0, 0.0, 0.0
+        self._count, self._recent_us, self._usual_step_us = 0, 0.0, 1.0
 
     def update(self) -> None:
         """Read the rows that the EDA ring has gained."""
@@ -74,10 +78,11 @@ class SkinActivity:
         self._count += 1
         self._recent_us += (eda_us - self._recent_us) / min(self._count, RECENT_S)
         # A geometric mean: ten minutes of large responses move it far less than a plain one.
-        self._log_steps += log(abs(step_us) + LEAST_STEP_US)
-        usual_step_us = exp(self._log_steps / self._count)
+        times = (abs(step_us) + LEAST_STEP_US) / self._usual_step_us
+        times = min(times, LARGEST_STEP) if self._count > LEARNING_S else times
+        self._usual_step_us *= times ** (1 / self._count)
         return (
-            log1p(max(step_us, 0.0) / usual_step_us),
-            log1p(bend_us / usual_step_us),
-            asinh((eda_us - self._recent_us) / (CLIMB_STEPS * usual_step_us)),
+            log1p(max(step_us - NOISE_US, 0.0) / self._usual_step_us),
+            log1p(max(bend_us - NOISE_US, 0.0) / self._usual_step_us),
+            asinh((eda_us - self._recent_us) / (CLIMB_STEPS * self._usual_step_us)),
         )

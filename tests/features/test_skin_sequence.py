@@ -40,8 +40,10 @@ def test_an_offset_changes_nothing():
 
 
 def test_well_above_the_noise_floor_the_gain_drops_out():
-    weak, strong = (sequence(T, gain * responses_us(T, every_s=5.0)) for gain in (1, 10))
-    assert np.abs(weak - strong).max() < 0.1 * np.abs(strong).max()
+    wandering_us = np.sin(T / 7) / 4 + np.sin(T / 2.3) / 8
+    weak, strong = (sequence(T, gain * wandering_us) for gain in (1, 40))
+    assert strong.max() > 1
+    assert weak == pytest.approx(strong, abs=0.1)
 
 
 def test_a_device_that_comes_back_with_another_offset_makes_no_climb():
