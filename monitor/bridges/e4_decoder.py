@@ -107,7 +107,7 @@ class _Conductance:
 
     def __init__(self) -> None:
         self._last: tuple[int, int] | None = None
-        self._counts = 0
+        self._counts = self._last_fall = 0
 
     def push(self, packet: packets.EdaPacket) -> list[tuple[float, int, bool]]:
         rows = []
@@ -116,9 +116,11 @@ class _Conductance:
             fall = last_fast - fast
             if fast // EDA_RANGE != last_fast // EDA_RANGE:
                 fall = (fall + EDA_RANGE // 2) % EDA_RANGE - EDA_RANGE // 2
-            # A new offset moves the reading by an unknown amount, which is no skin response.
+            # A new offset moves the reading by an unknown amount, which is no skin response. It
+            # comes mostly in mid-rise, so the step before is a better stand-in than none.
             range_changed = slow != last_slow
-            self._counts += 0 if range_changed else fall
+            self._counts += self._last_fall if range_changed else fall
+            self._last_fall = 0 if range_changed else fall
             self._last = fast, slow
             rows.append((self._counts * US_PER_COUNT, 1, range_changed))
         return rows

@@ -1,16 +1,15 @@
-import os
-import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
+from tests.running import program
+
 
 @pytest.fixture
 def bluez(monkeypatch):
-    if sys.platform != "linux" or not shutil.which("dbus-daemon"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Linux with dbus-daemon")
+    pytest.importorskip("dbus_fast", reason="bleak uses D-Bus on Linux only")
+    program("dbus-daemon")
     from tests.bridges.bluez import BlueZ
 
     # Not `tmp_path`: a socket's path must be short.

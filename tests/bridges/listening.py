@@ -2,9 +2,7 @@
 
 import signal
 import subprocess
-import sys
 import threading
-import time
 from collections import defaultdict
 
 import numpy as np
@@ -12,16 +10,7 @@ import numpy as np
 from monitor.sources.liblsl import load_pylsl
 from monitor.storage.xdf_decoder import XdfDecoder
 from monitor.streams import StreamInfo
-
-PATIENCE_S = 60
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
+from tests.running import MONITOR, PATIENCE_S, wait_for
 
 
 class Collector:
@@ -53,7 +42,7 @@ class Running(Collector):
     def __init__(self, *args):
         super().__init__()
         self.said = ""
-        command = [sys.executable, "-m", "monitor", *map(str, args)]
+        command = [*MONITOR, *map(str, args)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(command, **pipes)
         self._readers = [threading.Thread(target=read) for read in (self._data, self._words)]
@@ -92,13 +81,17 @@ class Running(Collector):
         self.process.__exit__(None, None, None)
 
 
-def open_inlet(name, source_id_part):
-    """Found by source id, since other tests' streams may have the same name."""
+def find_inlet(name, source_id_part):
     pylsl = load_pylsl()
     query = f"name = '{name}' and contains(source_id, '{source_id_part}')"
-    found = until(lambda: pylsl.resolve_bypred(query, timeout=2))
+    found = wait_for(lambda: pylsl.resolve_bypred(query, timeout=2))
     inlet = pylsl.StreamInlet(found[0])
     inlet.info(PATIENCE_S)
+    return inlet
+
+
+def open_inlet(name, source_id_part):
+    inlet = find_inlet(name, source_id_part)
     inlet.open_stream(PATIENCE_S)
     return inlet
 

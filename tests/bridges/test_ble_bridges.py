@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from tests.bridges.e4_encoding import resting_wrist
-from tests.bridges.listening import Running, open_inlet, pull, until
+from tests.bridges.listening import Running, open_inlet, pull
+from tests.running import wait_for
 
 pytest.importorskip("dbus_fast")
 from tests.bridges.bluez import band, strap
@@ -21,7 +22,7 @@ def test_the_real_packets_pass_through_bleak_and_into_the_log(bluez, real_bvp_pa
     bluez.devices += [strap(BEATS), e4]
     log = tmp_path / "packets.csv"
     with Running("bridge", "e4", "--pipe", "--log-packets", log) as bridge:
-        until(lambda: len(bridge.stamps("E4 BVP")) == (160 - 24) * 11)
+        wait_for(lambda: len(bridge.stamps("E4 BVP")) == (160 - 24) * 11)
         bridge.process.stdin.close()
         assert bridge.ended() == 0
     logged = [line.split(",")[2] for line in log.read_text().splitlines()[2:]]
@@ -41,7 +42,7 @@ def test_a_dropped_link_recovers_with_the_same_band_and_leaves_a_gap_in_lsl(blue
         inlet = open_inlet("E4 Motion", ours.address)
         _, before = pull(inlet, 12)
         bluez.drop(ours)
-        until(lambda: ours.connections == 2)
+        wait_for(lambda: ours.connections == 2)
         inlet.flush()
         values, after = pull(inlet, 12)
         assert bridge.interrupt() == 0
@@ -64,7 +65,7 @@ def test_two_bands_in_range_are_listed_and_neither_is_taken(bluez):
 def test_a_strap_sends_heart_rate_and_chained_intervals(bluez):
     bluez.devices.append(polar := strap(BEATS, speed=5))
     with Running("bridge", "heart-rate", "--pipe", "--address", polar.address) as bridge:
-        until(lambda: len(bridge.stamps("Strap Intervals")) >= 4)
+        wait_for(lambda: len(bridge.stamps("Strap Intervals")) >= 4)
     assert set(bridge.values("Strap Heart Rate").flat) == {80}
     assert set(bridge.values("Strap Intervals").flat) == {0.75}
 

@@ -71,7 +71,7 @@ def test_eda_starts_at_zero_rises_as_the_count_falls_and_can_be_negative():
 
 def test_a_change_of_range_is_marked_and_is_no_response():
     values = eda(eda_packet(1, [9, 5, 1, 900, 896, 892], [4001] * 3 + [3990] * 3))
-    assert values[:, 0] / 0.001281 == pytest.approx([0, 4, 8, 8, 12, 16])
+    assert values[:, 0] / 0.001281 == pytest.approx([0, 4, 8, 12, 16, 20])
     assert values[:, 2].tolist() == [0, 0, 0, 1, 0, 0]
 
 

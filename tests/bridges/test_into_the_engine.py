@@ -15,8 +15,9 @@ from monitor.settings.study import Study
 from monitor.storage.xdf_reader import XdfFile
 from monitor.streams import Recording, Samples, Track
 from tests.bridges.e4_encoding import encode, resting_wrist
-from tests.bridges.listening import Collector, Running, until
+from tests.bridges.listening import Collector, Running
 from tests.bridges.servers import GazepointServer
+from tests.running import wait_for
 
 
 def as_recording(batches):
@@ -80,7 +81,7 @@ def test_a_strap_alone_gives_stress_from_a_bundle_with_scores_of_its_own():
     assert card.scores
 
 
-def test_run_starts_its_bridges_records_them_and_stops_the_band(bluez, cli, tmp_path):
+def test_run_records_its_bridges_by_lsl_and_by_pipe_and_stops_the_band(bluez, cli, tmp_path):
     from tests.bridges.bluez import band
 
     bluez.devices.append(e4 := band(resting_wrist(300)))
@@ -92,13 +93,13 @@ def test_run_starts_its_bridges_records_them_and_stops_the_band(bluez, cli, tmp_
 
     with GazepointServer() as server:
         study.write_text(
-            f'[[bridges]]\nkind = "e4"\naddress = "{e4.address}"\n'
+            f'[[bridges]]\nkind = "e4"\naddress = "{e4.address}"\nlsl = true\n'
             f'[[bridges]]\nkind = "gazepoint"\nport = {server.port}\n'
         )
         options = "--data-dir", tmp_path, "--port", 0, "--broker-port", 0, "--no-browser"
         with Running("run", "--study", study, *options) as run:
-            until(lambda: {"E4 BVP", "E4 EDA", "E4 Motion", "Gazepoint"} <= recorded())
+            wait_for(lambda: {"E4 BVP", "E4 EDA", "E4 Motion", "Gazepoint"} <= recorded())
             assert run.interrupt() == 0
-    until(lambda: e4.written[-1] == b"\x0a")
+    wait_for(lambda: e4.written[-1] == b"\x0a")
     assert "Connected to the E4 band" in run.said
     assert cli("verify", next(tmp_path.rglob("*.xdf"))).returncode == 0

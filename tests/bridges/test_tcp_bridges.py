@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 
 from monitor.settings.bridges import BridgeSetting
+from monitor.sources.events import Arrived
 from monitor.sources.liblsl import load_pylsl
-from tests.bridges.listening import Running, open_inlet, pull, until
+from monitor.sources.pipe import PipeSource
+from tests.bridges.listening import Running, open_inlet, pull
 from tests.bridges.servers import E4Server, GazepointServer
+from tests.running import MONITOR, wait_for
 
 
 def test_the_e4_server_s_lines_arrive_whole_on_the_lsl_clock():
     with E4Server() as server:
         setting = BridgeSetting(kind="e4-server", port=server.port, device="9FF167")
         with Running(*setting.arguments()) as bridge:
-            until(lambda: len(bridge.stamps("E4 BVP")) >= 40)
+            wait_for(lambda: len(bridge.stamps("E4 BVP")) >= 40)
             bridge.process.stdin.close()
             assert bridge.ended() == 0
     bvp = bridge.values("E4 BVP")[:, 0]
@@ -43,7 +46,7 @@ def test_gazepoint_sends_pupil_and_biometrics_to_lsl_and_survives_a_hang_up():
             inlet = open_inlet("Gazepoint Biometrics", f":{server.port}/")
             before, stamps = pull(inlet, 10)
             server.hang_up()
-            until(lambda: len(server.connections) == 2)
+            wait_for(lambda: len(server.connections) == 2)
             inlet.flush()
             _, later = pull(inlet, 10)
             bridge.process.stdin.close()
@@ -61,3 +64,15 @@ def test_a_server_that_never_answers_is_an_error_with_a_remedy(cli, free_port):
     assert done.returncode == 1
     assert "Cannot reach Gazepoint Control" in done.stderr
     assert "Start it" in done.stderr
+
+
+def test_a_supervised_bridge_that_gives_up_is_started_again(free_port):
+    port, events = free_port(), []
+    arguments = BridgeSetting(kind="gazepoint", port=port).arguments()
+    source = PipeSource("gazepoint bridge", [*MONITOR, *arguments, "--wait=0"], events.append)
+    try:
+        assert "Cannot reach Gazepoint Control" in wait_for(lambda: source.complaint)
+        with GazepointServer(port):
+            wait_for(lambda: any(isinstance(event, Arrived) for event in events))
+    finally:
+        source.stop(5)

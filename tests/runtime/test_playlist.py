@@ -8,7 +8,7 @@ import pytest
 from monitor.runtime.playlist import open_playlist
 from monitor.settings.study import Study
 from monitor.sources.matching import offers
-from tests.bridges.listening import Running, open_inlet, pull
+from tests.bridges.listening import Running, find_inlet, pull
 
 
 def test_a_consumer_that_connects_in_time_gets_both_files_from_their_start(
@@ -24,7 +24,9 @@ def test_a_consumer_that_connects_in_time_gets_both_files_from_their_start(
     }
     with Running("play", *paths, "--duration", 1, "--wait", 120, "--loop") as play:
         infos = [tracks[role].info for role in ("bvp", "gaze")]
-        inlets = [open_inlet(info.name, info.source_id) for info in infos]
+        inlets = [find_inlet(info.name, info.source_id) for info in infos]
+        for inlet in inlets:
+            inlet.open_stream(60)
         (bvp, bvp_stamps), (gaze, gaze_stamps) = (pull(inlet, 65) for inlet in inlets)
         labels = inlets[1].info().get_channel_labels()
         assert play.interrupt() == 0
