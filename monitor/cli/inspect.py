@@ -41,7 +41,7 @@ def _report(summary: "Summary") -> str:
     began = "no wall clock"
     if summary.start_unix is not None and abs(summary.start_unix) < 1e10:
         start = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=summary.start_unix)
-        began = f"began {start:%Y-%m-%d %H:%M:%S} UTC"
+        began = f"0 s is {start:%Y-%m-%d %H:%M:%S} UTC"
     rows = [_HEADINGS, *map(_row, summary.streams)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [f"{summary.name}: {began}", ""]

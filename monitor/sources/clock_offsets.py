@@ -22,7 +22,7 @@ class Epoch:
     offset_s: Floats
 
     def offset_at(self, stamps: Floats) -> Floats:
-        """Held level beyond the measurements: a fitted slope, carried far, moves data by minutes."""
+        """Level beyond the measurements: a fitted slope, carried far, moves data by minutes."""
         return np.interp(stamps, self.at_s, self.offset_s)
 
 

@@ -18,7 +18,6 @@ RESENT_S = 10.0  # with no witness, going back this little means that samples ca
 LONG_GAP_S = 600.0
 DAY_S = 86_400.0
 _LONE_SAMPLES, _LONE_REACH_S = 2, 10.0
-_DRIFT_OVER_S = 60.0
 
 
 def is_unix(time_s: float) -> bool:
@@ -194,23 +193,19 @@ class StreamClock:
     def _describe_offsets(self) -> None:
         self.said.append("Unix time" if self.unix else "LSL time")
         if self._epochs:
-            epoch = self._epochs[self._epoch_of_run[0]]
-            self.said.append(f"offset {epoch.offset_s[0]:+.3f} s")
+            self.said.append(f"offset {self._epochs[self._epoch_of_run[0]].offset_s[0]:+z.3f} s")
             if resets := np.count_nonzero(np.diff(self._epoch_of_run)):
                 self.said.append(f"resets: {resets}")
-        if (drift_ppm := self._drift_ppm()) is not None:
-            self.said.append(f"drift {drift_ppm:+.0f} ppm")
-
-    def _drift_ppm(self) -> float | None:
-        """How much faster than the recorder's this clock runs."""
-        if self._epochs:
-            at_s, behind_s = self._epochs[0].at_s, self._epochs[0].offset_s
+            if abs(drift_s := _drift_s(self._epochs[0].offset_s)) >= 0.001:
+                self.said.append(f"drift {drift_s:+.3f} s")
         elif self.recorder is not None and self.is_unbroken:
-            at_s = self.recorder.times_s
-            behind_s = at_s - np.interp(self.recorder.bytes, self._trail_bytes, self._trail_s)
-        else:
-            return None
-        half = len(at_s) // 2
-        if not half or (between_s := median(at_s[half:]) - median(at_s[:half])) < _DRIFT_OVER_S:
-            return None
-        return 1e6 * (median(behind_s[:half]) - median(behind_s[half:])) / between_s
+            own_s = np.interp(self.recorder.bytes, self._trail_bytes, self._trail_s)
+            behind_s = self.recorder.times_s - own_s
+            self.said.append(f"{-median(behind_s):,.1f} s ahead of the recorder")
+            self.said.append(f"drift about {_drift_s(behind_s):+z.1f} s")
+
+
+def _drift_s(behind_s: Floats) -> float:
+    """How much a clock gained over evenly spaced measurements of how far behind it is."""
+    half = len(behind_s) // 2
+    return 2 * (median(behind_s[:half]) - median(behind_s[half:])) if half else 0.0

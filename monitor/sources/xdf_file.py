@@ -13,7 +13,7 @@ from monitor.errors import MonitorError
 from monitor.sources.clock_domains import align
 from monitor.sources.stamp_order import in_order
 from monitor.sources.stamp_survey import Runs, Survey
-from monitor.sources.stream_clock import StreamClock, seconds_per_stamp
+from monitor.sources.stream_clock import DAY_S, StreamClock, seconds_per_stamp
 from monitor.storage.xdf_reader import XdfFile
 from monitor.streams import Recording, Samples, StreamInfo, Track
 
@@ -90,8 +90,10 @@ def _mend(clocks: Sequence[StreamClock]) -> None:
 def _dated(header_time: str, clocks: Sequence[StreamClock]) -> float | None:
     """LabRecorder notes when it began, to the second. Events may be older; waveforms are not."""
     starts_s = [clock.span()[0] for clock in [c for c in clocks if c.is_waveform] or clocks]
+    trails = [clock.recorder for clock in clocks if clock.recorder is not None]
+    starts_s += [t.times_s[0] for t in trails if abs(t.times_s[0] - min(starts_s)) < DAY_S]
     try:
-        return datetime.fromisoformat(header_time).timestamp() - min(starts_s)
+        return datetime.fromisoformat(header_time).timestamp() - float(min(starts_s))
     except (ValueError, OverflowError):
         return None
 

@@ -20,12 +20,14 @@ from monitor.errors import MonitorError
 from monitor.storage import xdf_format as xdf
 from monitor.storage.xdf_header import parse_fields, parse_header
 from monitor.storage.xdf_pages import Heads, find_boundary, read_heads, walk
-from monitor.storage.xdf_samples import Chunks, Decoded, decode, gather, plausible
+from monitor.storage.xdf_samples import Chunks, decode, gather, plausible
 from monitor.streams import ClockOffset, Floats, Ints, Samples, StreamInfo
 
 PAGE_BYTES = 4_000_000
+THIN_SHARE, KEPT_BYTES = 0.1, 12_000_000
 MAX_DAMAGED_PLACES = 1000
 MAX_LISTED_DAMAGE = 10
+MAX_HEADERS = 3 * xdf.MAX_STREAMS
 MAX_FILE_CHANNELS = 4 * xdf.MAX_CHANNELS
 
 
@@ -42,6 +44,7 @@ class _Page(NamedTuple):
     base: int
     size: int
     chunks: dict[int, NDArray[np.uint32]]  # by stream, where its sample chunks lie from `base`
+    kept: dict[int, Samples]
 
 
 class XdfFile:
@@ -56,6 +59,8 @@ class XdfFile:
         self._counts: Counter[int] = Counter()
         self._offsets: dict[int, list[Floats]] = defaultdict(list)
         self._pages: list[_Page] = []
+        self._header_count = 0
+        self._spare_bytes = KEPT_BYTES
         try:
             with path.open("rb") as file:
                 magic, self._size = file.read(4), file.seek(0, 2)
@@ -83,33 +88,47 @@ class XdfFile:
     def blocks(self, id: int) -> Iterator[Samples]:
         previous_s = 0.0
         for page in self._pages:
-            if id in page.chunks:
+            if id in page.kept:
+                block = page.kept[id]
+            elif id in page.chunks:
                 with self._mapped(page.base, page.size) as data:
-                    _, (stamps, values, _) = self._decode(data, page, id, previous_s, True)
-                if len(stamps):
-                    previous_s = stamps[-1]
-                    yield Samples(id, stamps, values)
+                    block, _ = self._decode(data, page, id, previous_s, thin_only=False)
+            else:
+                continue
+            if len(block.stamps):
+                previous_s = block.stamps[-1]
+                yield block
 
     def stamp_blocks(self) -> Iterator[StampBlock]:
-        """The stamps of every stream, in one pass that decodes no number."""
+        """The stamps of every stream, in one pass."""
         previous_s: dict[int, float] = defaultdict(float)
         for page in self._pages:
             with self._mapped(page.base, page.size) as data:
                 for id in page.chunks:
-                    chunks, (stamps, _, sound) = self._decode(data, page, id, previous_s[id], False)
-                    if len(stamps):
-                        previous_s[id] = stamps[-1]
-                        lasts = np.cumsum(chunks.counts[sound]) - 1
-                        yield StampBlock(id, stamps, page.base + chunks.starts[sound], lasts)
+                    block, chunks = self._decode(data, page, id, previous_s[id], thin_only=True)
+                    if len(block.stamps):
+                        previous_s[id] = block.stamps[-1]
+                        lasts = np.cumsum(chunks.counts) - 1
+                        yield StampBlock(id, block.stamps, page.base + chunks.starts, lasts)
 
     def _decode(
-        self, data: mmap.mmap, page: _Page, id: int, previous_s: float, with_values: bool
-    ) -> tuple[Chunks, Decoded]:
+        self, data: mmap.mmap, page: _Page, id: int, previous_s: float, thin_only: bool
+    ) -> tuple[Samples, Chunks]:
+        """The samples and their chunks. With `thin_only`, values are decoded only to be kept."""
         chunks = read_heads(data, page.chunks[id].astype(np.int64)).samples
-        decoded = decode(data, chunks, self._infos[id], previous_s, with_values)
-        for start in page.chunks[id][~decoded.sound][:MAX_LISTED_DAMAGE].tolist():
+        size = int((chunks.ends - chunks.starts).sum())
+        # Mapping a page costs more than decoding a stream that fills little of it.
+        keep = thin_only and size < min(page.size * THIN_SHARE, self._spare_bytes)
+        stamps, values, sound = decode(
+            data, chunks, self._infos[id], previous_s, with_values=keep or not thin_only
+        )
+        for start in page.chunks[id][~sound][:MAX_LISTED_DAMAGE].tolist():
             self._report(f"A damaged chunk at byte {page.base + start:,} was skipped.")
-        return chunks, decoded
+        if keep:
+            stamps.flags.writeable = values.flags.writeable = False
+            page.kept[id] = Samples(id, stamps, values)
+            self._spare_bytes -= stamps.nbytes + size
+        return Samples(id, stamps, values), Chunks(*(column[sound] for column in chunks))
 
     @contextmanager
     def _mapped(self, base: int, size: int) -> Iterator[mmap.mmap]:
@@ -149,9 +168,9 @@ class XdfFile:
         """Take in the chunks from `at` that can be trusted, and say where they end."""
         starts, end = walk(data, at)
         heads = read_heads(data, starts)
-        good = np.isin(heads.tags, (xdf.FILE_HEADER, xdf.STREAM_FOOTER))
+        good = heads.tags == xdf.STREAM_FOOTER
         good |= (heads.tags == xdf.BOUNDARY) & (heads.ends - heads.bodies == 16)
-        page = _Page(base, len(data), {})
+        page = _Page(base, len(data), {}, {})
         first = 0
         for index in np.flatnonzero(heads.tags <= xdf.STREAM_HEADER).tolist():
             good[first:index] |= self._take(data, page, heads.cut(slice(first, index)))
@@ -170,13 +189,13 @@ class XdfFile:
     def _take(self, data: mmap.mmap, page: _Page, heads: Heads) -> NDArray[np.bool_]:
         """Note the sample and clock chunks among `heads`, and say which those were."""
         good = (heads.tags == xdf.CLOCK_OFFSET) & (heads.ends - heads.bodies == 20)
-        for id in np.unique(heads.ids[good]).tolist():
+        for id in set(heads.ids[good].tolist()):
             at = heads.bodies[good & (heads.ids == id)]
             table = [page.base + at, gather(data, at + 4, "<f8"), gather(data, at + 12, "<f8")]
             own_id = self._current[id].id if id in self._current else id
             self._offsets[own_id].append(np.column_stack(table))
         is_samples = heads.tags == xdf.SAMPLES
-        for id in self._current.keys() & np.unique(heads.ids[is_samples]).tolist():
+        for id in self._current.keys() & heads.ids[is_samples].tolist():
             info = self._current[id]
             rows = np.flatnonzero(is_samples & (heads.ids == id))
             rows = rows[plausible(heads.cut(rows).samples, info)]
@@ -189,6 +208,9 @@ class XdfFile:
         return good
 
     def _take_header(self, data: mmap.mmap, base: int, head: Heads) -> bool:
+        self._header_count += 1
+        if self._header_count > MAX_HEADERS:
+            raise MonitorError(f"{self.path} has more than the limit of {MAX_HEADERS} headers.")
         start, end = int(head.bodies), min(int(head.ends), int(head.bodies) + xdf.MAX_HEADER_BYTES)
         try:
             if head.tags == xdf.FILE_HEADER:
