@@ -183,6 +183,6 @@ def _label(marker: Marker) -> str | None:
         case "rating":
             return "NASA-TLX" if marker.tlx else "Rated"
         case "context":
-            return marker.emotion and f"Shown: {marker.emotion}"
+            return marker.emotion and f"{marker.emotion} face"
         case _:
             return marker.name or marker.text

@@ -19,8 +19,11 @@ LEAST_SPAN_S = 5.0
 PULSE_WAVE_SPAN_S = 45.0  # in a longer view single beats blur, so the heart rate is drawn
 RECENT_S = 60.0  # an older estimate is not shown, even as stale
 TRAIL_S = 30.0
+COURSE_S = 300.0
 GAZE_PATH_S = 2.5
 FRESH_S = 3.0  # rings can be this far behind the clock
+# A longer step between two rows is drawn as a gap.
+GAP_S = {"stress": 7.5, "heart_rate": 1.5, "eda": 1.5, "pulse": 0.5, "pupil": 1.5, "motion": 2.5}
 
 
 def frame(
@@ -43,6 +46,7 @@ def frame(
         "latest": latest,
         "trails": {kind: _trail(recent, kind, t) for kind in ("felt", "perceived")},
         "drivers": _drivers(traces["stress_drivers"], latest.get("stress")),
+        "stress_course": _line(history, "stress", t - COURSE_S, t),
         "traces": _lines(history, *view),
         "responses": peaks_s[:: len(peaks_s) // MOST_EVENTS + 1].tolist(),
         "events": _events(history.events(*view), end_s),
@@ -64,14 +68,17 @@ def _newest(trace: Ring, t: float) -> list[float]:
 
 
 def _lines(history: History, from_s: float, to_s: float) -> dict[str, list[list[float]]]:
-    gaps_s = {"stress": 7.5, "heart_rate": 1.5, "eda": 1.5, "pupil": 1.5, "motion": 2.5}
-    if to_s - from_s <= PULSE_WAVE_SPAN_S:
-        gaps_s["pulse"] = 0.5
-    lines = {}
-    for name, gap_s in gaps_s.items():
-        rows = _between(history.traces[name], from_s - gap_s, to_s + gap_s)
-        lines[name] = thinned(rows, (to_s - from_s) / BUCKETS, gap_s).round(4).tolist()
-    return lines
+    """Each reaches a little past the view, so that it runs to the edges."""
+    return {
+        name: _line(history, name, from_s - gap_s, to_s + gap_s)
+        for name, gap_s in GAP_S.items()
+        if name != "pulse" or to_s - from_s <= PULSE_WAVE_SPAN_S
+    }
+
+
+def _line(history: History, name: str, from_s: float, to_s: float) -> list[list[float]]:
+    rows = _between(history.traces[name], from_s, to_s)
+    return thinned(rows, round((to_s - from_s) / BUCKETS, 6), GAP_S[name]).round(4).tolist()
 
 
 def thinned(rows: Floats, bucket_s: float, gap_s: float) -> Floats:

@@ -1,7 +1,6 @@
 """Spell a protocol out as the screens that the participant will see, with their markers."""
 
 import random
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from monitor.errors import MonitorError
-from monitor.markers import EMOTIONS, Marker
+from monitor.markers import Marker
 from monitor.settings.study import Study
 from monitor.storage import protocols
 from monitor.storage.clips import FOLDER, manifest_path, read_manifest
+from monitor.vision.naming import named_emotion
 
 PLAYABLE = (".mp4", ".webm", ".m4v", ".mov", ".ogv")
 
@@ -140,21 +140,18 @@ def _scenario(step: protocols.Clips, clip: Path, emotion: str | None) -> str:
 
 
 def _emotion(folder: Path, clip: Path) -> str | None:
-    """From the clip's name or subfolder, else as `stimuli` found it."""
-    from monitor.vision.stimuli import acted_emotion
-
-    words = set(re.findall("[a-z]+", str(clip.relative_to(folder)).lower())) & set(EMOTIONS)
-    if len(words) == 1:
-        return words.pop()
+    """As `stimuli` found it, or else from the clip's name."""
     manifest = manifest_path(folder, clip.name)
-    return read_manifest(manifest).clip.emotion if manifest.exists() else acted_emotion(clip.name)
+    if manifest.exists():
+        return read_manifest(manifest).clip.emotion
+    return named_emotion(clip.relative_to(folder))
 
 
 def clip_folder(step: protocols.Clips, study: Study) -> Path:
     if folder := step.folder or study.stimuli.folder:
         return folder.parent if folder.name == FOLDER else folder
     raise MonitorError(
-        "This protocol needs clips. Name their folder as `folder` under [stimuli] in the study "
+        "This protocol needs clips. Name their folder under [stimuli] in the study "
         "file, and start the monitor with --study."
     )
 

@@ -82,7 +82,11 @@ class Stage:
         screen = self.screen
         if screen is None or key != self.key:
             return
+        if screen.kind == "grey" and self._shown_s is not None:
+            return self._restart_grey_steps()
         if not self._said_background:
+            if self._live.session.engine.timeline.state.trial:  # the screen is ours now
+                self._live.mark(Marker(event="trial_end"))
             self._say_background()
         self._shown_s = self._live.session.now_s()
         self._clean.clear()
@@ -123,6 +127,15 @@ class Stage:
         self._place, self._shown_s = place, None
         self._clean.clear()
         self._trials += bool(self.screen and self.screen.clip)
+
+    def _restart_grey_steps(self) -> None:
+        """The page was away for a while, and who knows what the screen showed."""
+        self._say_background()
+        self._run = secrets.token_hex(4)
+        place = self._place
+        while place and self._screens[place - 1].kind == "grey":
+            place -= 1
+        self._go_to(place)
 
     def _say_background(self) -> None:
         """This also abandons grey steps that were not finished."""

@@ -110,7 +110,8 @@ class Viewer:
 
 def _review_frame(review: Review, t: float, span_s: float | None) -> dict[str, Any]:
     shown = frame(review.history, review.replay.study.screen, t, review.replay.end_t, span_s)
-    return shown | {"loading": review.loading, "problem": review.problem}
+    simulated = review.replay.source == "simulated"
+    return shown | {"loading": review.loading, "problem": review.problem, "simulated": simulated}
 
 
 def viewer_routes(viewer: Viewer) -> APIRouter:

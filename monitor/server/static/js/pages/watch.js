@@ -17,7 +17,9 @@ let askedAt = 0;
 
 export function enter(recording, desk) {
   playhead.open(recording, desk.playback);
-  if (recording || desk.playback) $("#title").textContent = recording ? `Review: ${recording}` : `Replay: ${desk.playback.name}`;
+  if (recording) $("#title").textContent = `Review: ${recording.replace("_unnamed/", "unnamed/").replace("/", ", ")}`;
+  else if (desk.playback) $("#title").textContent = `Replay: ${desk.playback.name}`;
+  $("#page-watch").classList.toggle("review", Boolean(recording));
   entered = true;
   frame = null;
   $("#page-watch").style.visibility = "hidden"; // what it holds is another recording's
@@ -33,6 +35,7 @@ async function draw() {
     const next = await get(`frame?${playhead.query()}`);
     if (recording !== playhead.recording) return;
     if (next.problem && next.problem !== frame?.problem) toast(next.problem, 20);
+    if (!frame && next.simulated && recording) $("#title").append(" (simulated)");
     frame = next;
     playhead.follow(frame);
   } catch (error) {

@@ -47,5 +47,5 @@ export function showEmotion({ t, latest, trails }) {
   show($("#emotion"), h("h2", {}, "Emotion"), blindCover(),
     h("div", { class: "plane fill estimate" },
       svg("svg", { viewBox: "-114 -114 228 228", role: "img", "aria-label": "Valence and arousal" }, field(), marks),
-      h("aside", {}, verdicts, hint("Line: last 30 s. Halo: ± ½ SD."))));
+      h("aside", {}, verdicts, hint("Line: the last 30 s.", h("br"), "Halo: half a standard deviation."))));
 }

@@ -16,14 +16,14 @@ function mesh(points) {
 }
 
 export function showFace({ t, latest: { expression }, face }) {
-  const heading = h("h2", {}, "Expression");
-  if (!expression) return show($("#face"), heading, h("p", { class: "empty" }, "No camera, or no consent to face features"));
+  $("#face").hidden = !expression;
+  if (!expression) return;
   const how = standing(expression, t - expression.t);
   const bars = EXPRESSIONS.map((name) => {
     const p = expression[`p_${name}`];
     return bar(name, 0, p ?? 0, how.known ? `${Math.round(100 * p)}%` : "–");
   });
-  show($("#face"), heading,
+  show($("#face"), h("h2", {}, "Expression"),
     h("div", { class: `estimate ${how.classes}` },
       h("p", { class: "verdict" }, expression.label),
       h("p", { class: "chips" }, standingChips(how), expression.speaking && chip("plain", "Speaking"))),

@@ -10,19 +10,19 @@ export function showGaze({ t, latest: { signals }, gaze: { path, regions, rect, 
   const now = signals && t - signals.t <= signals.valid_for_s ? signals : {};
   const [cx, cy] = path.length ? place(path.at(-1)) : [];
   const picture = rect && { x: rect[0] * WIDTH, y: rect[1] * height, width: rect[2] * WIDTH, height: rect[3] * height };
+  // With a face on the screen, the view closes in on it.
+  const view = picture ? [picture.x - 2, picture.y - 2, picture.width + 4, picture.height + 4] : [0, 0, WIDTH, height];
   show($("#gaze"), h("h2", {}, "Gaze"),
     h("div", { class: "fill" },
-      svg("svg", { viewBox: `-1 -1 ${WIDTH + 2} ${height + 2}`, role: "img", "aria-label": "Gaze on the screen" },
+      svg("svg", { viewBox: view.join(" "), role: "img", "aria-label": "Gaze on the screen" },
         svg("rect", { class: "display", width: WIDTH, height, rx: 8 }),
         picture && svg("rect", { class: "picture", ...picture }),
         Object.entries(regions).map(([name, hull]) =>
           svg("polygon", { class: name === now.gaze_region && "looked-at", points: hull.map(place).join(" ") }, svg("title", {}, name))),
-        path.length
-          ? [svg("polyline", { points: path.map(place).join(" ") }), svg("circle", { cx, cy, r: 6 })]
-          : svg("text", { x: WIDTH / 2, y: height - 10, "text-anchor": "middle" }, "No gaze on the screen"))),
+        path.length > 0 && [svg("polyline", { points: path.map(place).join(" ") }), svg("circle", { cx, cy, r: view[3] / 28 })])),
     facts([
       ["Shown", emotion ? `${sentence(emotion)} face` : "–"],
-      ["Looking at", now.gaze_region ? sentence(now.gaze_region) : "–"],
+      ["Looking at", now.gaze_region ? sentence(now.gaze_region) : path.length ? "The screen" : "Unknown"],
       ["Blinks", now.blinks_per_min == null ? "–" : `${now.blinks_per_min.toFixed(0)} a minute`],
     ]));
 }

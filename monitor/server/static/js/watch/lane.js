@@ -15,16 +15,16 @@ const rangeOf = (least, floor = -Infinity) => (_, min, max) => {
 
 export class Lane {
   /** `lines` are uPlot's series. `scale` gives, for a frame, a fixed range or the least one. */
-  constructor(className, lines, scale) {
+  constructor(className, lines, scale, axis = {}) {
     this.header = h("header");
     this.area = h("div", { class: "plot" });
     this.element = h("div", { class: `lane ${className}` }, this.header, this.area);
-    this.plot = new uPlot(this.options(lines, scale), [[], ...lines.map(() => [])], this.area);
+    this.plot = new uPlot(this.options(lines, scale, axis), [[], ...lines.map(() => [])], this.area);
     new ResizeObserver(([{ contentRect: { width, height } }]) => width && this.plot.setSize({ width, height })).observe(this.area);
     this.plot.over.addEventListener("pointerup", (event) => this.seekOrZoom(event));
   }
 
-  options(lines, scale) {
+  options(lines, scale, axis) {
     const range = (...extent) => {
       const { fixed, least, floor } = scale(this.frame);
       return fixed ?? rangeOf(least, floor)(...extent);
@@ -37,8 +37,9 @@ export class Lane {
       cursor: { y: false, points: { show: false }, sync: { key: "lanes" }, drag: { setScale: false }, bind: { dblclick: () => null } },
       scales: { x: { time: false, range: () => [this.frame?.from_s ?? 0, this.frame?.to_s ?? 1] }, y: { range } },
       axes: [{ show: false }, {
-        size: AXIS_PX, space: 15, font: "10px Inter, sans-serif", stroke: () => colourOf(this.header),
-        ticks: { show: false }, grid: { stroke: "#8882", width: 1 },
+        size: AXIS_PX, space: (_, axis, min, max, heightPx) => Math.max(11, heightPx / 5),
+        font: "10px Inter, sans-serif", stroke: () => colourOf(this.header),
+        ticks: { show: false }, grid: { stroke: "#8882", width: 1 }, ...axis,
       }],
       series: [{}, ...lines.map((line) => ({ stroke: () => colourOf(this.area), width: 1.4, points: { show: false }, ...line }))],
       hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawOnTop()] },

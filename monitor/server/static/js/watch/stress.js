@@ -1,9 +1,10 @@
 // The stress estimate, and which signals drove it.
-import { $, h, hint, percent, show } from "../dom.js";
+import { $, h, hint, show, svg } from "../dom.js";
 import { SIGNALS, signed } from "../words.js";
 import { bar, blindCover, standing, standingChips } from "./standing.js";
 
 const SHORT_NAMES = { ...SIGNALS, eda: "Skin (EDA)", temperature: "Temperature" };
+const COURSE_S = 300;
 const FULL_BAR = 0.5; // of probability
 
 function driverBar([signal, change]) {
@@ -11,7 +12,19 @@ function driverBar([signal, change]) {
   return bar(SHORT_NAMES[signal], change < 0 ? 0.5 - width : 0.5, width, signed(100 * change));
 }
 
-export function showStress({ t, latest: { stress }, drivers }) {
+/** The last minutes. The line is solid where the estimate is calibrated and its evidence good. */
+function course([times, all, firm], t) {
+  const line = (values) => values.map((p, i) =>
+    p === null ? "" : `${values[i - 1] == null ? "M" : "L"}${(times[i] - t).toFixed(0)} ${-p}`).join("");
+  const attributes = { viewBox: `${-COURSE_S} -1.05 ${COURSE_S} 1.1`, preserveAspectRatio: "none", role: "img" };
+  return h("div", { class: "course fill", title: "The last five minutes. Dashed: uncalibrated, or weak evidence." },
+    svg("svg", { ...attributes, "aria-label": "Stress in the last five minutes" },
+      svg("path", { class: "half", d: `M${-COURSE_S} -0.5H0` }),
+      svg("path", { class: "doubtful", d: line(all) }),
+      svg("path", { d: line(firm) })));
+}
+
+export function showStress({ t, latest: { stress }, drivers, stress_course }) {
   const how = standing(stress, t - stress?.t);
   const bars = how.known ? Object.entries(drivers).map(driverBar) : [];
   show($("#stress"), h("h2", {}, "Stress"), blindCover(),
@@ -19,7 +32,7 @@ export function showStress({ t, latest: { stress }, drivers }) {
       h("div", { class: "heading" },
         h("p", { class: "verdict large" }, how.known ? stress.level : "Unknown"),
         how.known && h("p", { class: "hint number" }, `${Math.round(100 * stress.p_stress)}% probability`)),
-      h("div", { class: "gauge" }, how.known && h("i", { style: { width: percent(stress.p_stress) } })),
       h("p", { class: "chips" }, standingChips(how)),
-      bars.length > 0 && h("div", { class: "drivers signed" }, hint("What drove it, in points against rest"), bars)));
+      course(stress_course, t),
+      bars.length > 0 && h("div", { class: "drivers signed" }, hint("What drove it, in points"), bars)));
 }

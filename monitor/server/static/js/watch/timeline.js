@@ -6,10 +6,12 @@ import { Lane } from "./lane.js";
 import { playhead } from "./playhead.js";
 
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
+const LEAST_LABEL_PX = 40;
 const MOST_TICKS = 12;
 const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
 
-const stress = new Lane("stress estimate", [{ dash: [4, 4] }, { width: 2 }], () => ({ fixed: [0, 1] }));
+const stress = new Lane("stress estimate", [{ dash: [4, 4] }, { width: 2 }], () => ({ fixed: [0, 1] }),
+  { splits: () => [0, 0.5, 1], values: () => ["0", "50%", "100%"] });
 const eda = new Lane("eda", [{}, { width: 0.8, dash: [2, 3] }], () => ({ least: 0.1 }));
 const pulse = new Lane("pulse", [{}], (frame) => ({ least: showsWave(frame) ? 1e-6 : 20 }));
 const pupil = new Lane("pupil", [{ width: 1.2 }], () => ({ least: 0.2 }));
@@ -45,9 +47,12 @@ function showEvents({ events: all, from_s, to_s }) {
   const share = (t) => Math.max(0, (t - from_s) / (to_s - from_s));
   const instants = all.filter((event) => event.until_s == null);
   const nextAfter = new Map(instants.map((event, index) => [event, instants[index + 1]?.t ?? to_s]));
+  const widthPx = events.clientWidth;
   show(events, all.map((event) => {
-    const style = { left: percent(share(event.t)), width: percent(share(event.until_s ?? nextAfter.get(event)) - share(event.t)) };
-    const shape = event.until_s == null ? "instant" : "stretch";
+    const width = share(event.until_s ?? nextAfter.get(event)) - share(event.t);
+    const style = { left: percent(share(event.t)), width: percent(width) };
+    const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * event.label.length);
+    const shape = `${event.until_s == null ? "instant" : "stretch"} ${narrow ? "narrow" : ""}`;
     return h("span", { class: `${shape} ${event.kind}`, style, title: `${clock(event.t)} ${event.label}` }, event.label);
   }));
 }
