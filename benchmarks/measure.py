@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ def process_cost(command: Sequence[object], repeats: int = 3) -> Cost:
     return Cost(*map(min, zip(*costs, strict=True)))
 
 
-def show(rows: Sequence[Row]) -> None:
+def show(rows: Iterable[Row]) -> None:
     print("| Path | Ours | Peer | Peer / ours |\n|---|---|---|---|")
     for row in rows:
         peer = f"{row.peer:.3g} {row.unit} ({row.peer_name})" if row.peer else ""

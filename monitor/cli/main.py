@@ -32,7 +32,7 @@ COMMANDS = (
     "evaluate",
 )
 _EXTRAS = {
-    "train": {"torch", "onnx", "sklearn", "joblib", "xgboost", "imblearn", "openpyxl"},
+    "train": {"torch", "onnx", "sklearn", "xgboost", "imblearn", "openpyxl"},
     "stats": {"statsmodels", "ruptures", "pyarrow", "pandas"},
     "cluster": {"dask", "distributed"},
 }

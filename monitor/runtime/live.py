@@ -21,6 +21,7 @@ from monitor.settings.study import Study
 from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.liblsl import load_pylsl
 from monitor.sources.lsl import Watcher, named_hosts
+from monitor.sources.offers import doubts
 from monitor.sources.pipe import PipeSource
 from monitor.storage.bundles import load_bundles
 from monitor.storage.clips import load_clips
@@ -129,6 +130,8 @@ class Live:
             feed = self.session.feeds.get(event.id)
             roles = ", ".join(feed.offers) if feed else ""
             log.info('Found the stream "%s": %s.', event.name, roles or "no role")
+            for doubt in doubts(event, self.study):
+                log.warning('"%s": %s', event.name, doubt)
         elif isinstance(event, Ended):
             self._streams.pop(event.stream, None)
         elif event.stream in self._streams:

@@ -89,6 +89,7 @@ def match_streams(recording: Recording, study: Study) -> Script:
         found = "".join(
             f"\n  {t.info.name}: {_why_unused(t, study)}" for t in recording.tracks[:20]
         )
+        found += "".join(f"\n{note}" for note in (*recording.notes, *assignment.notes))
         raise MonitorError(
             f"No stream in {recording.name} fills a role.{found}\n"
             "Name a stream under [streams.ROLE] in the study file."

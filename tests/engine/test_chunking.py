@@ -26,7 +26,9 @@ MARKERS = sorted(
 
 def face(random):
     t = np.arange(10.3, SECONDS, 0.1)
-    return t, random.random((len(t), len(COLUMNS)))
+    values = random.random((len(t), len(COLUMNS)))
+    values[:, COLUMNS.index("found")] = 1
+    return t, values
 
 
 def damaged(signals, random):

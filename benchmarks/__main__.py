@@ -1,0 +1,15 @@
+"""Every path beside its peer, in one run: `python -m benchmarks [TOPIC...]`."""
+
+import sys
+from importlib import import_module
+from itertools import chain
+
+from benchmarks.measure import show
+
+TOPICS = (
+    *("replay", "live", "camera", "xdf", "gaze", "wrist"),
+    *("commands", "batch", "dashboard", "bridges", "training"),
+)
+
+topics = sys.argv[1:] or TOPICS
+show(chain.from_iterable(import_module(f"benchmarks.{topic}").rows() for topic in topics))
