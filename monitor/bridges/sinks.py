@@ -17,6 +17,7 @@ from monitor.storage import xdf_writer
 from monitor.streams import Samples, StreamInfo
 
 LINGER_S = 0.5  # liblsl drops what it has not yet sent when an outlet is destroyed
+MAX_VALUES_PER_S = 2e6  # liblsl reserves memory by the declared rate; a higher one is declared as 0
 PARTING_S = 1.5  # enough to tell a device to stop, and short of the 2 s in which `run` ends
 
 
@@ -61,7 +62,7 @@ class LslSink:
             info.name or "unnamed",
             info.type,
             len(info.labels),
-            info.rate_hz,
+            info.rate_hz if info.rate_hz * len(info.labels) <= MAX_VALUES_PER_S else 0.0,
             info.format,
             source_id,
         )

@@ -33,7 +33,7 @@ Child = Annotated[bool, typer.Option("--child", hidden=True)]
 
 @app.command()
 def scan() -> None:
-    """List the E4 bands and heart-rate straps in range, with their addresses."""
+    """List the addresses of the E4 bands and straps in range."""
     import asyncio
 
     from monitor.bridges import ble

@@ -69,7 +69,7 @@ class _Listener:
         if isinstance(event, StreamInfo):
             self.streams[event.id] = Heard(event, time.monotonic())
             self.answered.add(source)
-            if not is_sparse(event, self._study):
+            if offers(event, self._study).keys() - {MARKERS}:
                 self._awaited.add(event.id)
         elif isinstance(event, ClockOffset):
             self.streams[event.stream].offset_s = event.offset_s

@@ -83,7 +83,7 @@ def judge(hearing: Hearing, study: Study) -> Iterator[Finding]:
     for heard in hearing.streams:
         roles = offers(heard.info, study)
         yield from _stream(heard, roles, study)
-        if heard.chunks or is_sparse(heard.info, study):
+        if heard.chunks or MARKERS in roles:
             for role, offer in roles.items():
                 takers.setdefault(role, []).append((heard, offer))
     yield from _rivals(takers)
@@ -102,7 +102,8 @@ def _stream(heard: Heard, roles: Mapping[str, Offer], study: Study) -> Iterator[
         return
     gives = f"{name} gives {', '.join(roles)}"
     if is_sparse(heard.info, study):
-        yield Finding("ok", "streams", f"{gives}.")
+        quiet = "" if heard.chunks else "; none came while it was checked"
+        yield Finding("ok", "streams", f"{gives}{quiet}.")
     elif not heard.chunks:
         remedy = "Check that the device is on and that its program is streaming, or restart it."
         yield Finding("fault", "streams", f"{name} is listed, but sends nothing.", remedy)

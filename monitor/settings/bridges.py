@@ -1,12 +1,20 @@
 """`[[bridges]]`: the devices that `run` connects to by itself."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from monitor.settings.section import Section
 
-Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9:][A-Za-z0-9:._-]*$", max_length=253)]
+
+def _one_word(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9:._-]{1,253}", text):
+        raise ValueError("use only letters, digits, ':', '.', '-' and '_'")
+    return text
+
+
+Word = Annotated[str, AfterValidator(_one_word)]  # safe in a server's command and in a source id
 
 _SETTINGS_OF = {
     "e4": {"address"},

@@ -83,3 +83,9 @@ def test_without_bluetooth_the_bridge_says_so(cli, monkeypatch, tmp_path):
     done = cli("bridge", "e4", "--wait", 0)
     assert done.returncode == 1
     assert "Bluetooth is not available" in done.stderr
+
+
+def test_scan_lists_bands_and_straps_nearest_first(bluez, cli):
+    bluez.devices += [band([]), strap([]), band([], "00:07:80:00:00:02", in_range=False)]
+    listed = [line.split()[:2] for line in cli("bridge", "scan").stdout.splitlines()]
+    assert listed == [["heart-rate", "A0:9E:1A:00:00:01"], ["e4", "00:07:80:00:00:01"]]

@@ -44,6 +44,7 @@ def test_a_sound_stream_draws_no_complaint():
     ("streams", "expected"),
     [
         ([], "fault streams No sensor is sending"),
+        ([heard(label="interval_s", keep=[])], "fault streams No sensor is sending"),
         ([heard(keep=[])], 'fault streams "pulse" is listed, but sends nothing'),
         ([heard(), heard("other")], 'fault streams Both "pulse" and "other" fit the role bvp'),
         ([heard(declared_hz=128)], "declares 128 Hz but sends 64 Hz"),
