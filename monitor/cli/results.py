@@ -53,7 +53,7 @@ def print_scores(scores: Sequence[Score]) -> None:
         rows = [("model, with 95% interval", with_interval(score))]
         rivals = {**score.baselines, "chance": score.chance}
         rows += [(name, f"{value:.3f}") for name, value in rivals.items()]
-        if "elapsed time alone" in rivals and "stimulus alone" not in rivals:
+        if "elapsed time alone" in rivals and not any("stimulus" in name for name in rivals):
             rows.insert(-1, ("stimulus alone", "no stimulus is known"))
         if score.answered is not None:
             rows.append(("windows answered", f"{score.answered:.1%}"))

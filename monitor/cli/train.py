@@ -39,12 +39,12 @@ def command(
     """
     from monitor.settings.study import load_study
     from monitor.storage.bundles import bundle_folders, write_bundle
-    from monitor.training.recipe import Job, read_recipe
+    from monitor.training.recipe import Job, anchor_copy, read_recipe
 
     study = load_study(study_path).overridden(data_dir=data_dir)
     recipe, run = read_recipe(recipe_path)
-    if out and out.exists() and not out.is_dir():
-        raise MonitorError(f"--out names the file {out}. Name a folder.")
+    if out:
+        _check_free(out, recipe.name, recipe_path)
     job = Job(
         recipe_path, study, fit=True, datasets=datasets, scheduler=scheduler, progress=progress
     )
@@ -56,6 +56,7 @@ def command(
         return
     folder = out or _home(result.card, job)
     bundle = write_bundle(folder, result.graph, result.card, recipe_path)
+    anchor_copy(folder / "recipe.toml", recipe, recipe_path)
     write_plot(result, folder / PLOT_NAME)
     tell(f"The bundle is in {folder}.")
     if folder.resolve() in map(Path.resolve, bundle_folders(study)) and not bundle.shipped:
@@ -64,12 +65,27 @@ def command(
         tell(f"Warning: its evidence for {' and '.join(weak)} is weak, as its messages will say.")
 
 
+def _check_free(out: Path, name: str, recipe_path: Path) -> None:
+    """Only an earlier bundle of the same name may be replaced."""
+    from monitor.storage.bundles import read_card
+
+    if (out / "card.json").exists():
+        taken = [out / "card.json"] if read_card(out).name != name else []
+    else:
+        files = (out, out / "model.onnx", out / "recipe.toml")
+        taken = [file for file in files if file.is_file() and not file.samefile(recipe_path)]
+    if taken:
+        raise MonitorError(f"Training would write over {taken[0]}. Choose another --out.")
+
+
 def _home(card: Card, job: Job) -> Path:
     from monitor.storage.bundles import SHIPPED
 
     beside = job.path.resolve().parent
-    is_bundle = (beside / "card.json").exists() or beside.parent == SHIPPED.resolve()
-    # A model of a lab's people belongs where a withdrawal finds it.
-    if is_bundle and beside.name == card.name and not card.people:
+    if beside.parent == SHIPPED.resolve():
+        in_place = not card.people  # a model of a lab's people must not pass for a shipped one
+    else:
+        in_place = (beside / "card.json").exists()
+    if in_place and job.path.name == "recipe.toml":
         return job.path.parent
     return job.study.data_dir / "models" / card.name

@@ -160,6 +160,6 @@ def _check_enough(
     for index, name in enumerate(labelled.classes):
         if (people := len(np.unique(usable.person[usable.y == index]))) < 2:
             raise MonitorError(
-                f'The class "{name}" of {label} has usable windows from {people} people, and needs '
-                f"at least 2. Record more, or move `cuts`, which are now {list(cuts)}."
+                f'The class "{name}" needs usable windows from at least 2 people; found {people}. '
+                f"Record more, or move `cuts`, which are now {list(cuts)} for {label}."
             )

@@ -83,7 +83,6 @@ class Forest(_Member):
             max_features=self.features_per_split or "sqrt",
             monotonic_cst=signs if any(signs) else None,
             random_state=seed,
-            n_jobs=-1,
         )
 
 

@@ -1,12 +1,13 @@
 """What every training method takes and gives. A method's module has a `Recipe` and a `run`."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from monitor.cards import Card, Score
 from monitor.errors import MonitorError
@@ -35,6 +36,14 @@ class BaseRecipe(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     rank: float = 0.0  # of the usable bundles, the highest answers
     limits: list[str] = Field([])  # for the card
+    paths_from: Path | None = None  # where relative paths start, if not beside the recipe
+
+    @model_validator(mode="before")
+    @classmethod
+    def _move_paths(cls, fields: Any, info: ValidationInfo) -> Any:
+        if info.context and isinstance(fields.get("paths_from"), str):
+            info.context["folder"] /= fields["paths_from"]
+        return fields
 
 
 class Progress(Protocol):
@@ -89,3 +98,17 @@ def read_recipe(path: Path) -> tuple[BaseRecipe, Callable[[Any, Job], Result]]:
         raise MonitorError(f"{path}: `method` must be one of {', '.join(METHODS)}.")
     module = import_module(f"monitor.training.{METHODS[method]}")
     return read_toml(path, module.Recipe), module.run
+
+
+def anchor_copy(copy: Path, recipe: BaseRecipe, original: Path) -> None:
+    """Let a copy of the recipe in another folder find the files that the original names."""
+    home = original.resolve().parent
+    if home != copy.resolve().parent and not recipe.paths_from and _has_path(recipe.model_dump()):
+        line = f"paths_from = {json.dumps(str(home), ensure_ascii=False)}\n"
+        copy.write_text(line + copy.read_text(encoding="utf-8-sig"), encoding="utf-8")
+
+
+def _has_path(value: object) -> bool:
+    return (
+        any(map(_has_path, value.values())) if isinstance(value, dict) else isinstance(value, Path)
+    )

@@ -65,7 +65,7 @@ def confusion(truth: Ints, said: Ints, classes: int) -> Ints:
 def macro_f1(counts: NDArray[Any]) -> Any:
     """Of confusion matrices in the last two axes, over the classes that were true or said."""
     either = counts.sum(axis=-1) + counts.sum(axis=-2)
-    f1 = 2 * np.diagonal(counts, axis1=-2, axis2=-1) / np.maximum(either, 1)
+    f1 = 2 * np.diagonal(counts, axis1=-2, axis2=-1) / np.where(either > 0, either, 1)
     return f1.sum(axis=-1) / np.maximum((either > 0).sum(axis=-1), 1)
 
 
@@ -110,8 +110,7 @@ def f1_score(
         target=target,
         metric="macro-F1",
         method=method,
-        # F1 does not change with scale, so the sum serves for the mean.
-        **over_people(counts * len(counts), macro_f1),  # type: ignore[arg-type]
+        **over_people(counts, macro_f1),
         chance=round(1 / classes, 3),  # what guessing by the classes' shares gets
         baselines={
             name: round(float(macro_f1(confusion(truth, guess[answered], classes))), 3)
@@ -142,7 +141,7 @@ def r_score(
         target=target,
         metric="within-person r",
         method=method,
-        **over_people(found),  # type: ignore[arg-type]
+        **over_people(found),
         chance=0.0,
         baselines={name: round(each(guess).mean(), 3) for name, guess in (baselines or {}).items()},
         answered=round(float(answered.mean()), 3),
@@ -199,11 +198,9 @@ def calibration(title: str, truth: Ints, p: Floats) -> Calibration:
     said, true = p[:, shown], np.eye(p.shape[1])[truth][:, shown]
     weight = np.broadcast_to(equal_priors(truth)[:, None], said.shape)
     bins = np.minimum(said * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64).ravel()
-    total, said, true = (np.bincount(bins, (weight * x).ravel()) for x in (1, said, true))
-    used = total > 0
-    return Calibration(
-        title, said[used] / total[used], true[used] / total[used], total[used] / total.sum()
-    )
+    sums = np.array([np.bincount(bins, (weight * x).ravel()) for x in (1, said, true)])
+    total, said, true = sums[:, sums[0] > 0]
+    return Calibration(title, said / total, true / total, total / total.sum())
 
 
 def lost_to(score: Score) -> list[str]:

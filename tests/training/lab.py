@@ -1,6 +1,7 @@
 """A simulated lab with planted effects: "talk" shows at the wrist, and "puzzle" in the face."""
 
 from dataclasses import replace
+from os.path import relpath
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from monitor.training.recipe import Job, read_recipe
 PEOPLE = [f"P{number}" for number in range(6)]
 REST_S, PHASE_S = 60, 90
 SECONDS = REST_S + 4 * PHASE_S + 2
+UNIX = 1_600_000_000
 RATINGS = {"talk": 16, "puzzle": 10, "reading": 1, "music": 3}
 VALENCE = {"angry": 2, "disgust": 2, "fear": 3, "sad": 5, "neutral": 5, "happy": 8}
 
@@ -68,10 +70,10 @@ def record_lab(folder):
 
 
 def write_recipe(folder, lab, settings, recordings="simulated = true"):
-    path = folder / "mine.toml"
+    path, source = folder / "mine.toml", relpath(lab / "recordings", folder)
     path.write_text(
         f"method = 'forest'\nname = 'mine'\nfolds = 3\n{settings}\n"
-        f"[recordings]\nfolder = '{lab / 'recordings'}'\n{recordings}\n[forest]\ntrees = 10\n"
+        f"[recordings]\nfolder = '{source}'\n{recordings}\n[forest]\ntrees = 10\n"
     )
     return path
 
@@ -79,3 +81,14 @@ def write_recipe(folder, lab, settings, recordings="simulated = true"):
 def run_recipe(path, **options):
     recipe, run = read_recipe(path)
     return run(recipe, Job(path, **options))
+
+
+def write_export(folder, body, prefix=""):
+    """A simulated wrist in the E4's own layout."""
+    folder.mkdir(parents=True, exist_ok=True)
+    names = {"gsr": "EDA", "bvp": "BVP", "tmp": "TEMP", "acc": "Acc"}
+    for track in (track for track in body.tracks if track.info.name in names):
+        values = np.concatenate([block.values for block in track.blocks()])
+        header = np.outer([UNIX, track.info.rate_hz], np.ones(values.shape[1]))
+        path = folder / f"{prefix}{names[track.info.name]}.csv"
+        np.savetxt(path, np.vstack((header, values)), "%.4f", ",")

@@ -1,12 +1,10 @@
 """The whole way, on simulated people. This tests the machinery, and says nothing of accuracy."""
 
-import json
 import re
 import shutil
 
 import numpy as np
 import pytest
-from websockets.sync.client import connect
 
 from monitor.errors import MonitorError
 from monitor.runtime.rehearsal import write_recording
@@ -15,8 +13,8 @@ from monitor.settings.study import Study
 from monitor.sources.files import open_recording
 from monitor.storage.bundles import Bundle
 from monitor.training.datasets.recordings import SIMULATED, OwnRecordings, own_rows
-from monitor.training.recipe import Job
-from tests.server.running import PATIENCE_S, process
+from monitor.training.recipe import Job, read_recipe
+from tests.running import Monitor
 from tests.training import lab as simulated
 from tests.training.lab import run_recipe, write_recipe
 
@@ -78,13 +76,21 @@ def test_the_bundle_answers_for_a_new_person_with_the_features_that_training_saw
     assert ((p > 0.5) == (rows.phase == "talk")).mean() > 0.8
 
 
+def test_a_bundles_recipe_finds_its_files_from_its_new_place(trained, lab):
+    recipe, _ = read_recipe(trained[0] / "data" / "models" / "mine" / "recipe.toml")
+    assert recipe.recordings.folder.resolve() == lab.resolve() / "recordings"
+
+
+def test_training_does_not_write_over_something_else(trained, tmp_path, cli):
+    (tmp_path / "recipe.toml").write_text("a week's work")
+    done = cli("train", trained[0] / "mine.toml", "--out", tmp_path)
+    assert (done.returncode, (tmp_path / "recipe.toml").read_text()) == (1, "a week's work")
+    assert "another --out" in done.stderr
+
+
 def test_a_live_run_serves_the_bundle(trained):
-    with (
-        process(trained[0], "demo") as monitor,
-        connect(monitor.url.replace("http", "ws") + "/ws", proxy=None) as feed,
-    ):
-        messages = (json.loads(feed.recv(PATIENCE_S)) for _ in range(1000))
-        stress = next(m for m in messages if m["kind"] == "stress" and m["state"] == "ok")
+    with Monitor("demo", trained[0] / "data") as monitor:
+        stress = monitor.next("stress", state="ok")
     assert (stress["model"], stress["inputs"]) == ("mine", ["eda", "pulse"])
 
 
@@ -160,7 +166,7 @@ def test_bad_and_unnamed_files_are_named_and_passed(lab, tmp_path, caplog):
         ("features = ['hr_maen_bpm']", "Did you mean hr_mean_bpm"),
         ("features = ['step_pupil']", "is a sequence"),
         ("features = ['hr_bpm', 'pupil_change']", '"pupil_change", which needs: pupil'),
-        ("features = ['hr_bpm']\ncuts = [19]", '"stress" of stress has usable windows from 0'),
+        ("features = ['hr_bpm']\ncuts = [19]", '"stress" needs .* found 0'),
         ("features = ['hr_bpm']\nkind = 'perceived'", "has a label for perceived_valence"),
     ],
 )
