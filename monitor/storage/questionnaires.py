@@ -17,11 +17,11 @@ PERSON_COLUMNS = ("participant", "participant_id", "id", "subject", "person")
 ITEM_COLUMNS = ("item", "question")
 ANSWER_COLUMNS = ("answer", "response")
 _ITEM_PREFIXES = ("bfi", "bfi_", "bfi44_", "item", "item_", "q", "q_", "")
-_ITEM = re.compile(rf"(?:{'|'.join(_ITEM_PREFIXES)})0?(\d\d?)")
+_ITEM = re.compile(rf"(?:{'|'.join(_ITEM_PREFIXES)})0?(\d\d?)(?:[.,]0+)?")
 _HEADER_NAMES = (
     TRAITS[0],
-    *(prefix + str(BFI_ITEMS) for prefix in _ITEM_PREFIXES),
     *ANSWER_COLUMNS,
+    *(prefix + str(BFI_ITEMS) for prefix in _ITEM_PREFIXES),
     *PERSON_COLUMNS,
     TRAITS[0][0],
 )
@@ -96,6 +96,8 @@ def _sums(table: Table, row: Row) -> Traits:
                 f"columns 1 to {BFI_ITEMS}, or the columns `item` and `answer`."
             )
         sums[trait] = table.number(row, column)
+        if isnan(sums[trait]):
+            raise MonitorError(f"{table.name}, line {row.line}, has no {trait}. Fill it in.")
     try:
         return Traits(**sums)
     except ValidationError as error:

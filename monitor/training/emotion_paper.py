@@ -81,7 +81,10 @@ def run(recipe: Recipe, job: Job) -> Result:
         Table(f"Macro-F1 (95% interval), {size}: {title}", header, list(experiment.lines(folds)))
         for title, folds in splits.items()
     ]
-    agreement = ["share", *(_agreement(classes, rows) for classes in truth.values())]
+    agreement: list[str | float] = [
+        "share",
+        *(_agreement(classes, rows) for classes in truth.values()),
+    ]
     title = "Agreement between people: ratings in their stimulus's commonest class"
     return Result(tables=[*tables, Table(title, ("", *header[1:]), [agreement])])
 

@@ -1,6 +1,6 @@
 """The method "network": the emotion paper's network, with the branches that a recipe feeds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from monitor.training.network_onnx import export_network
 from monitor.training.network_transfer import WristSet, transfer_score
 from monitor.training.recipe import BaseRecipe, Job, Result
 from monitor.training.rows import Rows, check_features, inputs
-from monitor.training.scores import Fold
+from monitor.training.scores import Fold, Names
 
 BRIGHTNESS = "screen_brightness"
 SHARPNESS_RANGE = (0.05, 3.0)
@@ -50,7 +50,7 @@ class Recipe(BaseRecipe, RatedData):
 
 def run(recipe: Recipe, job: Job) -> Result:
     check_features(recipe.features)
-    scales = {output: f"{recipe.kind}_{output}" for output in recipe.outputs}
+    scales: dict[str, str] = {output: f"{recipe.kind}_{output}" for output in recipe.outputs}
     lit = [BRIGHTNESS] if "pupil" in signals_of(recipe.features) else []
     observed = list(dict.fromkeys(recipe.features + lit))
     rows = recipe.rated_rows(recipe.kind, observed, list(scales.values()), job)
@@ -89,8 +89,11 @@ def _folds(recipe: Recipe, rows: Rows) -> list[Fold]:
     if not recipe.stimulus_folds:
         return by_person
     shown = sorted(set(rows.stimulus.tolist()))
-    if sorted(name for group in recipe.stimulus_folds for name in group) != shown:
-        raise MonitorError(f"`stimulus_folds` must list each of these once: {', '.join(shown)}.")
+    listed = sorted(name for group in recipe.stimulus_folds for name in group)
+    if listed != shown or sum(map(bool, recipe.stimulus_folds)) < 2:
+        raise MonitorError(
+            f"`stimulus_folds` must list each of these once, in two groups or more: {shown}."
+        )
     groups = [np.isin(rows.stimulus, group) for group in recipe.stimulus_folds]
     return [Fold(train & ~held, test & held) for train, test in by_person for held in groups]
 
@@ -156,21 +159,13 @@ class _Output:
 
     def scores(self) -> Iterator[Score]:
         rows, method = self._rows, self._method
-        # A held-out stimulus tells nothing, so this rival alone may learn from all of them.
-        known = "stimulus alone" + (", not held out" if self._recipe.stimulus_folds else "")
-        classes = scores.trivial_classes(self._truth, self._by_person, rows.t, rows.stimulus)
-        ratings = scores.trivial_ratings(self._rating, self._by_person, rows.t, rows.stimulus)
-        classes, ratings = (
-            {known if name == "stimulus alone" else name: guess for name, guess in rivals.items()}
-            for rivals in (classes, ratings)
-        )
-        classes |= self._from_brightness()
+        classes = self._rivals(scores.trivial_classes, self._truth) | self._from_brightness()
+        ratings = self._rivals(scores.trivial_ratings, self._rating)
         yield scores.f1_score(self.name, method, self._truth, self._p, rows.person, classes)
         estimate = self._p[:, 2] - self._p[:, 0]
         answered = np.isfinite(estimate)
-        if len(
-            scores.within_person_r(*(x[answered] for x in (self._rating, estimate, rows.person)))
-        ):
+        rating, person = self._rating[answered], rows.person[answered]
+        if any(np.ptp(rating[person == one]) for one in np.unique(person)):
             yield scores.r_score(self.name, method, self._rating, estimate, rows.person, ratings)
         if without := self._recipe.also_without:
             kept = ~np.isin(rows.stimulus, without)
@@ -178,6 +173,13 @@ class _Output:
             yield scores.r_score(
                 self.name, method, self._rating[kept], estimate[kept], rows.person[kept]
             )
+
+    def _rivals(self, guess: Callable[..., dict[str, Names]], truth: Names) -> dict[str, Names]:
+        """A held-out stimulus tells nothing, so the trivial rivals may learn from all of them."""
+        rivals = guess(truth, self._by_person, self._rows.t, self._rows.stimulus)
+        if self._recipe.stimulus_folds:
+            rivals["stimulus alone, not held out"] = rivals.pop("stimulus alone")
+        return rivals
 
     def _from_brightness(self) -> dict[str, Ints]:
         """Light moves the pupil more than feelings do, and stimuli differ in both."""

@@ -125,7 +125,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def sharpen(self, target: str, factor: float) -> None:
         for parameter in self.heads[target].parameters():
-            parameter *= factor
+            parameter.mul_(factor)
 
 
 def _scaling(rows: NDArray[Any], min_max: Bools) -> tuple[Floats, Floats]:

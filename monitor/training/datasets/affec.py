@@ -173,11 +173,13 @@ def _signal(kind: str, file: Path) -> tuple[str, Floats, Sequence[Floats]]:
     onset_s = x["onset"] - x["onset"][0]
     if kind == "gsr":
         return "eda", onset_s, [x["GSR_Conductance_cal"]]
+    no_flag = np.zeros(len(onset_s))  # neither head-mounted, nor in millimetres
     if kind == "gaze":
-        return kind, onset_s, [np.where(x["BPOGV"] == 1, x[f"BPOG{axis}"], np.nan) for axis in "XY"]
+        place = [np.where(x["BPOGV"] == 1, x[f"BPOG{axis}"], np.nan) for axis in "XY"]
+        return kind, onset_s, [*place, no_flag]
     # Camera pixels, corrected for distance; the columns in metres are empty.
     eyes = [np.where(x[f"{eye}PV"] == 1, x[f"{eye}PD"] * x[f"{eye}PS"], np.nan) for eye in "LR"]
-    return kind, onset_s, [*eyes, np.zeros(len(onset_s))]
+    return kind, onset_s, [*eyes, no_flag]
 
 
 def _places(kind: str, file: Path) -> Mapping[str, int]:

@@ -16,7 +16,7 @@ def recording_of(
     markers: Sequence[tuple[float, Marker]] = (),
 ) -> Recording:
     """`signals` has, by role, stamps and the first few of its `ROLE_COLUMNS`."""
-    tracks = []
+    tracks: list[Track] = []
     for role, (t, values) in signals.items():
         labels = ROLE_COLUMNS[role][: values.shape[1]]
         info = StreamInfo(len(tracks) + 1, role, role, labels, ("",) * len(labels))

@@ -1,0 +1,56 @@
+"""The public sets behind the felt models, one person of each."""
+
+import json
+
+import numpy as np
+import pytest
+
+from monitor.training.datasets import case, ceap, hku956
+from monitor.training.recipe import Job
+
+
+@pytest.fixture
+def only(unpacked, tmp_path):
+    """A job whose data set holds only the files that match."""
+
+    def link(name, *patterns):
+        source = unpacked(name)
+        for file in (file for pattern in patterns for file in source.glob(pattern)):
+            place = tmp_path / name / file.relative_to(source)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.symlink_to(file)
+        return Job(tmp_path, datasets=tmp_path)
+
+    return link
+
+
+def test_case_gives_each_clips_windows_the_rating_at_their_end(only):
+    job = only("felt/case-eda", "*/sub_1.csv")
+    rows = case.rated_rows(["step_skin_rise"], job)
+    file = job.dataset("felt/case-eda") / "preprocessed_data" / "sub_1.csv"
+    source = np.genfromtxt(file, delimiter=",", names=True)[(rows.t * 20).astype(int)]
+    assert len(rows) == pytest.approx(7140 / 30, abs=4)
+    assert np.array_equal(rows.label("felt_arousal"), source["arousal"])
+    assert set(rows.stimulus[source["video"] == 7]) == {"scary 1"}
+    assert set(rows.stimulus) == set(case.CLIPS)
+    assert rows.usable(["step_skin_rise"]).mean() > 0.95
+
+
+def test_ceap_lines_up_pupil_brightness_and_joystick(only):
+    job = only("felt/ceap-360vr", "**/P1_*", "**/*.csv")
+    rows = ceap.rated_rows(["pupil_change"], job)
+    assert (
+        np.corrcoef(rows.features["pupil_change"], rows.features["screen_brightness"])[0, 1] < -0.3
+    )
+    file = next(job.dataset("felt/ceap-360vr").rglob("P1_Questionnaire_Data.json"))
+    videos = json.loads(file.read_bytes())["QuestionnaireData"][0]["Video_SAMRating_VideoTime_Data"]
+    during = [rows.label("felt_valence")[rows.stimulus == v["VideoID"]].mean() for v in videos]
+    assert np.corrcoef(during, [video["ValenceValue"] for video in videos])[0, 1] > 0.6
+
+
+def test_hku956_has_every_play_in_order_and_on_the_nine_point_scale(unpacked):
+    visits = hku956.visits(unpacked(hku956.FOLDER))
+    phases = [phase for visit in visits for phase in visit.phases]
+    assert (len(visits), len(phases)) == (30, 956)
+    assert all(1 <= rating <= 9 for phase in phases for rating in phase.labels.values())
+    assert [phase.name for phase in visits[0].phases[9:11]] == ["play 9", "play 10"]
