@@ -4,7 +4,6 @@ One thread takes every frame as it comes and stamps it. The main thread reads th
 newest, so a slow machine lowers the rate and never builds up a delay.
 """
 
-import contextlib
 import functools
 import logging
 import os
@@ -96,14 +95,13 @@ def main(orders: Orders) -> int:
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sink = PipeSink()
     try:
-        with contextlib.suppress(KeyboardInterrupt):
-            clock = load_pylsl().local_clock
-            reader = FaceReader(orders.landmarker, Bundle(orders.expression))
-            Worker(_source(orders.camera), orders.camera.rate_hz, clock, orders.video).run(
-                reader, sink
-            )
+        sink = PipeSink()
+        reader = FaceReader(orders.landmarker, Bundle(orders.expression))
+        camera, clock = orders.camera, load_pylsl().local_clock
+        Worker(_source(camera), camera.rate_hz, clock, orders.video).run(reader, sink)
+    except KeyboardInterrupt:
+        pass
     except MonitorError as error:
         log.error("%s", error)
         return 1

@@ -44,3 +44,10 @@ def test_a_camera_that_is_not_there_is_reported_and_waited_for(study):
 def test_a_missing_video_stops_the_run_before_it_starts(study, tmp_path):
     with pytest.raises(MonitorError, match=r"typo\.mp4 does not exist"):
         camera_command(study.overridden(camera__source=tmp_path / "typo.mp4"), None)
+
+
+def test_a_worker_that_is_stopped_as_it_starts_ends_cleanly(study):
+    command = camera_command(study.overridden(camera__source=63), None)
+    done = subprocess.run(command, input=b"", capture_output=True, timeout=60)
+    assert done.returncode == 0
+    assert b"Traceback" not in done.stderr
