@@ -16,7 +16,7 @@ from monitor.storage.xdf_format import varlen
 from monitor.streams import ClockOffset, StreamInfo
 
 HOUR_S = 3600
-GAZE_LABELS = "BPOGX BPOGY BPOGV LPMM LPMMV RPMM RPMMV LPD LPS LPV RPD RPS RPV".split()
+GAZE_LABELS = ("BPOGX", "BPOGY", "BPOGV", "LPMM", "LPMMV", "RPMM", "RPMMV")
 PYXDF = (sys.executable, "-c", "import pyxdf, sys; pyxdf.load_xdf(sys.argv[1])")
 
 

@@ -7,7 +7,9 @@ arrive, so the chunks that lie side by side in the file show how far two domains
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monitor.sources.stamp_survey import Trail, lag_s
+import numpy as np
+
+from monitor.sources.stamp_survey import Trail, lag_s, median
 from monitor.sources.stream_clock import LONG_GAP_S, StreamClock, is_unix
 
 _WAVEFORM_REACH_S, _EVENT_REACH_S = 60.0, 3600.0  # this near to a domain is within it
@@ -22,6 +24,15 @@ class _Domain:
 
     def distance_s(self, other: "_Domain") -> float:
         return max(self.start_s - other.end_s, other.start_s - self.end_s)
+
+    def first_sample_s(self) -> float:
+        """Of a waveform, if it has one: an event may be much older than the recording."""
+        waveforms = [clock for clock in self.clocks if clock.is_waveform]
+        return min((clock.span()[0] for clock in waveforms), default=self.start_s)
+
+    def chunk_s(self) -> float:
+        steps_s = np.diff(self.trail.times_s)
+        return median(steps_s) if len(steps_s) else np.inf
 
 
 def align(clocks: Sequence[StreamClock]) -> float | None:
@@ -64,10 +75,14 @@ def _shift_s(domain: _Domain, kept: _Domain) -> float:
     apart_s = kept.distance_s(domain)
     foreign = is_unix(domain.start_s) != is_unix(kept.start_s)
     lag = lag_s(kept.trail, domain.trail, least_points=1 if foreign else 3)
+    together_s = kept.first_sample_s() - domain.first_sample_s()
     if lag is not None and abs(lag) > _WAVEFORM_REACH_S / 2:
-        shift_s, outcome = lag, "They were aligned by their order in the file, to about 0.5 s."
+        # Streams that ran when the recorder started began together, which is the finer evidence.
+        doubt_s = min(kept.chunk_s(), domain.chunk_s())
+        shift_s = together_s if abs(together_s - lag) < 0.6 * doubt_s else lag
+        outcome = f"They were aligned by their order in the file, to about {doubt_s:.1f} s."
     elif foreign:
-        shift_s = kept.start_s - domain.start_s
+        shift_s = together_s
         outcome = "Nothing in the file relates the clocks, so they are taken to start together."
     else:
         shift_s, outcome = 0.0, "They were left so; if they ran together, a clock was wrong."

@@ -23,10 +23,12 @@ MAX_MEMBER_BYTES = 300_000_000
 MAX_DURATION_S = 7 * 86_400
 # Real signals pack about 4 to 1. A flat one packs far better, so small files may.
 MAX_PACKING, FREELY_PACKED_BYTES = 100, 30_000_000
+MAX_JOINED_FILES = 100
 MAX_TAGS = 100_000
-RATE_RANGE_HZ = (0.1, 1000.0)
 EVENT_REACH_S = 600.0  # tags and beats further than this from the signals have a wrong date
 _TIME_FROM_S = 1e8  # no measurement is as large as a Unix time
+_MOST_UPSAMPLING = 6  # a higher rate is the first measurement of a file that has lost its rate
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 _CLOCK = "the band's start time and rate"
 
 Name = TypeVar("Name", bound=PurePath)
@@ -60,8 +62,18 @@ def signal_of(file: PurePath) -> str | None:
     return words.pop() if len(words) == 1 else None
 
 
-def is_export(folder: Path) -> bool:
-    return any(signal_of(file) in SIGNALS and file.is_file() for file in folder.iterdir())
+def is_export(path: Path) -> bool:
+    """Of a folder or a zip. A lone `eda_summary.csv` makes none; a damaged zip may be one."""
+    try:
+        if path.is_dir():
+            files: list[PurePath] = [file for file in path.iterdir() if file.is_file()]
+        else:
+            with zipfile.ZipFile(path) as archive:
+                files = [PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()]
+    except _ZIP_ERRORS:
+        return True
+    found = {file: signal for file in files if (signal := signal_of(file)) in SIGNALS}
+    return len({*found.values()}) > 1 or any(file.stem.upper() in SIGNALS for file in found)
 
 
 def e4_recording(path: Path) -> Recording:
@@ -82,7 +94,7 @@ def _from_zip(path: Path) -> Recording:
                 _check_member(members[name], path)
                 openers[signal] = (f"{name} in {path}", partial(archive.open, members[name]))
             return _Export(path, openers).recording(path.stem)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+    except _ZIP_ERRORS as error:
         raise MonitorError(f"{path} is not a whole zip file: {error}.") from None
 
 
@@ -143,9 +155,14 @@ class _Export:
 
     def _parts(self, signal: str, width: int) -> Iterator[tuple[float, bool, Floats]]:
         """Rows, their start time, and whether they are its first: joined files have several."""
-        start_s, fresh = None, False
+        start_s, fresh, parts = None, False, 0
         for rows in self._rows(signal, width):
             is_time = np.abs(rows[:, 0]) > _TIME_FROM_S
+            if (parts := parts + int(is_time.sum())) > MAX_JOINED_FILES:
+                raise MonitorError(
+                    f"{self._files[signal][0]} has over {MAX_JOINED_FILES} rows that begin with a"
+                    " time. An E4 writes its start time once."
+                )
             for first, stop in pairwise(sorted({0, len(rows), *np.flatnonzero(is_time).tolist()})):
                 if is_time[first]:
                     start_s, fresh, first = float(rows[first, 0]), True, first + 1
@@ -183,7 +200,8 @@ class _Export:
         for start_s, fresh, rows in self._parts(signal, len(SIGNALS[signal].labels)):
             if fresh:
                 rate_hz, rows, count = float(rows[0, 0]), rows[1:], 0
-                if not (rate_hz.is_integer() and RATE_RANGE_HZ[0] <= rate_hz <= RATE_RANGE_HZ[1]):
+                most_hz = _MOST_UPSAMPLING * SIGNALS[signal].rate_hz
+                if not (rate_hz.is_integer() and 1 <= rate_hz <= most_hz):
                     raise MonitorError(
                         f"{name} has {rate_hz:g} where its sample rate should be, in the row after"
                         f" the start time. The E4 writes {SIGNALS[signal].rate_hz:g} there."

@@ -21,11 +21,19 @@ _KINDS = "XDF, an E4 folder or zip, EmbracePlus Avro, a Gazepoint CSV or TSV, an
 
 def open_recording(paths: Sequence[Path], study: Study) -> Recording:
     """One visit's files, merged by their clocks."""
-    files = list(_expand(paths))
-    if not files:
+    if not paths:
         raise MonitorError(f"No recording was given. These can be read: {_KINDS}.")
-    if len(files) > 1 and len(paths) == 1 and len(group_visits(files, study)) > 1:
-        raise MonitorError(f"{paths[0]} holds the files of several visits. Name those of one.")
+    if len(paths) > 1:
+        # An export's folder may hold other visits' files too, so here it stands only for itself.
+        found = ([path] if path.is_dir() and is_export(path) else _expand([path]) for path in paths)
+        files = list({file.resolve(): file for some in found for file in some}.values())
+    else:
+        visits = group_visits(paths, study)
+        files = next((visit for visit in visits if paths[0] in visit), visits[0])
+        if len(visits) > 1 and paths[0] not in files:
+            raise MonitorError(
+                f"{paths[0]} holds {len(visits)} visits. Name the files of one, such as {files[0]}."
+            )
     recordings = [_open(file, study) for file in files]
     return recordings[0] if len(recordings) == 1 else merge(recordings)
 
@@ -82,7 +90,8 @@ def _is_recording(path: Path) -> bool:
     if ending in VIDEO_ENDINGS:
         return not path.with_suffix(".xdf").exists()  # else that holds the face already
     if ending == ".zip":
-        return not (path.with_suffix("").is_dir() and is_export(path.with_suffix("")))
+        unpacked = path.with_suffix("")
+        return is_export(path) and not (unpacked.is_dir() and is_export(unpacked))
     if ending in TABLE_ENDINGS:
         # Gazepoint's second export repeats one row of the first for each fixation.
         return not path.stem.lower().endswith("_fixations") and is_gazepoint(path)

@@ -1,7 +1,6 @@
 """Gazepoint Analysis exports (`*_all_gaze.csv`) and logs of the Open Gaze API."""
 
 import re
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from monitor.sources.tables import Lines
 from monitor.storage.spool import Spool, marker_track
 from monitor.streams import Floats, Recording, StreamInfo
 
-# The fields that a role can use, each group with its flag last.
+# The fields that a role can use.
 EYE_FIELDS = (
     *("BPOGX", "BPOGY", "BPOGV", "LPOGX", "LPOGY", "LPOGV", "RPOGX", "RPOGY", "RPOGV"),
     *("FPOGX", "FPOGY", "FPOGID", "FPOGV", "LPMM", "LPMMV", "RPMM", "RPMMV"),
@@ -24,6 +23,8 @@ MAX_MARKERS = 200_000
 _EYE_COLUMNS = frozenset(field.lower() for field in EYE_FIELDS)
 _TIME = re.compile(r"time(_?\(.*\))?")
 _TICK = re.compile(r"timetick_?\(f=(\d+)\)")
+_PLAIN_NUMBER = re.compile(r"[-\d.]+")
+_GROUPING = re.compile(r"[.,\s](?=\d{3}\b)")
 # An export starts TIME again for each picture or page shown.
 _RESTART_S = 0.1
 _CLOCK = "the tracker's own"
@@ -31,7 +32,7 @@ _CLOCK = "the tracker's own"
 
 def is_gazepoint(path: Path) -> bool:
     with tables.open_text(path) as file:
-        top = file.read(20_000).decode(errors="replace")
+        top = file.read(20_000).decode("utf-8-sig", errors="replace")
     return tables.find_header(top.splitlines(), _is_header) is not None
 
 
@@ -116,50 +117,53 @@ class _Reader:
         return Recording(self._path.stem, tracks, start and start.timestamp(), sorted(self._notes))
 
     def _quickly(self, lines: list[str]) -> tuple[Floats, np.ndarray] | None:
-        """One call to numpy, for rows that all have the same cells and no quotes."""
-        lines = [line for line in lines if line]
-        counts = {line.count(self._separator) for line in lines}
-        text = "\n".join(lines)
-        if len(counts) != 1 or counts.pop() > len(self._columns) or '"' in text:
+        """One call to numpy, for rows with no quotes and no surplus cells."""
+        separator, user = self._separator, self._user
+        lines = [kept for line in lines if (kept := line.rstrip(separator))]
+        width = len(self._columns)
+        if not lines or any('"' in line or line.count(separator) >= width for line in lines):
             return None
-        numbers = lines if self._separator == "," else text.replace(",", ".").split("\n")
+        numbers = lines if separator == "," else [line.replace(",", ".") for line in lines]
         try:
             rows = np.loadtxt(
-                numbers, delimiter=self._separator, usecols=self._wanted, comments=None, ndmin=2
+                numbers, delimiter=separator, usecols=self._wanted, comments=None, ndmin=2
             )
-            if (user := self._user) is None:
-                return rows, np.full(len(rows), "", dtype=object)
-            texts = [line.split(self._separator, user + 1)[user].strip() for line in lines]
-        except (ValueError, IndexError):
+        except ValueError:
             return None
-        return rows, np.array(texts, dtype=object)
+        if user is None:
+            return rows, np.full(len(rows), "", dtype=object)
+        texts = ["".join(line.split(separator, user + 1)[user : user + 1]) for line in lines]
+        return rows, np.array([text.strip() for text in texts], dtype=object)
 
     def _slowly(self, piece: Lines) -> tuple[Floats, np.ndarray]:
         rows, texts = [], []
-        for number, cells in self._cells(piece):
+        for number, line in tables.whole_rows(piece):
             try:
-                rows.append([tables.to_number(cells[column]) for column in self._wanted])
+                if cells := self._cells(line):
+                    rows.append([tables.to_number(cells[column]) for column in self._wanted])
+                    texts.append("" if self._user is None else cells[self._user])
             except ValueError as error:
                 raise MonitorError(f"{self._path}, line {number}: {error}.") from None
-            texts.append("" if self._user is None else cells[self._user])
         return np.array(rows).reshape(-1, len(self._wanted)), np.array(texts, dtype=object)
 
-    def _cells(self, piece: Lines) -> Iterator[tuple[int, list[str]]]:
-        width, user = len(self._columns), self._user
-        for number, line in enumerate(piece.lines, piece.first):
-            cells = tables.split(line, self._separator)
-            if len(cells) > width and user is not None:
-                # Gazepoint does not quote USER, so a marker in JSON spills into further cells.
-                parts = line.rstrip(f"{self._separator} ").split(self._separator)
-                stop = user + 1 + len(parts) - width
-                cells = [*parts[:user], self._separator.join(parts[user:stop]), *parts[stop:]]
-            if len(cells) > width:
-                raise MonitorError(f"{self._path}, line {number}, has more cells than the header.")
-            if len(cells) <= max(self._wanted):
-                # Cut short, or a title: its last cell may be half a number, and flags are lost.
-                cells = cells[:-1] if len(cells) > self.time_column + 2 else []
-            if cells and tables.fold(cells[self.time_column]) != self._columns[self.time_column]:
-                yield number, cells + [""] * (width - len(cells))
+    def _cells(self, line: str) -> list[str]:
+        """One for each column; none for a row that holds no sample."""
+        width, user, time = len(self._columns), self._user, self.time_column
+        cells = tables.split(line, self._separator)
+        if len(cells) > width and user is not None and not _PLAIN_NUMBER.fullmatch(cells[user]):
+            # Gazepoint does not quote USER, so a marker in JSON spills into further cells.
+            parts = line.rstrip(f"{self._separator} ").split(self._separator)
+            stop = user + 1 + len(parts) - width
+            cells = [*parts[:user], self._separator.join(parts[user:stop]), *parts[stop:]]
+        if len(cells) > width:
+            raise ValueError("it has more cells than the header; quote text that has a comma")
+        if len(cells) <= max(self._wanted):
+            cells = cells[:-1]  # the row is cut short, perhaps within a number
+        if len(cells) <= max(self._wanted[:2]) or tables.fold(cells[time]) == self._columns[time]:
+            return []
+        if self._tick_hz:
+            cells[self._wanted[1]] = _GROUPING.sub("", cells[self._wanted[1]])
+        return cells + [""] * (width - len(cells))
 
     def _stamps(self, clocks: Floats) -> Floats:
         """TIME, carried across its restarts by TIMETICK, which runs on."""

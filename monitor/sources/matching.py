@@ -44,6 +44,8 @@ def assign(tracks: Sequence[Track], study: Study) -> Assignment:
         role: found if role == MARKERS else _choose(role, found, result.notes)
         for role, found in candidates.items()
     }
+    if chosen.get("gaze") and "tracker_fixations" not in study.streams:
+        chosen.pop("tracker_fixations", None)
     motion_sources = {track.info.source_id for track, _ in chosen.get("motion", ())}
     for role, taken in chosen.items():
         for track, offer in taken:

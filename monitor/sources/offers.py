@@ -144,14 +144,21 @@ def _literal(channels: Sequence[Channel]) -> list[Channel]:
 
 
 def _positions(info: StreamInfo, channels: Sequence[Channel]) -> list[int | None]:
-    return [_position(info, channel) for channel in channels]
+    """A label that is asked for twice means its next use: a Neon may repeat one for each eye."""
+    found: dict[Channel, int | None] = {}
+    positions = []
+    for channel in channels:
+        earlier = found.get(channel)
+        found[channel] = _position(info, channel, 0 if earlier is None else earlier + 1)
+        positions.append(found[channel])
+    return positions
 
 
-def _position(info: StreamInfo, channel: Channel) -> int | None:
+def _position(info: StreamInfo, channel: Channel, first: int = 0) -> int | None:
     if isinstance(channel, int):
         return channel if channel < len(info.labels) else None
     matches = re.compile(channel, re.IGNORECASE).fullmatch
-    return next((i for i, label in enumerate(info.labels) if matches(label)), None)
+    return next((i for i, label in enumerate(info.labels[first:], first) if matches(label)), None)
 
 
 def _converter(
@@ -179,9 +186,9 @@ def _converter(
 
 def _parts(info: StreamInfo, layout: Layout, setting: StreamSetting) -> list[Part | None]:
     channels = _positions(info, layout.channels)
-    if None in _positions(info, _literal(setting.valid)):
+    if any(_position(info, flag) is None for flag in _literal(setting.valid)):
         raise _Unfit("It lacks a channel that is named in `valid`")
-    valid = _positions(info, _literal(setting.valid) or layout.valid) or [None]
+    valid = [_position(info, flag) for flag in _literal(setting.valid) or layout.valid] or [None]
     scale = _positions(info, layout.scale) or [None]
     width = channels_per_part(layout.role, layout.unit or setting.unit, len(channels))
     parts: list[Part | None] = []

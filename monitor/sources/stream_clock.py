@@ -14,6 +14,7 @@ from monitor.streams import Bools, Floats, StreamInfo
 
 UNIX_RANGE_S = (1e9, 4e9)
 WAVEFORM_HZ = 2.5  # slower streams are events, whose stamps say little about each other
+_STEADY_S = 60.0  # unless they go on for this long without a pause
 RESENT_S = 10.0  # with no witness, going back this little means that samples came twice
 LONG_GAP_S = 600.0
 DAY_S = 86_400.0
@@ -57,7 +58,8 @@ class StreamClock:
         self._trail_runs = runs.first.searchsorted(indices, "right") - 1
         self._trail_s = self._synced(stamps, self._trail_runs)
         spans_s = runs.end_s - runs.start_s
-        self._solid = (spans_s >= JUMP_S) & (runs.count >= WAVEFORM_HZ * spans_s)
+        dense = (runs.count >= WAVEFORM_HZ * spans_s) | (spans_s >= _STEADY_S)
+        self._solid = (spans_s >= JUMP_S) & dense
         self.is_waveform = (
             info.format != "string"
             and "marker" not in info.type.lower()

@@ -1,13 +1,14 @@
 """Delimited text as people and spreadsheets save it. Every table is read through here.
 
 Separators may be commas, semicolons, tabs or bars, with decimal points or commas. A byte-order
-mark, any line ending, blank rows, rows above the header and letter case make no difference.
+mark, any line ending, blank rows, a title, a row of totals and letter case make no difference.
 """
 
 import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,12 +20,15 @@ from typing import IO, NamedTuple
 from monitor.errors import MonitorError
 
 MAX_TABLE_BYTES = 20_000_000  # of a table that is read whole
+MAX_TABLE_CELLS = 2_000_000
 MAX_LINE_CHARS = 100_000
 MAX_TITLE_LINES = 100
+MAX_CELL_LINES = 20
 PIECE_CHARS = 500_000
 SEPARATORS = ",;\t|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_FOOTER = re.compile(r'"?(totals?|sum|mean|average)"?[,;\t|]|```', re.IGNORECASE)
+_OPEN_CELL = re.compile(r'(^|[,;\t|]) ?"([^"]|"")*$')
 _DAY_FIRST, _MONTH_FIRST = ("%d/%m/%Y", "%d/%m/%y"), ("%m/%d/%Y", "%m/%d/%y")
 _CLEAR_DATES = ("%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y")
 
@@ -48,7 +52,7 @@ class Table:
     def number(self, row: Row, column: str) -> float:
         """NaN for an empty cell."""
         try:
-            return to_number(row.cells[column])
+            return _finite(to_number(row.cells[column]))
         except ValueError as error:
             raise MonitorError(f"{self.name}, line {row.line}, {column}: {error}.") from None
 
@@ -68,12 +72,14 @@ def read_table(path: Path, known: Collection[str] = ()) -> Table:
         wanted = f" It needs a column such as {', '.join(islice(known, 3))}." if names else ""
         raise MonitorError(f"{path} has no header row.{wanted}")
     index, separator, columns = header
-    if twice := next((name for name in columns if name and columns.count(name) > 1), None):
+    if twice := next((name for name, n in Counter(columns).items() if name and n > 1), None):
         raise MonitorError(f'{path} has two columns named "{twice}". Rename or remove one.')
     rows = []
     for line, cells in split_rows(Lines(index + 2, lines[index + 1 :]), separator, str(path)):
         if len(cells) > len(columns):
             raise MonitorError(f"{path}, line {line}, has more cells than the header has names.")
+        if (len(rows) + 1) * len(columns) > MAX_TABLE_CELLS:
+            raise MonitorError(f"{path} has more than the limit of {MAX_TABLE_CELLS} cells.")
         if [fold(cell) for cell in cells] != columns:
             padded = chain(cells, [""] * len(columns))
             rows.append(Row(line, dict(zip(columns, padded, strict=False))))
@@ -99,8 +105,10 @@ def read_lines(file: IO[bytes], name: str) -> Iterator[Lines]:
         if first == 1 and "\0" in piece[:1000]:
             raise MonitorError(f"{name} is not text in UTF-8. If it is a table, save it as CSV.")
         if len(rest) == MAX_LINE_CHARS:
-            raise MonitorError(f"{name} has a line over the limit of {MAX_LINE_CHARS} characters.")
+            raise _too_long(name)
         lines = (piece + rest).removesuffix("\n").split("\n")
+        if not rest:
+            lines[-3:] = ["" if _FOOTER.match(line) else line for line in lines[-3:]]
         yield Lines(first, lines)
         first += len(lines)
 
@@ -124,19 +132,34 @@ def find_header(
 
 def split(line: str, separator: str) -> list[str]:
     """One line's cells, without the empty ones at its end."""
-    cells = csv.reader([line[:MAX_LINE_CHARS]], delimiter=separator, skipinitialspace=True)
-    return _trimmed(next(cells, []))
+    reader = csv.reader([line[:MAX_LINE_CHARS]], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(reader, [])]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def split_rows(piece: Lines, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line number."""
-    reader = csv.reader(piece.lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            if cells := _trimmed(row):
-                yield piece.first + reader.line_num - 1, cells
-    except csv.Error as error:
-        raise MonitorError(f"{name}, line {piece.first + reader.line_num - 1}: {error}.") from None
+    for line, text in whole_rows(piece):
+        if len(text) > MAX_LINE_CHARS:
+            raise _too_long(name)
+        if cells := split(text, separator):
+            yield line, cells
+
+
+def whole_rows(piece: Lines) -> Iterator[tuple[int, str]]:
+    """Each row's line number and text. A quoted cell may hold a line break."""
+    index, lines = 0, piece.lines
+    while index < len(lines):
+        stop = index + 1
+        if lines[index].count('"') % 2:
+            ahead = range(stop, min(index + MAX_CELL_LINES, len(lines)))
+            closing = next((i for i in ahead if lines[i].count('"') % 2), None)
+            stop = stop if closing is None or not _OPEN_CELL.search(lines[index]) else closing + 1
+        if lines[index]:
+            yield piece.first + index, " ".join(lines[index:stop])
+        index = stop
 
 
 def fold(name: str) -> str:
@@ -146,12 +169,12 @@ def fold(name: str) -> str:
 
 def to_number(text: str) -> float:
     """NaN for an empty cell or a word for one. A comma is a decimal mark."""
-    text = text.strip().replace("−", "-")
-    if text.lower() in _MISSING:
-        return math.nan
-    if not _NUMBER.fullmatch(text):
-        raise ValueError(f'"{text[:40]}" is not a number')
-    return float(text.replace(",", "."))
+    try:
+        return float(text.replace(",", ".").replace("−", "-").replace("_", "?"))
+    except ValueError:
+        if text.strip().lower() in _MISSING:
+            return math.nan
+        raise ValueError(f'"{text[:40]}" is not a number') from None
 
 
 def to_datetime(text: str) -> datetime | None:
@@ -172,6 +195,16 @@ def to_datetime(text: str) -> datetime | None:
     return datetime.fromisoformat(f"{days.pop():%Y-%m-%d}T{hour:02}:{minutes:02}{second}{zone}")
 
 
+def _too_long(name: str) -> MonitorError:
+    return MonitorError(f"{name} has a line over the limit of {MAX_LINE_CHARS} characters.")
+
+
+def _finite(number: float) -> float:
+    if math.isinf(number):
+        raise ValueError("the number is infinite")
+    return number
+
+
 def _days(date: str) -> set[datetime]:
     days = set()
     for layout in (*_CLEAR_DATES, *_DAY_FIRST, *_MONTH_FIRST) if len(date) < 30 else ():
@@ -180,10 +213,3 @@ def _days(date: str) -> set[datetime]:
         except ValueError:
             continue
     return days
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells

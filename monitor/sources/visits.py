@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Outline(NamedTuple):
     span: tuple[float, float] | None = None  # Unix times, if it has a wall clock
     serial: str = ""  # of a device that splits one recording into files
     alone: bool = False
+    own: bool = False
 
 
 def outline(path: Path, recording: Recording, study: Study) -> Outline:
@@ -34,11 +35,12 @@ def outline(path: Path, recording: Recording, study: Study) -> Outline:
         if role != MARKERS and offer.rank >= _STANDBY_RANK
     )
     span = _span([track for track in recording.tracks if track.info.id in used])
+    own = any(track.info.type.startswith("AffectMonitor") for track in recording.tracks)
     if span is None or recording.unix_offset_s is None:
-        return Outline(path, roles, alone=span is None)
+        return Outline(path, roles, alone=span is None, own=own)
     source = recording.tracks[0].info.source_id
     span = (span[0] + recording.unix_offset_s, span[1] + recording.unix_offset_s)
-    return Outline(path, roles, span, source if source.startswith("EmbracePlus") else "")
+    return Outline(path, roles, span, source if source.startswith("EmbracePlus") else "", own=own)
 
 
 def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
@@ -55,11 +57,11 @@ def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
                     " a role, so each is read alone. Give each visit a folder of its own."
                 )
     visits += [[file] for file in files if not file.span]
-    if len(visits) == 2 and not any(file.alone for file in files):
+    if len(visits) == 2 and _could_be_one(*visits):
         one, other = visits
         if not (one[0].span and other[0].span):
-            visits = [one + other] if _agree(one + other) else visits
-        elif _agree(one + other) and abs(one[0].span[0] - other[0].span[0]) < TIME_ZONES_S:
+            visits = [one + other]
+        elif abs(one[0].span[0] - other[0].span[0]) < TIME_ZONES_S:
             notes.append(_apart(str(one[0].path), str(other[0].path)))
     order = {file.path: index for index, file in enumerate(files)}
     paths = [sorted((file.path for file in visit), key=order.__getitem__) for visit in visits]
@@ -116,11 +118,22 @@ def _in_one_folder(one: Outline, other: Outline) -> bool:
 
 
 def _agree(files: Sequence[Outline]) -> bool:
-    """Whether no two of them fill one role, unless they are one device's successive files."""
-    return all(
-        one.roles.isdisjoint(other.roles)
-        or (one.serial == other.serial != "" and _overlap_s(one, other) < NEXT_FILE_S)
+    """Whether no two of them fill one role at one time, or are both a run's own recording."""
+    return not any(
+        (one.own and other.own) or (one.roles & other.roles and _compete(one, other))
         for one, other in combinations(files, 2)
+    )
+
+
+def _compete(one: Outline, other: Outline) -> bool:
+    return _overlap_s(one, other) > 0 and not _follow(one, other)
+
+
+def _could_be_one(one: Sequence[Outline], other: Sequence[Outline]) -> bool:
+    """Whether they are different kinds of file from different kinds of sensor."""
+    return not any(
+        a.alone or b.alone or a.roles & b.roles or a.path.suffix == b.path.suffix == ".xdf"
+        for a, b in product(one, other)
     )
 
 

@@ -117,6 +117,12 @@ def test_markers_on_lsl_time_join_a_wristband_on_unix_time(load, offset):
     near(markers_s - bvp_s[0], [30.2, 61.3], 0.5)
 
 
+def test_streams_that_began_together_are_aligned_exactly_however_long_the_chunks(load):
+    bvp = steady(BVP, 500, 600)
+    bvp.stamps += UNIX_S
+    near(load(bvp, steady(GAZE, 500, 600), chunk_s=5)[1], bvp.t)
+
+
 def test_a_stream_700000_s_off_is_reported_and_aligned_by_arrival(load):
     gaze = steady(GAZE, 100, 160)
     gaze.stamps += 700_000
