@@ -19,7 +19,7 @@ from monitor.signals.ring import HISTORY_S
 from monitor.training.datasets import physionet, stress_predict
 from monitor.training.datasets.cache import find_dataset
 
-HOUR_S, WINDOW_S, STEP_S = 3600, 20, 5
+HOUR_S, LIVE_S, WINDOW_S, STEP_S = 3600, 600, 20, 5
 FILES = {"eda": ("EDA", 4), "bvp": ("BVP", 64), "temperature": ("TEMP", 4), "motion": ("ACC", 32)}
 SIGNALS = ("hr_bpm", "rmssd_ms", "eda_us", "scr_per_min", "skin_temp_c")
 STRESS = [name for group in wrist_stress.GROUPS for name in group.units]
@@ -37,9 +37,9 @@ def an_hour():
     return roles
 
 
-def ours(roles, piece_s):
+def ours(roles, piece_s, length_s):
     wrist = Wrist()
-    for start in range(0, HOUR_S, piece_s):
+    for start in range(0, length_s, piece_s):
         for role, values in roles.items():
             rate_hz = FILES[role][1]
             index = np.arange(start * rate_hz, (start + piece_s) * rate_hz)
@@ -56,12 +56,12 @@ def ours(roles, piece_s):
                 ring.trim(start - HISTORY_S)
 
 
-def theirs(roles):
+def theirs(roles, step_s, length_s):
     """Its lean route for the pulse: clean and find peaks, without `ppg_process`."""
     import neurokit2 as nk
 
     warnings.simplefilter("ignore")
-    for start in range(0, HOUR_S - WINDOW_S, STEP_S):
+    for start in range(0, length_s - WINDOW_S, step_s):
         nk.eda_process(roles["eda"][4 * start : 4 * (start + WINDOW_S), 0], sampling_rate=4)
         wave = nk.ppg_clean(roles["bvp"][64 * start : 64 * (start + WINDOW_S), 0], 64)
         nk.ppg_findpeaks(wave, 64)
@@ -70,14 +70,16 @@ def theirs(roles):
 def rows() -> list[Row]:
     import neurokit2  # noqa: F401  so that its import is not timed
 
-    roles, name = an_hour(), "NeuroKit2, each window"
-    peer_s = cpu_s(lambda: theirs(roles), repeats=1)
-    live_s = cpu_s(lambda: ours(roles, 1), repeats=1)
+    roles = an_hour()
+
+    def row(path, piece_s, step_s, length_s):
+        our_s = cpu_s(lambda: ours(roles, piece_s, length_s))
+        peer_s = cpu_s(lambda: theirs(roles, step_s, length_s), repeats=1)
+        return Row(path, "s", our_s, peer_s, f"NeuroKit2 on a window every {step_s} s")
+
     return [
-        Row(
-            "An hour's wrist features, replayed", "s", cpu_s(lambda: ours(roles, 300)), peer_s, name
-        ),
-        Row("The same, second by second", "s", live_s, peer_s, name),
+        row("An hour's wrist features, replayed", 300, STEP_S, HOUR_S),
+        row("Ten minutes of them, updated every second", 1, 1, LIVE_S),
     ]
 
 

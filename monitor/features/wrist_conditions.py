@@ -18,6 +18,7 @@ MOTION_RINGS = ("motion", "motion_y", "motion_z")
 SHORTEST_S = 10.0  # a shorter window is judged on this much
 FRESH_S = 6.0  # above each stage's look-ahead and step together
 LEAST_EDA_SHARE = 0.3
+PROOF_S = 60.0
 DEVICE_S, LEAST_DEVICE_SHARE = 20.0, 0.3
 
 E4_TICK_HZ = 64
@@ -54,6 +55,10 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     contact = np.fmax(_latest(rings["eda"], windows, "contact"), Contact.NONE).astype(np.int64)
     skin = _EDA_REASON[pulse * 1, contact]
     skin[(skin == _OK) & (eda_share < LEAST_EDA_SHARE)] = _NO_SIGNAL
+    if (unproven := (skin == _OFF_WRIST) & (contact == Contact.DOUBTFUL)).any():
+        # Neither a faint pulse nor the drift of dry skin shows at once.
+        young = windows.last(rings["eda"], 2 * PROOF_S).rows < PROOF_S * eda.RATE_HZ
+        skin[unproven & young] = _WARMING_UP
     lost = np.where((skin == _OFF_WRIST) | (skin == _WARMING_UP), skin, _NO_SIGNAL)
     heart = np.where(pulse, _OK, lost)
     warmth = np.where((warm_share > 0) & (skin != _OFF_WRIST), _OK, lost)
@@ -118,4 +123,4 @@ def _covers(ring: Ring, windows: Windows) -> Bools:
 
 def _on_e4_ticks(rows: Mapping[str, Floats]) -> Floats:
     ticks = rows["interval_s"] * E4_TICK_HZ
-    return 1.0 * (np.abs(ticks - np.round(ticks)) < 0.02)
+    return np.where(np.abs(ticks - np.round(ticks)) < 0.02, 1.0, 0.0)

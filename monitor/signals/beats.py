@@ -34,7 +34,7 @@ class Intervals:
 
     def add(self, end_s: Floats, at: Floats, interval_s: Floats, sharp: Bools) -> None:
         possible = np.where((interval_s >= SHORTEST_S) & (interval_s <= LONGEST_S), 1.0, np.nan)
-        ends, intervals, sharps = self._tail.extended(end_s, interval_s * possible, sharp * 1.0)
+        ends, intervals, sharps = self._tail.extended(end_s, interval_s * possible, sharp)
         change = intervals[1:] - intervals[:-1]
         steady = np.abs(change) <= LARGEST_CHANGE * np.maximum(intervals[1:], intervals[:-1])
         accepted = rolling(np.add, steady * 1.0, RECENT) >= self._fewest_steady

@@ -6,7 +6,7 @@ outputs that had all their input, so results of different lengths line up at the
 
 import numpy as np
 
-from monitor.streams import Floats
+from monitor.streams import Bools, Floats
 
 
 class Tail:
@@ -15,7 +15,7 @@ class Tail:
     def __init__(self, length: int, columns: int) -> None:
         self._kept = np.full((columns, length), np.nan)
 
-    def extended(self, *columns: Floats) -> Floats:
+    def extended(self, *columns: Floats | Bools) -> Floats:
         """The kept rows and then the new ones, as columns x rows."""
         joined = np.concatenate((self._kept, columns), axis=1)
         self._kept = joined[:, -self._kept.shape[1] :].copy()

@@ -31,6 +31,7 @@ JUNK = {
     "NaN": lambda shape: np.full(shape, np.nan),
     "infinite": lambda shape: np.full(shape, np.inf),
     "huge": lambda shape: np.random.default_rng(0).normal(0, 1e200, shape),
+    "last bit": lambda shape: 0.3 + E4_STEP_US * (np.random.default_rng(0).random(shape) < 0.1),
     "faint noise": lambda shape: np.random.default_rng(0).normal(0.3, 0.002, shape),
     "noise": lambda shape: np.random.default_rng(0).normal(2, 0.03, shape),
     "loud noise": lambda shape: np.random.default_rng(0).uniform(0, 5, shape),
@@ -123,6 +124,22 @@ def test_a_channel_that_turns_to_junk_is_dropped_and_the_other_stays(kind, role,
     assert reasons(sensor, lost, every(30, 200)) == {""}
     assert reasons(sensor, lost, every(235, 475)) == {"no_signal"}
     assert reasons(sensor, kept, every(30, 475)) == {""}
+
+
+def test_noise_after_real_eda_never_comes_to_look_like_skin_at_rest():
+    t, rows = skin(1200)
+    rows[t > 200] = junk("loud noise", "eda", 1200)[1][t > 200]
+    assert reasons(wrist(eda=(t, rows)), "eda", every(225, 1195, 1)) == {"no_signal"}
+
+
+def test_a_noisy_amplifier_on_resting_fingers_is_still_skin():
+    t, rows = skin(300, [10, 30, 50], rate_hz=20, level_us=25, size_us=2, noise_us=0.12)
+    rows[:, 0] -= np.sin(t / 20) / 4
+    assert reasons(wrist(eda=(t, rows)), "eda", every(30, 295)) == {""}
+
+
+def test_dry_skin_is_not_called_off_the_wrist_before_a_pulse_could_show():
+    assert reasons(wrist(eda=dry_skin(50)), "eda", every(5, 30)) == {"warming_up"}
 
 
 def test_very_dry_skin_is_answered_when_a_pulse_shows_that_the_band_is_worn():
