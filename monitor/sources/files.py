@@ -1,7 +1,8 @@
 """From paths to recordings: what kind each file is, and which files make up one visit."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from monitor.errors import MonitorError
@@ -38,12 +39,16 @@ def open_recording(paths: Sequence[Path], study: Study) -> Recording:
     return recordings[0] if len(recordings) == 1 else merge(recordings)
 
 
-def group_visits(paths: Sequence[Path], study: Study) -> list[list[Path]]:
-    """Folders are searched. A file that cannot be read is a visit of its own, to fail there."""
+def group_visits(
+    paths: Sequence[Path],
+    study: Study,
+    map_files: Callable[[Callable[[Path], Outline], Sequence[Path]], Iterable[Outline]] = map,
+) -> list[list[Path]]:
+    """Folders are searched. Each file is read once, through `map_files`, which may be a pool's."""
     files = list(_expand(paths))
     if len(files) < 2:
         return [files] if files else []
-    visits, notes = group([_outline(file, study) for file in files])
+    visits, notes = group(list(map_files(partial(_outline, study=study), files)))
     for note in notes:
         log.warning(note)
     return visits
@@ -54,7 +59,7 @@ def _outline(path: Path, study: Study) -> Outline:
         return Outline(path, frozenset({FACE}))  # reading a video takes minutes
     try:
         return outline(path, _open(path, study), study)
-    except MonitorError:
+    except Exception:  # one odd file must not end a batch; opening it later names its fault
         return Outline(path, frozenset(), alone=True)
 
 

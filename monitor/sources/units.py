@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from monitor.streams import ROLE_COLUMNS, Floats
 
-# Flags are 0 or 1. Pupil Core sends a confidence, and its makers advise this cut.
+# Flags are 0 or 1. Pupil Core sends a confidence, which is customarily cut here.
 VALID_FROM = 0.6
 # Further out is a parser's fault: Gazepoint's LSL script turns -0.06829 into 6829.
 SCREEN_REACH = (-1.0, 2.0)
 # No heart beats 10 s or 10 ms apart, so the size of an interval gives its unit away.
 LONGEST_INTERVAL_S = 10.0
 STANDARD_GRAVITY_M_S2 = 9.80665
+# The Neon's scene camera, by its maker's data sheet.
 NEON_SIZE_PX, NEON_FIELD_DEG = np.array([1600, 1200]), np.array([103, 77])
 
 Convert = Callable[[Floats], Floats]
