@@ -13,7 +13,23 @@ from monitor.sources.simulated import FACE, FACE_RECT
 from monitor.storage import xdf_writer
 from monitor.streams import ClockOffset, StreamInfo
 
-GAZE = ["FPOGX", "FPOGY", "FPOGS", "FPOGD", "FPOGID", "FPOGV", "BPOGX", "BPOGY", "BPOGV", "LPD", "LPS", "LPV", "RPD", "RPS", "RPV"]
+GAZE = [
+    "FPOGX",
+    "FPOGY",
+    "FPOGS",
+    "FPOGD",
+    "FPOGID",
+    "FPOGV",
+    "BPOGX",
+    "BPOGY",
+    "BPOGV",
+    "LPD",
+    "LPS",
+    "LPV",
+    "RPD",
+    "RPS",
+    "RPV",
+]
 GAZE += ["BKID", "LPMM", "LPMMV", "RPMM", "RPMMV"]
 E4 = (
     ("gsr", "GSR", "EDA", 4),

@@ -75,6 +75,7 @@ class Engine:
             for name, sensor in sensors.items()
         }
         self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
+        self._sensor_of_role = {role: k for k, v in sensors.items() for role in v.roles}
         stress = StressEstimator(models, explain)
         self._schedules = [
             Schedule(AffectEstimator("perceived", models)),
@@ -100,9 +101,28 @@ class Engine:
         update = {"baselines": baselines, "ratings": self.timeline.state.ratings}
         return self._person.model_copy(update=update)
 
-    @property
     def next_due_s(self) -> float:
-        return min(schedule.next_s for schedule in self._schedules)
+        """When `advance` next has something to give, if no more samples come before."""
+        due_s = inf
+        for schedule in self._schedules:
+            if schedule.estimator.kind != "expression" or self.lanes[FACE].first_s < inf:
+                next_s = schedule.next_s
+                waits = (
+                    self._intakes[name].gives_up_at(next_s - self._lag_s(schedule, name))
+                    for name in schedule.sensors
+                )
+                due_s = min(due_s, max([next_s, *waits]))
+        return due_s
+
+    def needed_at(self, role: str) -> float:
+        """The earliest time that a coming message needs this role's samples to reach."""
+        name = self._sensor_of_role[role]
+        times = (
+            schedule.next_s - self._lag_s(schedule, name)
+            for schedule in self._schedules
+            if name in schedule.sensors
+        )
+        return min((t for t in times if t > self.lanes[role].newest_s), default=inf)
 
     def push(self, role: str, t: Floats, values: Floats) -> Hold | None:
         """Take samples in the role's columns. A `Hold` says that some came late: record it."""
@@ -134,7 +154,7 @@ class Engine:
         """
         self.now_s = now_s = max(now_s, self.now_s)
         if now_s - self._trimmed_s > TRIM_EVERY_S:
-            self._trim(min(self.next_due_s, now_s) - KEPT_S)
+            self._trim(min(now_s, *(schedule.next_s for schedule in self._schedules)) - KEPT_S)
         ready_s = {}
         for name, intake in self._intakes.items():
             ready_s[name] = now_s if complete else intake.ready_until(now_s)
@@ -142,8 +162,7 @@ class Engine:
         for schedule in self._schedules:
             until_s = now_s
             for name in schedule.sensors:
-                lag_s = self._intakes[name].lag_s if schedule.lagged else 0.0
-                until_s = min(until_s, ready_s[name] + lag_s)
+                until_s = min(until_s, ready_s[name] + self._lag_s(schedule, name))
             if schedule.next_s <= until_s:
                 yield from self._estimate(schedule, until_s)
 
@@ -156,6 +175,14 @@ class Engine:
         """Bring the rings up to date. Otherwise stages run only when a message needs them."""
         for intake in self._intakes.values():
             intake.drain(self.now_s if until_s is None else until_s)
+
+    def prepare(self) -> None:
+        """In an idle moment, run the wrist's stages if the next messages would have to."""
+        wrist = self._intakes["wrist"]
+        wrist.drain(self.now_s, np.floor(self.now_s) + 1 - wrist.lag_s)
+
+    def _lag_s(self, schedule: Schedule, sensor: str) -> float:
+        return self._intakes[sensor].lag_s if schedule.lagged else 0.0
 
     def _request(self, calibration: Calibration, at: float) -> None:
         edges_s = np.array(calibration.edges_s)

@@ -33,13 +33,18 @@ class Intake:
 
     def ready_until(self, now_s: float) -> float:
         """The latest end of a window that need not wait any longer."""
-        has_wave = "bvp" in self.lanes and not self.lanes["bvp"].silent(now_s)
-        awaited = (v for k, v in self.lanes.items() if not (has_wave and k in _STAND_INS))
-        return min([now_s, *(lane.ready_until(now_s) for lane in awaited)])
+        return min([now_s, *(lane.ready_until(now_s) for lane in self._awaited())])
 
-    def drain(self, until_s: float) -> None:
+    def gives_up_at(self, end_s: float) -> float:
+        return max([end_s, *(lane.gives_up_at(end_s) for lane in self._awaited())])
+
+    def _awaited(self) -> list[Lane]:
+        seen = {role: lane for role, lane in self.lanes.items() if lane.first_s < np.inf}
+        return [v for k, v in seen.items() if not (k in _STAND_INS and "bvp" in seen)]
+
+    def drain(self, until_s: float, needed_s: float = np.inf) -> None:
         for role, lane in self.lanes.items():
-            if samples := lane.take(until_s):
+            if samples := lane.take(until_s, needed_s):
                 self.sensor.push(role, *samples)
 
     def windows(self, start: Floats, end: Floats, scenes: Sequence[Scene] = ()) -> Windows:

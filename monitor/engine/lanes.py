@@ -68,9 +68,12 @@ class Lane:
         self._unseen_from_s = np.append(self._unseen_from_s, [h.unseen_from_s for h in holds])
         self._until_s = np.append(self._until_s, [h.until_s for h in holds])
 
-    def take(self, until_s: float) -> tuple[Floats, Floats] | None:
-        """The waiting samples up to `until_s`, joined: a stage costs the same for 1 as for 100."""
-        if not self._waiting or self._waiting[0][0][0] > until_s:
+    def take(self, until_s: float, needed_s: float) -> tuple[Floats, Floats] | None:
+        """The waiting samples up to `until_s`, but only if one of them is needed.
+
+        A stage costs about as much for one sample as for a hundred, so it is run seldom.
+        """
+        if not self._waiting or self._waiting[0][0][0] > min(until_s, needed_s):
             return None
         t, values = (np.concatenate(part) for part in zip(*self._waiting, strict=True))
         count = t.searchsorted(until_s, side="right")
@@ -82,6 +85,12 @@ class Lane:
 
     def ready_until(self, now_s: float) -> float:
         return now_s if self.silent(now_s) else max(self.newest_s, now_s - self.wait_s)
+
+    def gives_up_at(self, end_s: float) -> float:
+        """When `ready_until` reaches `end_s`, if no more samples come."""
+        if self.newest_s >= end_s:
+            return end_s
+        return min(end_s, self.newest_s + SILENT_AFTER_S) + self.wait_s
 
     def read(self, end: Floats) -> Floats:
         """Close windows with these ends; give the stamp from which each sees no samples."""

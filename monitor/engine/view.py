@@ -30,8 +30,8 @@ class View:
 
     def windows(self, sensor: str, rows: slice = slice(None)) -> Windows:
         intake = self._intakes[sensor]
-        intake.drain(self._now_s)
         lag_s = intake.lag_s if self._lagged else 0.0
+        intake.drain(self._now_s, self._end.max() - lag_s)
         return intake.windows(
             self._start[rows] - lag_s, self._end[rows] - lag_s, self._scenes[rows]
         )

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from math import inf
 
@@ -30,7 +30,7 @@ from monitor.storage.recorder import FLUSH_S, new_recording_path
 from monitor.streams import MARKERS, ClockOffset, StreamInfo
 
 log = logging.getLogger(__name__)
-OVERDUE_POLL_S = 0.05  # while a window waits for a sensor that is behind
+LEAST_WAIT_S = 0.001
 PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
 CATCH_UP_S = 0.5
 SOURCES_END_S = 0.7
@@ -59,7 +59,8 @@ class Live:
         self._bridges: list[PipeSource] = []
         self._camera: PipeSource | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._due_s, self._awake_s, self._resume_s = inf, inf, -inf
+        self._needs: dict[int, float] = {}  # by stream: when its samples are next needed
+        self._awake_s, self._resume_s = inf, -inf
         self._contexts = (0, 0)  # a second, and how many came in it
         self._told: set[str] = set()
         self._statuses: dict[Hub, Message] = {}
@@ -98,6 +99,8 @@ class Live:
         """Bring the engine's rings up to date, for traces."""
         self._advance()
         self.session.engine.drain()
+        if self._watcher:
+            self._watcher.wake(inf)
 
     async def run(self, stop: asyncio.Event) -> None:
         """Take streams until `stop` is set. The recording is closed however this ends."""
@@ -123,7 +126,7 @@ class Live:
             feed = self.session.feeds.get(event.samples.stream)
             if feed and MARKERS in feed.offers:
                 self._after_marker()
-            elif not self._due_s < inf or event.arrival_s >= self._due_s:
+            elif event.arrival_s >= self._needed_at(event.samples.stream) or not self._needs:
                 self._advance()
         elif isinstance(event, StreamInfo):
             self._streams[event.id] = [event]
@@ -153,31 +156,41 @@ class Live:
             self.take(event)
 
     def _needed_at(self, stream: int) -> float:
-        """Asked by the inlets' threads. Markers are always needed at once."""
-        feed = self.session.feeds.get(stream)
-        if feed is None or MARKERS in feed.offers:
-            return -inf
-        return self._due_s if feed.offers else inf
+        """Asked by the inlets' threads. A stream that we know nothing of yet is needed at once."""
+        return self._needs.get(stream, -inf)
 
     def _after_marker(self) -> None:
         self._advance()
-        if self._watcher and self._due_s <= self.clock():
-            self._watcher.wake()
+        if self._watcher:
+            self._watcher.wake(self.clock())
 
     def _advance(self) -> None:
-        now_s, origin_s = self.clock(), self.session.origin_s
+        now_s, origin_s, engine = self.clock(), self.session.origin_s, self.session.engine
         if now_s - self._awake_s > PAUSED_S:
             self._resume_s = now_s + CATCH_UP_S
         self._awake_s = now_s
         if origin_s is None:
             return
         if now_s >= self._resume_s:
-            self.publish(self.session.advance())
-        self._due_s = origin_s + self.session.engine.next_due_s
+            with self._surviving():
+                self.publish(self.session.advance())
+        needs = {id: inf for id, feed in self.session.feeds.items() if MARKERS not in feed.offers}
+        for role, feed in self.session.holders.items():
+            if (id := feed.info.id) in needs:
+                needs[id] = min(needs[id], origin_s + engine.needed_at(role))
+        self._needs = needs
         if self._timer:
             self._timer.cancel()
-        wait_s = self._due_s - self.clock()
-        self._timer = self._loop.call_later(wait_s if wait_s > 0 else OVERDUE_POLL_S, self._advance)
+        wait_s = max(origin_s + engine.next_due_s(), self._resume_s) - self.clock()
+        self._timer = self._loop.call_later(max(wait_s, LEAST_WAIT_S), self._advance)
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """A fault of ours in an estimate must not end the recording."""
+        try:
+            yield
+        except Exception as error:
+            self.session.warn(f"An estimate failed, but recording goes on: {error!r}")
 
     def _on_context(self, text: str) -> None:
         second, count = self._contexts
@@ -200,6 +213,8 @@ class Live:
     def _tend(self) -> None:
         """Twice a second: the disk, the profile, the status and the operator's warnings."""
         self._advance()
+        with self._surviving():
+            self.session.engine.prepare()
         self.session.flush()
         self._save_calibration()
         self._publish_status()
@@ -247,14 +262,16 @@ class Live:
             unix_offset_s=time.time() - self.clock(),
             clips=self._clips,
         )
-        self._saved, self._due_s = self.session.engine.person, inf
+        self._saved, self._needs = self.session.engine.person, {}
         for event in chain(*self._streams.values()):
             self.session.take(event)
 
     def _close(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self.publish(self.session.close())
+        with self._surviving():
+            self.publish(self.session.advance(complete=True))
+        self.session.close()
         self._save_calibration()
         for hub in (self.feed, self.local):
             hub.forget()

@@ -70,4 +70,5 @@ def write_recording(
             session.take(event)
         list(session.advance())
         session.flush()
+    list(session.advance(complete=True))
     session.close()

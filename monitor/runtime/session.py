@@ -149,16 +149,14 @@ class Session:
             self.history.add_message(message, payload)
             yield message, payload
 
-    def close(self) -> list[tuple[Message, bytes]]:
-        """Give the last messages and finish the file. One with nothing in it is not kept."""
-        last = list(self.advance(complete=True))
+    def close(self) -> None:
+        """Finish the file, after a last `advance(complete=True)`. An empty one is not kept."""
         if self.origin_s is not None:
             self._note(journal.End(t=self.engine.now_s))
         if self.recorder:
             keep = self._has_samples or self.origin_s is not None
             self.recorder.close(keep=keep)
             self.path = self.path if keep else None
-        return last
 
     def _note(self, entry: journal.Entry) -> None:
         if self.recorder:

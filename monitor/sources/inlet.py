@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 OPEN_TIMEOUT_S = 3.0
 PULL_TIMEOUT_S = 0.5
 MAX_SAMPLES = 1024
-NAP_S = 0.2  # waking costs far more than copying, so samples gather while no message needs them
+NAP_S = 0.4  # waking costs far more than copying, so samples gather while no message needs them
 OFFSET_EVERY_S = 5.0
 MAX_TEXT_BYTES = 65_536  # of one value of a string stream; the rest is not recorded
 
@@ -65,7 +65,7 @@ class Inlet:
         self._pylsl = load_pylsl()
         self.regular = found.nominal_srate() > 0 and found.channel_format() != self._pylsl.cf_string
         self.last_arrival_s: float | None = None
-        self.refused = False
+        self.id, self.refused = new_stream_id(), False
         self._stopping = False
         self._wake = threading.Event()
         self.thread = threading.Thread(target=self._run, name="inlet", daemon=True)
@@ -79,9 +79,8 @@ class Inlet:
         self.wake()
 
     def _run(self) -> None:
-        id = new_stream_id()
         try:
-            inlet, info = open_inlet(self._found, id)
+            inlet, info = open_inlet(self._found, self.id)
             inlet.open_stream(OPEN_TIMEOUT_S)
             self._deliver(info)
             self._read(inlet, info)
@@ -91,7 +90,7 @@ class Inlet:
         except RuntimeError:  # pylsl's timeout and loss: the stream is opened anew if it lives
             pass
         finally:
-            self._deliver(Ended(id))
+            self._deliver(Ended(self.id))
 
     def _read(self, inlet: Any, info: StreamInfo) -> None:
         clock = self._pylsl.local_clock

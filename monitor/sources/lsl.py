@@ -22,7 +22,7 @@ from monitor.streams import StreamInfo
 
 log = logging.getLogger(__name__)
 DEMO_SOURCE = "affect-monitor-demo-"  # how the source ids of the demo's streams begin
-LOOK_EVERY_S = 0.25
+LOOK_EVERY_S = 0.4
 FORGET_AFTER_S = 3.0  # a stream that has not answered for so long is no longer listed
 REOPEN_AFTER_S = 5.0  # of silence from a stream that still answers: its connection may be broken
 CLOSE_AFTER_S = 30.0  # of neither answering nor sending; a frozen source may thaw until then
@@ -99,10 +99,11 @@ class Watcher:
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 
-    def wake(self) -> None:
-        """Have every inlet hand over what it holds."""
+    def wake(self, due_by_s: float) -> None:
+        """Have the inlets whose samples are due by then hand over what they hold."""
         for inlet in list(self._inlets.values()):
-            inlet.wake()
+            if self._due_s(inlet.id) <= due_by_s:
+                inlet.wake()
 
     def stop(self, within_s: float) -> None:
         deadline = time.monotonic() + within_s

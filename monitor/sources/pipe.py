@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from monitor.streams import Samples, StreamInfo
 
 log = logging.getLogger(__name__)
 RESTART_AFTER_S = (1.0, 2.0, 5.0, 10.0)  # for failures in a row
+SETTLED_S = 30.0  # a bridge gives up on its device sooner
 
 
 def start_child(command: Sequence[str]) -> "subprocess.Popen[bytes]":
@@ -43,13 +45,18 @@ def end_child(child: "subprocess.Popen[bytes]", within_s: float) -> None:
 class PipeSource:
     def __init__(self, name: str, command: Sequence[str], deliver: Deliver) -> None:
         self.name, self._command, self._deliver = name, command, deliver
-        self.complaint = ""  # its last words, while it is down
+        self._complaint, self._started_at = "", 0.0
         self._last_line = ""
         self._child: subprocess.Popen[bytes] | None = None
         self._stop = threading.Event()
         self._starting = threading.Lock()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
+
+    @property
+    def complaint(self) -> str:
+        """Its last words, until it sends a stream or has stayed up for a while."""
+        return self._complaint if time.monotonic() - self._started_at < SETTLED_S else ""
 
     def stop(self, within_s: float) -> None:
         with self._starting:
@@ -65,13 +72,15 @@ class PipeSource:
                 if self._stop.is_set():
                     return
                 self._child = child = start_child(self._command)
+            self._started_at = time.monotonic()
             relay = threading.Thread(target=self._relay, args=(child.stderr,), daemon=True)
             relay.start()
             failures = 0 if self._read(child) else failures + 1
             end_child(child, 1.0)
             relay.join(1.0)
             if not self._stop.is_set():
-                self.complaint = f"The {self.name} stopped and is started again. {self._last_line}"
+                self._started_at = time.monotonic()
+                self._complaint = f"The {self.name} stopped and is started again. {self._last_line}"
                 if failures <= 1:
                     log.warning("The %s stopped and is started again.", self.name)
             self._stop.wait(RESTART_AFTER_S[min(failures, len(RESTART_AFTER_S) - 1)])
@@ -85,7 +94,7 @@ class PipeSource:
             while data := os.read(child.stdout.fileno(), 65_536):
                 for event in decoder.feed(data):
                     if isinstance(event, StreamInfo):
-                        ids[event.id], self.complaint = new_stream_id(), ""
+                        ids[event.id], self._complaint = new_stream_id(), ""
                         self._deliver(replace(event, id=ids[event.id]))
                     elif isinstance(event, Samples):
                         self._deliver(Arrived(event._replace(stream=ids[event.stream]), clock()))

@@ -52,7 +52,8 @@ class Run:
             self.problems |= set(health.problems(session))
             self.states[self.t] = health.sensor_states(session)
             session.flush()
-        self.messages += [message for message, _ in session.close()]
+        self.messages += [message for message, _ in session.advance(complete=True)]
+        session.close()
 
     @property
     def t(self):
