@@ -69,7 +69,7 @@ def add(
         **{"room_lux": room_lux, "room_temp_c": room_temp},
     }
     try:
-        given = Enrolment.model_validate(fields)
+        given = Enrolment.model_validate({k: v for k, v in fields.items() if v is not None})
     except ValidationError as error:
         raise MonitorError(f"The participant cannot be added: {describe(error)}.") from None
     print(_line(enrol(Profiles(_study(study, data_dir).data_dir), given)))

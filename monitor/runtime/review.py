@@ -52,8 +52,9 @@ def open_review(path: Path, study: Study) -> Review:
     if not isinstance(recording, OwnRecording):
         return Review(Replay(recording, study, models=models, explain=True))
     # What drove stress was not recorded, and only the same models can tell.
-    used = set(recording.journal.start.models.values())
+    used = recording.journal.start.models
     stress = [model for model in models if model.card.kind == "stress"]
-    same = used == {model.card.sha256 for model in models}
+    same = all(used.get(model.card.name) == model.card.sha256 for model in stress)
+    same &= used.keys() <= {model.card.name for model in models}
     replay = Replay(recording, Study(), models=stress if same else [], explain=True)
     return Review(replay, recording.messages)

@@ -13,6 +13,7 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
+from monitor.runtime.consent import follow_consent
 from monitor.runtime.live import Live
 from monitor.runtime.paced import Paced
 from monitor.server.desk import desk_routes
@@ -101,8 +102,11 @@ async def serve(monitor: Live | Paced, sock: socket.socket, stop: asyncio.Event)
         access_log=False,  # it would hold the token
         timeout_graceful_shutdown=1,
     )
-    tending = asyncio.create_task(viewer.tend())
+    chores = [asyncio.create_task(viewer.tend())]
+    if isinstance(monitor, Live):
+        chores.append(asyncio.create_task(follow_consent(monitor)))
     try:
         await _Server(config, stop).serve([sock])
     finally:
-        tending.cancel()
+        for chore in chores:
+            chore.cancel()

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -77,7 +76,7 @@ def desk_routes(live: Live, stage: Stage, viewer: Viewer) -> APIRouter:
 
     @routes.get("/stations")
     async def stations() -> Response:
-        return reply({"unix": time.time(), "stations": live.stations})
+        return reply(live.stations)
 
     routes.include_router(_custody_routes(live, viewer))
     return routes

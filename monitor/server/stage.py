@@ -22,6 +22,7 @@ from monitor.server.screens import TLX, Screen
 
 BACKGROUND = 0.5  # the grey of static/css/screen.css
 WATCHED_S = 2.0  # an open page asks more often than this
+SETTLED_S = 5.0  # by then the engine has had every sensor's last samples
 COUNTED = ("eda", "pulse", "pupil", "face")  # the signals that a rest gives a baseline for
 
 
@@ -36,6 +37,8 @@ class Stage:
         self._clean: Counter[str] = Counter()
         self._trials = 0
         self._said_background = False
+        self._ended_s = inf
+        self._baselines_before: object = None
         self.watched_at = -inf
         live.local.listeners.append(self._count_clean_second)
 
@@ -69,13 +72,14 @@ class Stage:
             "done": self._place,
             "total": len(self._screens),
             "clean": dict(self._clean),
-            "outcome": self._outcome,
+            "outcome": self._outcome + self._if_in_vain(),
         }
 
     def start(self, title: str, screens: Sequence[Screen]) -> None:
         self._require_idle()
         self._title, self._screens, self._run = title, screens, secrets.token_hex(4)
         self._outcome, self._said_background = "", False
+        self._baselines_before = self._live.session.engine.person.baselines
         self._go_to(0)
 
     def shown(self, key: str, rect: Rect | None = None) -> None:
@@ -107,6 +111,7 @@ class Stage:
             self._live.mark(marker)
         if self.screen is None:
             self._outcome = f"{self._title}: finished."
+            self._ended_s = self._live.session.now_s()
 
     def stop(self, why: str = "stopped.") -> None:
         if (screen := self.screen) is None:
@@ -118,6 +123,17 @@ class Stage:
         if screen.kind in ("rest", "grey"):
             self._say_background()
         self._screens, self._outcome = (), f"{self._title}: {why}"
+
+    def _if_in_vain(self) -> str:
+        """Otherwise an earlier calibration would pass for the new one."""
+        session = self._live.session
+        calibrated = any(screen.kind in ("rest", "grey") for screen in self._screens)
+        settled = self.screen is None and session.now_s() > self._ended_s + SETTLED_S
+        if calibrated and settled and session.engine.person.baselines == self._baselines_before:
+            return (
+                " It gave too little clean signal and changed nothing. Check the signals; redo it."
+            )
+        return ""
 
     def _require_idle(self) -> None:
         if self.screen:

@@ -15,7 +15,7 @@ from monitor.storage.questionnaires import traits_from_answers
 
 
 class Enrolment(BaseModel):
-    """Whatever is None stays as it was."""
+    """What is left out stays as it was. A room given as None is cleared: it was another day's."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -38,17 +38,17 @@ class Enrolment(BaseModel):
 
 def enrol(profiles: Profiles, given: Enrolment, notice_sha256: str | None = None) -> Profile:
     profile = profiles.get_or_default(given.id)
-    person = {
-        "traits": _scored(given.bfi_answers) if given.bfi_answers else given.traits,
-        "room_lux": given.room_lux,
-        "room_temp_c": given.room_temp_c,
-    }
-    known = {name: value for name, value in person.items() if value is not None}
+    known = given.model_dump(include={"room_lux", "room_temp_c"}, exclude_unset=True)
+    if traits := _scored(given.bfi_answers) if given.bfi_answers else given.traits:
+        known["traits"] = traits
     answers = given.model_dump(include=set(Consent.model_fields), exclude_none=True)
     consent = _possible(profile.consent.model_copy(update=answers), asks_video=bool(given.video))
     if not consent.face:
         known["baselines"] = {k: v for k, v in profile.person.baselines.items() if k != "face"}
-    changes = {"consent": consent, "person": profile.person.model_copy(update=known)}
+    changes: dict[str, object] = {
+        "consent": consent,
+        "person": profile.person.model_copy(update=known),
+    }
     if answers:
         changes |= {"consented_at": datetime.now(UTC), "notice_sha256": notice_sha256}
     return profiles.update(given.id, **changes)

@@ -99,6 +99,12 @@ class Profiles:
         self.save(profile)
         return profile
 
+    def keep_calibration(self, participant: str, person: Person) -> None:
+        """Store what a session learned, and leave traits that were entered meanwhile."""
+        learned = {"baselines": person.baselines, "ratings": person.ratings}
+        stored = self.get_or_default(participant).person
+        self.update(participant, person=stored.model_copy(update=learned))
+
 
 def _read(path: Path) -> Profile:
     try:

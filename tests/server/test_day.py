@@ -126,7 +126,7 @@ def run_trials(page, screen):
 
 def watch(page):
     press(page, "Live view")
-    expect(page.locator("#clock")).to_contain_text("Live")
+    expect(page.get_by_label("Note")).to_be_visible()
     page.keyboard.type(f"n{SCRIPT}\n")
     expect(page.locator(".events .note")).to_have_text(SCRIPT)
     page.keyboard.press("m")
@@ -152,6 +152,8 @@ def review(page):
     expect(page.locator("#clock")).to_have_text(re.compile(r"^(\S+) of \1$"))
     page.get_by_label("Position").fill("5")
     expect(page.locator("#clock")).to_contain_text("0:05 of")
+    page.locator(".pointer").click(position={"x": 1, "y": 10})
+    expect(page.locator("#clock")).to_contain_text("0:00 of")
 
 
 def test_a_day_from_consent_to_withdrawal(day, tmp_path, cli):

@@ -1,6 +1,11 @@
+import asyncio
+
 import pytest
 
 from monitor.sources.simulated import simulate
+from monitor.storage.enrolment import Enrolment, enrol
+from monitor.storage.profiles import Profiles
+from tests.running import wait_for
 from tests.server.running import AGREES
 
 pytestmark = pytest.mark.anyio
@@ -51,6 +56,14 @@ async def test_withdrawal_in_mid_session_leaves_nothing(fitted, tmp_path):
     await fitted.wait(3)
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
     assert (await fitted.http.get("/api/frame", params={"recording": name})).status_code == 404
+
+
+async def test_a_refusal_from_the_command_line_reaches_the_running_session(desk, tmp_path):
+    await desk.ask("POST", "session", id="P1", **AGREES)
+    enrol(Profiles(tmp_path), Enrolment(id="P1", feed=False))
+    await asyncio.to_thread(wait_for, lambda: not desk.live.session.consent.feed)
+    Profiles(tmp_path).path("P1").unlink()
+    await asyncio.to_thread(wait_for, lambda: desk.live.session.profile is None)
 
 
 async def test_an_unnamed_recording_can_be_deleted_once_it_is_closed(fitted, tmp_path):

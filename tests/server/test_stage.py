@@ -52,6 +52,15 @@ async def test_a_rest_counts_clean_seconds_and_its_baseline_is_stored(desk, tmp_
     }
 
 
+async def test_a_rest_that_gave_no_baseline_says_so(desk, tmp_path):
+    write_protocol(tmp_path, "rest", 'kind = "rest"\nclean_s = 60')
+    desk.wear(simulate(20, markers=[(0.0, Marker(event="note", text="on"))]))
+    await desk.wait(1)
+    await desk.ask("POST", f"stage/{await begin(desk, 'rest')}/done", failed=False)
+    await desk.wait(7)
+    assert "changed nothing" in (await desk.ask("GET", "stage"))["outcome"]
+
+
 async def test_stopped_grey_steps_leave_no_fit_and_no_grey(desk, tmp_path):
     write_protocol(tmp_path, "light", 'kind = "grey_steps"\nlevels = [0, 1, 0.3]\nstep_s = 5')
     await begin(desk, "light")

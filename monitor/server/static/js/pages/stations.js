@@ -6,15 +6,15 @@ import { SIGNALS, sentence } from "../words.js";
 import { TONES } from "./signals.js";
 
 export async function update() {
-  const { unix, stations } = await get("stations");
-  const tiles = Object.keys(stations).sort().map((name) => tile(name, stations[name], unix));
+  const stations = await get("stations");
+  const tiles = Object.keys(stations).sort().map((name) => tile(name, stations[name]));
   show($("#stations"), tiles.length ? tiles : hint("No station has been heard yet."));
 }
 
-function tile(name, { status = {}, stress, felt, perceived }, unix) {
+function tile(name, { status = {}, stress, felt, perceived }) {
   const estimate = (message, words) => {
-    const how = standing(message, unix - message?.unix);
-    return [how.known && !how.stale ? words(message) : "Unknown", standingChips(how)];
+    const how = standing(message, 0); // the server leaves out what has expired
+    return [how.known ? words(message) : "Unknown", standingChips(how)];
   };
   return h("div", { class: "card stack", "data-station": name },
     h("div", { class: "heading" }, h("h2", {}, name),

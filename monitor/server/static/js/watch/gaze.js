@@ -22,7 +22,7 @@ export function showGaze({ t, latest: { signals }, gaze: { path, regions, rect, 
         path.length > 0 && [svg("polyline", { points: path.map(place).join(" ") }), svg("circle", { cx, cy, r: view[3] / 28 })])),
     facts([
       ["Shown", emotion ? `${sentence(emotion)} face` : "–"],
-      ["Looking at", now.gaze_region ? sentence(now.gaze_region) : path.length ? "The screen" : "Unknown"],
+      ["Mostly on", now.gaze_region ? sentence(now.gaze_region) : path.length ? "The screen" : "Unknown"],
       ["Blinks", now.blinks_per_min == null ? "–" : `${now.blinks_per_min.toFixed(0)} a minute`],
     ]));
 }

@@ -1,9 +1,7 @@
 // One trace on the shared time axis, drawn by uPlot.
 import { h, show } from "../dom.js";
-import { playhead } from "./playhead.js";
 
 const AXIS_PX = 44;
-const LEAST_DRAG_PX = 6;
 const colourOf = (element) => getComputedStyle(element).color;
 
 /** Show at least `least` of the scale, so that a calm signal is not blown up into drama. */
@@ -21,7 +19,6 @@ export class Lane {
     this.element = h("div", { class: `lane ${className}` }, this.header, this.area);
     this.plot = new uPlot(this.options(lines, scale, axis), [[], ...lines.map(() => [])], this.area);
     new ResizeObserver(([{ contentRect: { width, height } }]) => width && this.plot.setSize({ width, height })).observe(this.area);
-    this.plot.over.addEventListener("pointerup", (event) => this.seekOrZoom(event));
   }
 
   options(lines, scale, axis) {
@@ -34,7 +31,7 @@ export class Lane {
       height: 50,
       padding: [7, 0, 7, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, sync: { key: "lanes" }, drag: { setScale: false }, bind: { dblclick: () => null } },
+      cursor: { show: false },
       scales: { x: { time: false, range: () => [this.frame?.from_s ?? 0, this.frame?.to_s ?? 1] }, y: { range } },
       axes: [{ show: false }, {
         size: AXIS_PX, space: (_, axis, min, max, heightPx) => Math.max(11, heightPx / 5),
@@ -42,20 +39,23 @@ export class Lane {
         ticks: { show: false }, grid: { stroke: "#8882", width: 1 }, ...axis,
       }],
       series: [{}, ...lines.map((line) => ({ stroke: () => colourOf(this.area), width: 1.4, points: { show: false }, ...line }))],
-      hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawOnTop()] },
+      hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawPeaks()] },
     };
   }
 
-  show(frame, title, value, data, peaks = []) {
-    Object.assign(this, { frame, peaks });
+  label(title, value) {
     show(this.header, title, h("output", { "aria-live": "off" }, value || "–"));
+  }
+
+  draw(frame, data, peaks = []) {
+    Object.assign(this, { frame, peaks });
     this.plot.setData(data);
   }
 
   x(t) {
-    const { left, width } = this.plot.bbox;
+    const left = AXIS_PX * devicePixelRatio; // the plot's own moves when it has no data
     const share = (t - this.frame.from_s) / (this.frame.to_s - this.frame.from_s);
-    return left + width * Math.max(0, Math.min(share, 1));
+    return left + (this.plot.ctx.canvas.width - left) * Math.max(0, Math.min(share, 1));
   }
 
   shadeTrials() {
@@ -68,24 +68,12 @@ export class Lane {
     ctx.restore();
   }
 
-  drawOnTop() {
-    if (!this.frame) return;
+  drawPeaks() {
     const { ctx } = this.plot;
     const size = 3 * devicePixelRatio;
     ctx.save();
     ctx.fillStyle = colourOf(this.area);
-    for (const t of this.peaks) ctx.fill(new Path2D(`M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`));
-    ctx.fillStyle = colourOf(document.body);
-    if (!(playhead.live && playhead.playing)) ctx.fillRect(this.x(this.frame.t) - 1, 0, devicePixelRatio, ctx.canvas.height);
+    ctx.fill(new Path2D(this.peaks?.map((t) => `M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`).join("")));
     ctx.restore();
-  }
-
-  seekOrZoom(event) {
-    const { left, width } = this.plot.select;
-    const at = (px) => this.plot.posToVal(px, "x");
-    if (width < LEAST_DRAG_PX) return playhead.seek(at(event.offsetX));
-    playhead.showSpan(at(left + width) - at(left));
-    playhead.seek(at(left + width / 2));
-    setTimeout(() => uPlot.sync("lanes").plots.forEach((plot) => plot.setSelect({ width: 0, height: 0 }, false)));
   }
 }

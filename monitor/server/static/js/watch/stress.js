@@ -17,7 +17,7 @@ function course([times, all, firm], t) {
   const line = (values) => values.map((p, i) =>
     p === null ? "" : `${values[i - 1] == null ? "M" : "L"}${(times[i] - t).toFixed(0)} ${-p}`).join("");
   const attributes = { viewBox: `${-COURSE_S} -1.05 ${COURSE_S} 1.1`, preserveAspectRatio: "none", role: "img" };
-  return h("div", { class: "course fill", title: "The last five minutes. Dashed: uncalibrated, or weak evidence." },
+  return h("div", { class: "course fill", title: "From 0 to 100%. Dashed: uncalibrated, or weak evidence." },
     svg("svg", { ...attributes, "aria-label": "Stress in the last five minutes" },
       svg("path", { class: "half", d: `M${-COURSE_S} -0.5H0` }),
       svg("path", { class: "doubtful", d: line(all) }),

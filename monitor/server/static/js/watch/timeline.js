@@ -4,6 +4,7 @@ import { reading } from "../readings.js";
 import { clock } from "../words.js";
 import { Lane } from "./lane.js";
 import { playhead } from "./playhead.js";
+import { pointerLayer, showPosition } from "./pointer.js";
 
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const LEAST_LABEL_PX = 40;
@@ -21,26 +22,40 @@ const [events, ruler] = [h("div", { class: "plot" }), h("div", { class: "plot", 
 $("#lanes").append(
   h("div", { class: "lane events" }, h("header", {}, "Trials and notes"), events),
   ...[stress, eda, pulse, pupil, motion].map((lane) => lane.element),
-  h("div", { class: "lane ruler" }, h("header"), ruler));
+  h("div", { class: "lane ruler" }, h("header"), ruler),
+  pointerLayer);
 
-$("#lanes").addEventListener("wheel", (event) => {
-  event.preventDefault();
-  if (event.deltaY) playhead.zoom(event.deltaY > 0 ? 1.25 : 0.8);
-}, { passive: false });
+let drawn = "";
+addEventListener("resize", () => (drawn = ""));
+matchMedia("(prefers-color-scheme: dark)").onchange = () => (drawn = "");
 
 export function showTimeline(frame) {
-  const { traces, latest } = frame;
-  const fresh = (message) => (message && frame.t - message.t <= message.valid_for_s ? message : null);
-  const now = fresh(latest.signals);
-  const p = fresh(latest.stress)?.p_stress;
-  const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
-  stress.show(frame, "Stress", p != null && `${Math.round(100 * p)}%`, traces.stress);
-  eda.show(frame, "EDA, ▾ responses", reading("eda", now) || responses, traces.eda, frame.responses);
-  pulse.show(frame, showsWave(frame) ? "Pulse wave" : "Heart rate", reading("pulse", now), showsWave(frame) ? traces.pulse : traces.heart_rate);
-  pupil.show(frame, "Pupil size", reading("pupil", now), traces.pupil);
-  motion.show(frame, "Movement", frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`, traces.motion);
+  showValues(frame);
+  showPosition(frame);
+  // While only the position moves over a finished recording, the traces stay as they are.
+  const view = playhead.live || frame.loading ? "" : [playhead.recording, frame.from_s, frame.to_s].join();
+  if (view && view === drawn) return;
+  drawn = view;
+  const { traces } = frame;
+  stress.draw(frame, traces.stress);
+  eda.draw(frame, traces.eda, frame.responses);
+  pulse.draw(frame, showsWave(frame) ? traces.pulse : traces.heart_rate);
+  pupil.draw(frame, traces.pupil);
+  motion.draw(frame, traces.motion);
   showEvents(frame);
   showRuler(frame);
+}
+
+function showValues(frame) {
+  const fresh = (message) => (message && frame.t - message.t <= message.valid_for_s ? message : null);
+  const now = fresh(frame.latest.signals);
+  const p = fresh(frame.latest.stress)?.p_stress;
+  const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
+  stress.label("Stress", p != null && `${Math.round(100 * p)}%`);
+  eda.label("EDA, ▾ responses", reading("eda", now) || responses);
+  pulse.label(showsWave(frame) ? "Pulse wave" : "Heart rate", reading("pulse", now));
+  pupil.label("Pupil size", reading("pupil", now));
+  motion.label("Movement", now && frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`);
 }
 
 function showEvents({ events: all, from_s, to_s }) {
