@@ -51,4 +51,4 @@ def command(
     write_plot(result, (out or study.data_dir / "exports") / f"{recipe.name}-{PLOT_NAME}")
     if card:
         check_repeated(card.scores, result.card.scores if result.card else result.scores)
-        tell(f"All {len(card.scores)} scores of the card came back within their intervals.")
+        tell("Every score on the card came back within its interval.")

@@ -107,7 +107,8 @@ def engine_rows(visits: Sequence[Visit], kind: str, features: Sequence[str], job
             continue
         if person := visit.person or replayed.participant:
             phases = visit.phases
-            phases = phases(person, replayed.markers) if callable(phases) else phases
+            if callable(phases):
+                phases = phases(person, replayed.markers, replayed.unix_at_zero)
             rows = _labelled(replayed, features, person, index, phases)
             parts.append((index, rows.where(rows.start >= (visit.baseline or (0, -np.inf))[1])))
         else:
@@ -122,6 +123,7 @@ class _Replayed(NamedTuple):
     markers: Sequence[tuple[float, Marker]] = ()
     participant: str | None = None
     simulated: bool = False
+    unix_at_zero: float | None = None
 
 
 def _labelled(
@@ -196,7 +198,8 @@ def _replay(
     rows = outcome.rows[kind]
     is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
     columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}
-    return _Replayed(columns, outcome.markers, replay.participant, replay.source == "simulated")
+    simulated = replay.source == "simulated"
+    return _Replayed(columns, outcome.markers, replay.participant, simulated, replay.unix_at_zero)
 
 
 def _cacheable(visit: Visit) -> bool:

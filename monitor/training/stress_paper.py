@@ -7,7 +7,8 @@ from pydantic import Field
 
 from monitor.cards import Score
 from monitor.training.corpus import Corpus, feature_names
-from monitor.training.forest_fit import Boosted, DecisionTree, Forest, Learner, export
+from monitor.training.forest_fit import Learner, export
+from monitor.training.forest_models import Boosted, DecisionTree, Forest
 from monitor.training.recipe import BaseRecipe, Job, Result, Table
 from monitor.training.scores import (
     calibration,

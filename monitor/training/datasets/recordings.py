@@ -13,8 +13,8 @@ from pydantic import Field, model_validator
 from monitor.cards import Card, Credit
 from monitor.errors import MonitorError
 from monitor.settings.section import LocalPath, Section
-from monitor.training.datasets import marked
-from monitor.training.datasets.rating_table import RatingTable
+from monitor.study import marked
+from monitor.study.rating_table import RatingTable
 from monitor.training.datasets.visits import Phase, Visit
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
@@ -101,16 +101,20 @@ class _Labeller:
         self._phases: dict[str, str] = {}
         self._people: set[str] = set()
 
-    def phases(self, path: Path, person: str, markers: marked.Markers) -> list[Phase]:
+    def phases(
+        self, path: Path, person: str, markers: marked.Markers, unix_at_zero: float | None
+    ) -> list[Phase]:
         self._people.add(person.lower())
-        found = marked.trials(markers)
-        for phase in marked.phases(markers):
+        table = self._table
+        rated = table.rated(path, person, markers, unix_at_zero) if table else marked.rated(markers)
+        return [*marked.trials(markers), *map(self._classed, (*marked.phases(markers), *rated))]
+
+    def _classed(self, phase: Phase) -> Phase:
+        if phase.name:
             self._phases[key := marked.key(phase.name)] = phase.name
-            labels = {"stress": self._classes[key]} if key in self._classes else {}
-            found.append(replace(phase, labels=labels))
-        if self._table:
-            return found + self._table.rated(path, person, markers)
-        return [*found, *marked.rated(markers)]
+            if key in self._classes:
+                return replace(phase, labels={**phase.labels, "stress": self._classes[key]})
+        return phase
 
     def check(self) -> None:
         for name in self._own.stress_phases + self._own.rest_phases:

@@ -3,32 +3,17 @@
 Times are the engine's: seconds since the recording's first sample.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from monitor.markers import Marker
 from monitor.streams import Recording
+from monitor.study.marked import Markers
+from monitor.study.marked import Phase as Phase
 
-
-@dataclass(frozen=True)
-class Phase:
-    """A window that lies wholly inside takes its labels.
-
-    `stress` is 0 or 1, and `stress_rating` runs from 0 to 20. `felt_valence`, `felt_arousal`,
-    `perceived_valence` and `perceived_arousal` run from 1 to 9.
-    """
-
-    start_s: float
-    end_s: float
-    name: str = ""
-    labels: Mapping[str, float] = field(default_factory=dict)
-    stimulus: str = ""  # what was shown, for the baseline that knows nothing else
-
-
-# From the person's ID and the recording's markers.
-PhaseReader: TypeAlias = Callable[[str, Sequence[tuple[float, Marker]]], Sequence[Phase]]
+# From the person's ID, the recording's markers, and the Unix time of its first sample.
+PhaseReader: TypeAlias = Callable[[str, Markers, float | None], Sequence[Phase]]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.markers import Marker
-from monitor.training.datasets.rating_table import RatingTable
+from monitor.study.rating_table import RatingTable
 
 MARKERS = [
     (10, Marker(event="phase", name="Stroop")),
