@@ -39,13 +39,19 @@ def test_case_gives_each_clips_windows_the_rating_at_their_end(only):
 def test_ceap_lines_up_pupil_brightness_and_joystick(only):
     job = only("felt/ceap-360vr", "**/P1_*", "**/*.csv")
     rows = ceap.rated_rows(["pupil_change"], job)
-    assert (
-        np.corrcoef(rows.features["pupil_change"], rows.features["screen_brightness"])[0, 1] < -0.3
-    )
-    file = next(job.dataset("felt/ceap-360vr").rglob("P1_Questionnaire_Data.json"))
-    videos = json.loads(file.read_bytes())["QuestionnaireData"][0]["Video_SAMRating_VideoTime_Data"]
-    during = [rows.label("felt_valence")[rows.stimulus == v["VideoID"]].mean() for v in videos]
-    assert np.corrcoef(during, [video["ValenceValue"] for video in videos])[0, 1] > 0.6
+    file = next(job.dataset("felt/ceap-360vr").rglob("P1_PD_ProcessedData.json"))
+    last = rows.where(rows.stimulus == "V8")
+    size_mm = json.loads(file.read_bytes())["Video_PD_Data"][7]["LPD"]
+    frames = ((last.start - 880.227) * 30).astype(int)  # P1 began it this long after V1
+    means_mm = [np.mean(size_mm[frame : frame + 90]) for frame in frames]
+    assert np.corrcoef(last.features["pupil_change"], means_mm)[0, 1] > 0.95
+    assert last.features["screen_brightness"].mean() == pytest.approx(125 / 255, abs=0.02)
+    file = next(job.dataset("felt/ceap-360vr").rglob("P1_Annotation_TransData.json"))
+    videos = json.loads(file.read_bytes())["ContinuousAnnotation_TransData"][0]
+    for video in videos["Video_Annotation_TransData"]:
+        rated = [x["Valence"] for x in video["TimeStamp_Valence_Arousal"] if x["TimeStamp"] > 5]
+        labels = rows.label("felt_valence")[rows.stimulus == video["VideoID"]]
+        assert labels.mean() == pytest.approx(np.mean(rated), abs=0.5)
 
 
 def test_hku956_has_every_play_in_order_and_on_the_nine_point_scale(unpacked):
