@@ -50,7 +50,7 @@ def epoch_of_runs(runs: Runs, found: list[Epoch]) -> Ints:
     for index, epoch in enumerate(found):
         fits = (runs.end_s > epoch.at_s[0] - _REACH_S) & (runs.start_s < epoch.at_s[-1] + _REACH_S)
         next_bytes = np.append(runs.byte[1:], 2**62)
-        last_bytes = np.where(runs.count > 1, next_bytes, runs.byte)
+        last_bytes = np.where(runs.size > 1, next_bytes, runs.byte)
         bytes_away = np.maximum(runs.byte - epoch.bytes[-1], epoch.bytes[0] - last_bytes).clip(0)
         doubtful = len(epoch.at_s) == 1 and len(found[0].at_s) > 2
         cost = 4e14 * ~fits + 2e14 * doubtful + bytes_away

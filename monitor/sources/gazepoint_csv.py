@@ -114,7 +114,8 @@ class _Reader:
             start = tables.to_datetime(time_header.partition("(")[2].removesuffix(")"))
         except ValueError as error:
             raise MonitorError(f"{self._path}, in the header: {error}.") from None
-        return Recording(self._path.stem, tracks, start and start.timestamp(), sorted(self._notes))
+        unix_offset_s = None if start is None else start.timestamp()
+        return Recording(self._path.stem, tracks, unix_offset_s, sorted(self._notes))
 
     def _quickly(self, lines: list[str]) -> tuple[Floats, np.ndarray] | None:
         """One call to numpy, for rows with no quotes and no surplus cells."""

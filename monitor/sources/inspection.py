@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.settings.study import Study
-from monitor.sources.matching import Offer, assign, offers, why_unused
+from monitor.sources.matching import Offer, assign, why_unused
 from monitor.sources.stamp_survey import JUMP_S, Runs, Survey
 from monitor.sources.stream_clock import WAVEFORM_HZ
 from monitor.sources.xdf_file import SurveyedTrack
@@ -90,8 +90,6 @@ def _stream(track: Track, roles: dict[str, Offer], origin_s: float, study: Study
 def _why_unused(track: Track, study: Study) -> str:
     if track.start_s is None:
         return "It has no samples that can be placed." if track.count else "It has no samples."
-    if roles := offers(track.info, study):
-        return f"Another stream also fits {' and '.join(roles)}."
     return why_unused(track.info, study)
 
 
@@ -101,12 +99,12 @@ def _timing(track: Track) -> tuple[float | None, int, float]:
     if track.count < _LEAST_FOR_RATE or duration_s <= 0:
         return None, 0, 0.0
     runs = None if track.info.format == "string" else _runs(track)
-    if runs is None or runs.count.sum() < 2 * WAVEFORM_HZ * len(runs.count):
+    if runs is None or runs.size.sum() < 2 * WAVEFORM_HZ * len(runs.size):
         return (track.count - 1) / duration_s, 0, 0.0
     pauses_s = runs.start_s[1:] - np.maximum.accumulate(runs.end_s)[:-1]
     gaps_s = pauses_s[pauses_s > JUMP_S]
     sampled_s = float((runs.end_s - runs.start_s).sum())
-    rate_hz = int((runs.count - 1).sum()) / sampled_s if sampled_s > 0 else None
+    rate_hz = int((runs.size - 1).sum()) / sampled_s if sampled_s > 0 else None
     return rate_hz, len(gaps_s), float(gaps_s.sum())
 
 

@@ -49,7 +49,10 @@ def doubts(info: StreamInfo, study: Study) -> list[str]:
 def why_unused(info: StreamInfo, study: Study) -> str:
     if info.type.startswith("AffectMonitor"):
         return "It is the monitor's own output."
-    return " ".join(doubts(info, study)) or (
+    found, problems = _match(info, study)
+    if found:
+        return f"Another stream also fits {' and '.join(found)}."
+    return " ".join(problems) or (
         "No device profile fits it; to use it, name it under [streams.ROLE] in the study file."
     )
 

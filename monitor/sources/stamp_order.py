@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from monitor.sources.stamp_survey import JUMP_S
-from monitor.streams import Floats, Samples
+from monitor.streams import Bools, Floats, Samples
 
 _MOST_HELD_BACK = 100_000
 
@@ -62,7 +62,7 @@ def _mend(block: Samples, sort_rows: bool) -> tuple[Floats, np.ndarray, int]:
     return stamps, values, int(settled)
 
 
-def _resent(times: Floats) -> np.ndarray:
+def _resent(times: Floats) -> Bools:
     latest = np.maximum.accumulate(times)
     went_back = np.diff(times, prepend=-np.inf) < -JUMP_S
     return times <= np.maximum.accumulate(np.where(went_back, latest, -np.inf))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.streams import Floats, Ints
+from monitor.streams import Bools, Floats, Ints
 
 # A longer step between stamps, either way, is a gap, a stray stamp or a step of the clock.
 JUMP_S = 2.0
@@ -16,10 +16,13 @@ class Runs(NamedTuple):
     """Stretches of samples with no jump inside."""
 
     first: Ints  # the index of each one's first sample
-    count: Ints
+    size: Ints
     start_s: Floats
     end_s: Floats
     byte: Ints  # where in the file each one begins
+
+    def cut(self, rows: Bools) -> "Runs":
+        return Runs._make(column[rows] for column in self)
 
 
 class Trail(NamedTuple):
@@ -34,7 +37,7 @@ class Survey:
         self.count = 0
         self.disordered = 0  # stamps, within runs, that are not later than the one before
         self._last_s = np.inf
-        self._starts_run: list[Ints] = []
+        self._starts_run: list[Bools] = []
         self._pieces: list[Runs] = []
         self._trail: list[tuple[Ints, Ints, Floats]] = []
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from monitor.sources.clock_offsets import epoch_of_runs, epochs, recorder_trail
 from monitor.sources.stamp_survey import JUMP_S, Runs, Survey, Trail, lag_s, median
-from monitor.streams import Bools, Floats, StreamInfo
+from monitor.streams import Bools, Floats, Ints, StreamInfo
 
 UNIX_RANGE_S = (1e9, 4e9)
 WAVEFORM_HZ = 2.5  # slower streams are events, whose stamps say little about each other
@@ -43,7 +43,7 @@ class StreamClock:
         self.said: list[str] = []  # how the stamps were corrected
         self.notes: list[str] = []
         self.shift_s = np.zeros(len(runs.first))
-        self.unix = is_unix(median(np.repeat(runs.start_s, np.minimum(runs.count, 10))))
+        self.unix = is_unix(median(np.repeat(runs.start_s, np.minimum(runs.size, 10))))
         self._raw = runs
         self._epochs = epochs(offsets)
         self.recorder = recorder_trail(self._epochs)
@@ -58,12 +58,12 @@ class StreamClock:
         self._trail_runs = runs.first.searchsorted(indices, "right") - 1
         self._trail_s = self._synced(stamps, self._trail_runs)
         spans_s = runs.end_s - runs.start_s
-        dense = (runs.count >= WAVEFORM_HZ * spans_s) | (spans_s >= _STEADY_S)
+        dense = (runs.size >= WAVEFORM_HZ * spans_s) | (spans_s >= _STEADY_S)
         self._solid = (spans_s >= JUMP_S) & dense
         self.is_waveform = (
             info.format != "string"
             and "marker" not in info.type.lower()
-            and 2 * runs.count[self._solid].sum() >= runs.count.sum()
+            and 2 * runs.size[self._solid].sum() >= runs.size.sum()
         )
         self._describe_offsets()
 
@@ -73,8 +73,8 @@ class StreamClock:
 
     def runs(self) -> Runs:
         """The runs that could be placed, with corrected times."""
-        times = {"start_s": self._starts_s + self.shift_s, "end_s": self._ends_s + self.shift_s}
-        return Runs(*(column[np.isfinite(self.shift_s)] for column in self._raw._replace(**times)))
+        start_s, end_s = self._starts_s + self.shift_s, self._ends_s + self.shift_s
+        return self._raw._replace(start_s=start_s, end_s=end_s).cut(np.isfinite(self.shift_s))
 
     def span(self) -> tuple[float, float]:
         runs = self.runs()
@@ -117,7 +117,7 @@ class StreamClock:
             misses_s = np.interp(self._raw.byte, *waveform.trail()) - self._starts_s
             self.shift_s = shifts_s[np.abs(misses_s[:, None] - shifts_s).argmin(axis=1)]
         times_s = self._starts_s + self.shift_s
-        usual_s = median(np.repeat(times_s, np.minimum(self._raw.count, 10)))
+        usual_s = median(np.repeat(times_s, np.minimum(self._raw.size, 10)))
         if waveform is not None:
             nearest_s = times_s[np.abs(times_s - waveform.span()[0]).argmin()]
             usual_s = nearest_s if abs(nearest_s - waveform.span()[0]) < DAY_S else usual_s
@@ -126,7 +126,7 @@ class StreamClock:
         allowed_s = LONG_GAP_S if self.info.format == "string" else JUMP_S
         before, now, after = times_s[:-2], times_s[1:-1], times_s[2:]
         ahead, behind = now > after + allowed_s, now < before - LONG_GAP_S
-        stray[1:-1] |= (ahead | behind) & (after >= before) & (self._raw.count[1:-1] == 1)
+        stray[1:-1] |= (ahead | behind) & (after >= before) & (self._raw.size[1:-1] == 1)
         if len(times_s) > 2:
             usual_step_s = max(100 * median(np.abs(np.diff(times_s))), 6 * LONG_GAP_S)
             stray[[0, -1]] |= np.abs(times_s[[1, -1]] - times_s[[0, -2]]) > usual_step_s
@@ -135,7 +135,7 @@ class StreamClock:
     def _step_s(self, before: int, after: int, undone: bool, witness: Trail | None) -> float:
         """What to add from `after` on: 0 if the jump between the two runs is a true gap."""
         jump_s = self._starts_s[after] - self._ends_s[before]
-        period_s = (self._ends_s[before] - self._starts_s[before]) / self._raw.count[before]
+        period_s = (self._ends_s[before] - self._starts_s[before]) / self._raw.size[before]
         closed_s = period_s - jump_s
         if abs(jump_s) <= JUMP_S:
             return 0.0
@@ -159,16 +159,17 @@ class StreamClock:
             rows = slice(*self._trail_runs.searchsorted([run, run + 1]))
             own = Trail(self._trail_bytes[rows], self._trail_s[rows])
             near = witness.bytes.searchsorted(own.bytes[[0, -1]]) if len(own.bytes) else (0, 0)
-            beside = Trail(*(column[max(near[0] - 1, 0) : near[1] + 1] for column in witness))
+            rows = slice(max(near[0] - 1, 0), near[1] + 1)
+            beside = Trail(witness.bytes[rows], witness.times_s[rows])
             lags.append(lag_s(own, beside))
         return None if lags[0] is None or lags[1] is None else lags[0] - lags[1]
 
-    def _place_fragments(self, solid: np.ndarray) -> None:
+    def _place_fragments(self, solid: Ints) -> None:
         """A short run must lie between the long ones around it, on the clock of either."""
         short = np.flatnonzero(~self._solid)
         next_solid = solid.searchsorted(short)
         before, after = solid[(next_solid - 1).clip(0)], solid[next_solid.clip(max=len(solid) - 1)]
-        reach_s = np.where(self._raw.count[short] > _LONE_SAMPLES, LONG_GAP_S, _LONE_REACH_S)
+        reach_s = np.where(self._raw.size[short] > _LONE_SAMPLES, LONG_GAP_S, _LONE_REACH_S)
         from_s, to_s = (self._ends_s + self.shift_s)[before], (self._starts_s + self.shift_s)[after]
         earliest_s = np.where(next_solid > 0, from_s, to_s - reach_s) - JUMP_S
         latest_s = np.where(next_solid < len(solid), to_s, from_s + reach_s) + JUMP_S
@@ -181,10 +182,10 @@ class StreamClock:
 
     def _drop(self, stray: Bools) -> None:
         self.shift_s[stray] = np.nan
-        if count := int(self._raw.count[stray].sum()):
+        if count := int(self._raw.size[stray].sum()):
             self.notes.append(f"Samples with stray stamps were left out: {count}.")
 
-    def _synced(self, stamps: Floats, runs: np.ndarray) -> Floats:
+    def _synced(self, stamps: Floats, runs: Ints) -> Floats:
         if len(self._epochs) < 2:
             return stamps + self._epochs[0].offset_at(stamps) if self._epochs else stamps
         synced, of_stamp = stamps.copy(), np.broadcast_to(self._epoch_of_run[runs], stamps.shape)

@@ -74,7 +74,7 @@ def read_table(path: Path, known: Collection[str] = ()) -> Table:
     index, separator, columns = header
     if twice := next((name for name, n in Counter(columns).items() if name and n > 1), None):
         raise MonitorError(f'{path} has two columns named "{twice}". Rename or remove one.')
-    rows = []
+    rows: list[Row] = []
     for line, cells in split_rows(Lines(index + 2, lines[index + 1 :]), separator, str(path)):
         if len(cells) > len(columns):
             raise MonitorError(f"{path}, line {line}, has more cells than the header has names.")

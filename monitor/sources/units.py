@@ -15,6 +15,7 @@ VALID_FROM = 0.6
 SCREEN_REACH = (-1.0, 2.0)
 # No heart beats 10 s or 10 ms apart, so the size of an interval gives its unit away.
 LONGEST_INTERVAL_S = 10.0
+LARGEST_VALUE = 1e12  # beyond it lies damage, or a device's way of saying NaN
 STANDARD_GRAVITY_M_S2 = 9.80665
 # The Neon's scene camera, by its maker's data sheet.
 NEON_SIZE_PX, NEON_FIELD_DEG = np.array([1600, 1200]), np.array([103, 77])
@@ -151,7 +152,7 @@ class Reading:
     def __call__(self, values: NDArray[Any]) -> Floats:
         rows = np.zeros((len(values), len(ROLE_COLUMNS[self.role])))
         with np.errstate(all="ignore"):
-            parts = [part and self._measure(values, part) for part in self.parts]
+            parts = [None if part is None else self._measure(values, part) for part in self.parts]
         if self.role == "pupil":
             for eye, part in enumerate([*parts, None][:2]):
                 rows[:, eye] = np.nan if part is None else part[:, 0]
@@ -159,7 +160,7 @@ class Reading:
             measured = _mean([part for part in parts if part is not None])
             rows[:, : measured.shape[1]] = measured
         if self.flag_channel is not None:
-            rows[:, -1] = values[:, self.flag_channel]
+            rows[:, -1] = values[:, self.flag_channel] >= VALID_FROM
         elif self.unit in ("relative_us", "mm", "m", *_IN_SCENE_CAMERA):
             rows[:, -1] = 1
         return rows
@@ -167,7 +168,7 @@ class Reading:
     def _measure(self, values: NDArray[Any], part: Part) -> Floats:
         # Channels by samples, so that the tests below run along memory.
         raw = values.T[list(part.channels)].astype(np.float64, order="C")
-        usable = np.isfinite(raw).all(axis=0)
+        usable = (np.abs(raw) < LARGEST_VALUE).all(axis=0)
         for value in self.missing:
             usable &= ~(raw == value).all(axis=0)
         if part.valid is not None:

@@ -49,5 +49,5 @@ def marker_track(id: int, name: str, stamps: ArrayLike, texts: list[str], clock:
     """Markers are few, so they stay in memory."""
     info = StreamInfo(id, name, "Markers", ("text",), ("",), format="string")
     block = Samples(id, np.array(stamps, dtype=np.float64), np.array(texts, dtype=object)[:, None])
-    span = (float(block.stamps.min()), float(block.stamps.max())) if texts else (None, None)
-    return Track(info, len(texts), *span, lambda: iter([block] if texts else []), clock)
+    start_s, end_s = (pick(block.stamps.tolist(), default=None) for pick in (min, max))
+    return Track(info, len(texts), start_s, end_s, lambda: iter([block] if texts else []), clock)

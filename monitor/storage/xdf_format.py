@@ -4,7 +4,7 @@ A file is `MAGIC` and then chunks: a length, a 16-bit tag and a body. Numbers ar
 """
 
 import mmap
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = range(1, 7)
 BOUNDARY_BYTES = bytes.fromhex("43a546dccbf5410fb30ed5467383cbe4")
 
-DTYPES = {
+DTYPES: dict[str, np.dtype[Any]] = {
     "int8": np.dtype("<i1"),
     "int16": np.dtype("<i2"),
     "int32": np.dtype("<i4"),
