@@ -32,9 +32,9 @@ COMMANDS = (
     "evaluate",
 )
 _EXTRAS = {
-    "train": {"torch", "onnx", "sklearn", "xgboost", "imblearn", "openpyxl"},
-    "stats": {"statsmodels", "ruptures", "pyarrow", "pandas"},
-    "cluster": {"dask", "distributed"},
+    "train": ("torch", "onnx", "sklearn", "xgboost", "imblearn", "openpyxl", "scipy", "pandas"),
+    "stats": ("statsmodels", "ruptures", "pyarrow", "scipy", "pandas"),
+    "cluster": ("dask", "distributed"),
 }
 
 
@@ -93,10 +93,12 @@ def main() -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except ModuleNotFoundError as error:
-        for extra, packages in _EXTRAS.items():
-            if (error.name or "").partition(".")[0] in packages:
-                _fail(f'This needs {error.name}. In the checkout, run: pip install ".[{extra}]"')
-        raise
+        package = (error.name or "").partition(".")[0]
+        extras = [extra for extra, packages in _EXTRAS.items() if package in packages]
+        if not extras:
+            raise
+        extra = extras[-1] if "analyze" in sys.argv else extras[0]
+        _fail(f'This needs {package}. In the checkout, run: pip install ".[{extra}]"')
 
 
 def _fail(text: str) -> None:

@@ -68,7 +68,7 @@ def monitor_live(
 ) -> None:
     from functools import partial
 
-    from monitor.runtime.demo import new_demo_id, play_participant
+    from monitor.runtime.demo import new_demo_id, start_participant
     from monitor.runtime.lifetime import run_beside, run_until_stopped, until_cancelled
     from monitor.runtime.live import Live
     from monitor.server.app import serve
@@ -82,7 +82,7 @@ def monitor_live(
             live = Live(study, profile, demo_id)
             others = [live.publisher.run(), until_cancelled(partial(serve, live, sock))]
             if demo_id:
-                others.append(play_participant(live, demo_id, duration_s))
+                others.append(start_participant(live, demo_id, duration_s))
             announce(study, sock, live.publisher.mqtt.address, no_browser)
             await run_beside(live.run(stop), others, stop)
 

@@ -6,6 +6,7 @@ import uuid
 from math import exp
 
 from monitor.bridges.sinks import LslSink
+from monitor.runtime.lifetime import Work
 from monitor.runtime.live import Live
 from monitor.runtime.player import Player
 from monitor.runtime.rehearsal import arrivals
@@ -59,19 +60,23 @@ class _Participant:
         pass  # the outlets end with the process, and nobody needs their last samples
 
 
-async def play_participant(live: Live, demo_id: str, duration_s: float | None) -> None:
-    """Until cancelled."""
-    recording = simulate(
-        PRE_ROLL_S + min((duration_s or LONGEST_S) + 60, LONGEST_S), source_id=demo_id
-    )
+def start_participant(live: Live, demo_id: str, duration_s: float | None) -> Work:
+    """Give the monitor the pre-roll now; what is returned plays on from there until cancelled."""
+    seconds = PRE_ROLL_S + min((duration_s or LONGEST_S) + 60, LONGEST_S)
+    recording = simulate(seconds, source_id=demo_id)
     participant = _Participant(live)
     player = Player([recording], participant, PRE_ROLL_S)
-    while not participant.heard:
-        await asyncio.sleep(0.05)
     zero_at = live.clock()
     for _, events in arrivals(recording, PRE_ROLL_S, 10.0, zero_at - PRE_ROLL_S):
         for event in events:
             live.session.take(event)
+    return _play(player, participant, zero_at)
+
+
+async def _play(player: Player, participant: _Participant, zero_at: float) -> None:
+    # LSL delivers nothing from before a consumer came, so wait, and then catch up.
+    while not participant.heard:
+        await asyncio.sleep(0.05)
     stop = threading.Event()
     try:
         await asyncio.to_thread(player.run, stop, zero_at)

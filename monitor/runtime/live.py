@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from math import inf
@@ -15,6 +14,7 @@ from monitor.markers import PROFILE_EVENTS, Marker, parse_marker
 from monitor.messages import Message, Source, encode
 from monitor.outputs.hub import Hub
 from monitor.runtime import health
+from monitor.runtime.children import END_S, Children
 from monitor.runtime.publisher import Publisher
 from monitor.runtime.session import Session
 from monitor.settings.study import Study
@@ -22,7 +22,6 @@ from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.liblsl import load_pylsl
 from monitor.sources.lsl import Watcher, named_hosts
 from monitor.sources.offers import doubts
-from monitor.sources.pipe import PipeSource
 from monitor.storage.bundles import load_bundles
 from monitor.storage.clips import load_clips
 from monitor.storage.profiles import Consent, Profile, Profiles
@@ -33,7 +32,6 @@ log = logging.getLogger(__name__)
 LEAST_WAIT_S = 0.001
 PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
 CATCH_UP_S = 0.5
-SOURCES_END_S = 0.7
 MAX_CONTEXTS_PER_S = 200
 _NOBODY = Consent(recording=False, video=False, feed=False)
 
@@ -45,10 +43,16 @@ class Live:
     valid, and only with consent.
     """
 
-    def __init__(self, study: Study, profile: Profile | None, demo_id: str | None = None) -> None:
+    def __init__(
+        self,
+        study: Study,
+        profile: Profile | None,
+        demo_id: str | None = None,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
         self.study, self._demo_id = study, demo_id
         self.source: Source = "simulated" if demo_id else "live"
-        self.clock = load_pylsl(peers=named_hosts(study)).local_clock
+        self.clock: Callable[[], float] = clock or load_pylsl(peers=named_hosts(study)).local_clock
         self.feed, self.local = Hub(), Hub()
         self.publisher = Publisher(study, self.feed, self.source, self._on_context)
         self.models = load_bundles(study)
@@ -56,15 +60,13 @@ class Live:
         self._loop = asyncio.get_running_loop()
         self._streams: dict[int, list[StreamInfo | ClockOffset]] = {}  # header and last offset
         self._watcher: Watcher | None = None
-        self._bridges: list[PipeSource] = []
-        self._camera: PipeSource | None = None
+        self._children = Children(study, self._deliver)
         self._timer: asyncio.TimerHandle | None = None
         self._needs: dict[int, float] = {}  # by stream: when its samples are next needed
         self._awake_s, self._resume_s = inf, -inf
         self._contexts = (0, 0)  # a second, and how many came in it
         self._told: set[str] = set()
         self._statuses: dict[Hub, Message] = {}
-        self._camera_command(None)  # a camera that cannot work stops us before anything starts
         self._open(profile, profile.consent if profile else Consent())
 
     @property
@@ -79,7 +81,7 @@ class Live:
         return health.stream_states(self.session, self.clock())
 
     def problems(self) -> list[str]:
-        complaints = [source.complaint for source in (*self._bridges, self._camera) if source]
+        complaints = [source.complaint for source in self._children.running]
         others = filter(None, (*complaints, self.publisher.mqtt.problem))
         return [*health.problems(self.session), *others]
 
@@ -106,19 +108,18 @@ class Live:
         """Take streams until `stop` is set. The recording is closed however this ends."""
         try:
             self._watcher = Watcher(self.study, self._deliver, self._needed_at, self._demo_id)
-            for bridge in () if self._demo_id else self.study.bridges:
-                command = [sys.executable, "-m", "monitor", *bridge.arguments()]
-                self._bridges.append(PipeSource(f"{bridge.kind} bridge", command, self._deliver))
-            self._start_camera()
+            if not self._demo_id:
+                self._children.start_bridges()
+            self._children.start_camera(self.session)
             while not stop.is_set():
-                self._tend()
+                self.tend()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), FLUSH_S)
         finally:
-            sources = filter(None, (self._watcher, self._camera, *self._bridges))
-            await asyncio.gather(*(asyncio.to_thread(s.stop, SOURCES_END_S) for s in sources))
+            sources = filter(None, (self._watcher, *self._children.running))
+            await asyncio.gather(*(asyncio.to_thread(s.stop, END_S) for s in sources))
             self._watcher = None
-            self._close()
+            self.close()
 
     def take(self, event: Event) -> None:
         self.session.take(event)
@@ -210,7 +211,7 @@ class Live:
         except MonitorError as error:
             self.session.warn(f"A message from MQTT was not used. {error}")
 
-    def _tend(self) -> None:
+    def tend(self) -> None:
         """Twice a second: the disk, the profile, the status and the operator's warnings."""
         self._advance()
         with self._surviving():
@@ -246,7 +247,7 @@ class Live:
         ):
             self._saved: Person = person
             try:
-                Profiles(self.study.data_dir).update(profile.id, person=person)
+                Profiles(self.study.data_dir).keep_calibration(profile.id, person)
             except (OSError, MonitorError) as error:
                 log.warning("The calibration of %s was not saved: %s", profile.id, error)
 
@@ -266,7 +267,7 @@ class Live:
         for event in chain(*self._streams.values()):
             self.session.take(event)
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if self._timer:
             self._timer.cancel()
         with self._surviving():
@@ -281,34 +282,13 @@ class Live:
             log.info("Saved %s", self.session.path)
 
     def _switch(self, profile: Profile | None, consent: Consent) -> None:
-        if self._camera:
-            self._camera.stop(SOURCES_END_S)
-        self._close()
+        self._children.stop_camera()
+        self.close()
         try:
             self._open(profile, consent)
         except MonitorError:
             self._open(None, _NOBODY.model_copy(update={"face": False}))
             raise
         finally:
-            self._start_camera()
+            self._children.start_camera(self.session)
             self._publish_status()
-
-    def _camera_command(self, session: Session | None) -> list[str] | None:
-        if self.study.camera.source is None:
-            return None
-        from monitor.vision.command import camera_command
-        from monitor.vision.download import LandmarkerMissing
-
-        try:
-            return camera_command(
-                self.study, session.path if session and session.consent.video else None
-            )
-        except LandmarkerMissing as error:
-            log.warning("Running without the camera. %s", error)
-            camera = self.study.camera.model_copy(update={"source": None})
-            self.study = self.study.model_copy(update={"camera": camera})
-            return None
-
-    def _start_camera(self) -> None:
-        command = self._camera_command(self.session) if self.session.consent.face else None
-        self._camera = PipeSource("camera", command, self._deliver) if command else None

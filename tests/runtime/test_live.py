@@ -88,7 +88,7 @@ def test_the_demo_is_known_at_once_answers_an_agent_and_survives_a_pause(tmp_pat
         Monitor("run", tmp_path / "other") as bystander,
     ):
         wait_for(lambda: all(agent.of(kind, state="ok", source="simulated") for kind in KINDS))
-        assert not agent.of("stress", state="unknown")
+        assert not agent.of("stress", reason="warming_up")
         context = "affect/v1/default/context"
         publish(demo.broker_port, context, '{"event": "baseline_start"}')
         wait_for(lambda: "allow_profile_changes" in demo.output)
