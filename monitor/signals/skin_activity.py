@@ -15,7 +15,7 @@ from monitor.signals.ring import Ring
 COLUMNS = ("rise", "bend", "climb")
 
 # So that a flat signal's last digit does not pass for activity. An E4 count is 0.0013 µS.
-NOISE_US = 0.0005  # in a second's mean; taken off each rise and bend
+NOISE_US = 0.001  # in a second's mean; taken off each rise and bend
 LEAST_STEP_US = 0.001  # a floor under the usual step
 
 # After the first minute, no step counts toward the usual one as more than this many times it.
