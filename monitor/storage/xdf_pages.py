@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from monitor.storage.xdf_samples import Chunks, gather
 from monitor.streams import Ints
 
 _SEARCH_BYTES = 250_000
+_HEAD_BYTES = 24  # length, tag, stream and count, at their longest
 _UINT32, _UINT64 = struct.Struct("<I").unpack_from, struct.Struct("<Q").unpack_from
 
 
@@ -65,6 +67,31 @@ def read_heads(data: Buffer, starts: Ints) -> Heads:
     counts, first_samples = _varlens(data, tags_at + 6)
     tags, ids = _numbers(data, tags_at, "<u2"), _numbers(data, tags_at + 2, "<u4")
     return Heads(starts, tags_at + 2, tags_at + lengths, tags, ids, counts, first_samples)
+
+
+def read_head(file: BinaryIO, at: int) -> Heads:
+    """Of the one chunk at `at`, with places counted from there."""
+    file.seek(at)
+    return read_heads(file.read(_HEAD_BYTES).ljust(_HEAD_BYTES, b"\0"), np.zeros(1, np.int64))
+
+
+def cut_chunk(
+    file: BinaryIO, at: int, end: int, count: int, width: int, piece_bytes: int
+) -> Iterator[tuple[int, int, int]]:
+    """Start, stop and count of each piece of a run of samples with `width` bytes of values."""
+    step, uneven = divmod(end - at, count)
+    while count:
+        size = min(count, max(piece_bytes // (9 + width), 1))
+        length = size * step
+        if uneven or step not in (1 + width, 9 + width):
+            file.seek(at)
+            data, length = file.read(size * (9 + width)).ljust(size * (9 + width)), 0
+            for _ in range(size):
+                length += 9 + width if data[length] else 1 + width
+        if at + length > end:
+            return
+        yield at, at + length, size
+        at, count = at + length, count - size
 
 
 def find_boundary(file: BinaryIO, at: int) -> int | None:

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from monitor.errors import MonitorError
 from monitor.storage import xdf_format as xdf
 from monitor.storage.xdf_header import parse_fields, parse_header
-from monitor.storage.xdf_pages import Heads, find_boundary, read_heads, walk
-from monitor.storage.xdf_samples import Chunks, decode, gather, plausible
+from monitor.storage.xdf_pages import Heads, cut_chunk, find_boundary, read_head, read_heads, walk
+from monitor.storage.xdf_samples import Chunks, decode, gather, plausible, value_bytes
 from monitor.streams import ClockOffset, Floats, Ints, Samples, StreamInfo
 
 PAGE_BYTES = 4_000_000
@@ -45,6 +45,7 @@ class _Page(NamedTuple):
     size: int
     chunks: dict[int, NDArray[np.uint32]]  # by stream, where its sample chunks lie from `base`
     kept: dict[int, Samples]
+    piece: Chunks | None = None  # where the page is only a part of one long chunk
 
 
 class XdfFile:
@@ -115,7 +116,7 @@ class XdfFile:
         self, data: mmap.mmap, page: _Page, id: int, previous_s: float, thin_only: bool
     ) -> tuple[Samples, Chunks]:
         """The samples and their chunks. With `thin_only`, values are decoded only to be kept."""
-        chunks = read_heads(data, page.chunks[id].astype(np.int64)).samples
+        chunks = page.piece or read_heads(data, page.chunks[id].astype(np.int64)).samples
         size = int((chunks.ends - chunks.starts).sum())
         # Mapping a page costs more than decoding a stream that fills little of it.
         keep = thin_only and size < min(page.size * THIN_SHARE, self._spare_bytes)
@@ -141,22 +142,43 @@ class XdfFile:
     def _index(self) -> None:
         at, damaged_places = len(xdf.MAGIC), 0
         while at < self._size:
-            base = at - at % mmap.ALLOCATIONGRANULARITY
-            with self._mapped(base, self._page_end(at) - base) as data:
-                end = base + self._index_page(data, base, at - base)
+            end = self._index_long_chunk(at)
+            if end is None:
+                base = _mappable(at)
+                with self._mapped(base, self._page_end(at) - base) as data:
+                    end = base + self._index_page(data, base, at - base)
             if end == at:
                 damaged_places += 1
                 end = self._skip_damage(at, damaged_places < MAX_DAMAGED_PLACES)
             at = end
 
+    def _index_long_chunk(self, at: int) -> int | None:
+        """Converters may write a whole stream as one chunk. It is cut into pages."""
+        with self.path.open("rb") as file:
+            head = read_head(file, at)
+            info = self._current.get(int(head.ids[0]))
+            end, count = at + int(head.ends[0]), int(head.counts[0])
+            if not at + PAGE_BYTES < end <= self._size or head.tags[0] != xdf.SAMPLES:
+                return None
+            if info is None or info.format == xdf.STRING or not plausible(head.samples, info)[0]:
+                return None
+            first, width = at + int(head.first_samples[0]), value_bytes(info)
+            for start, stop, size in cut_chunk(file, first, end, count, width, PAGE_BYTES):
+                base = _mappable(start)
+                piece = Chunks(*np.array([[start - base], [stop - base], [size]]))
+                places = {info.id: piece.starts.astype(np.uint32)}
+                self._pages.append(_Page(base, stop - base, places, {}, piece))
+                self._counts[info.id] += size
+                count -= size
+        if count:
+            self._report(f"The end of the chunk at byte {at:,} is damaged and was skipped.")
+        return end
+
     def _claimed_end(self, at: int) -> int | None:
         with self.path.open("rb") as file:
-            file.seek(at)
-            try:
-                length, start = xdf.read_varlen(file.read(9), 0)
-            except xdf.DamageError:
-                return None
-        return at + start + length
+            head = read_head(file, at)
+        length = head.ends[0] - head.bodies[0] + 2
+        return at + int(head.ends[0]) if length >= 0 else None
 
     def _page_end(self, at: int) -> int:
         """A page stretches to hold a first chunk that is larger than it."""
@@ -263,3 +285,7 @@ class XdfFile:
             text = "There is more damage than is listed here."
         if text not in self.damage:
             self.damage.append(text)
+
+
+def _mappable(at: int) -> int:
+    return at - at % mmap.ALLOCATIONGRANULARITY

@@ -40,8 +40,7 @@ def decode(
         flags_at, values, sound = _strings(data, chunks, len(info.labels))
         stamped = gather(data, flags_at, "u1") != 0
     else:
-        dtype = DTYPES[info.format]
-        width = dtype.itemsize * len(info.labels)
+        dtype, width = DTYPES[info.format], value_bytes(info)
         flags_at, stamped, sound = _numbers(data, chunks, width)
         values = np.empty((len(flags_at), 0), dtype)
         if with_values:
@@ -56,9 +55,14 @@ def plausible(chunks: Chunks, info: StreamInfo) -> Bools:
     counts = np.clip(chunks.counts, 0, np.maximum(sizes, 0))
     if info.format == STRING:
         return (counts == chunks.counts) & (counts * (1 + 2 * len(info.labels)) <= sizes)
-    stamp_bytes = sizes - counts * (1 + DTYPES[info.format].itemsize * len(info.labels))
+    stamp_bytes = sizes - counts * (1 + value_bytes(info))
     fitting = (stamp_bytes >= 0) & (stamp_bytes <= 8 * counts) & (stamp_bytes % 8 == 0)
     return (counts == chunks.counts) & fitting
+
+
+def value_bytes(info: StreamInfo) -> int:
+    """Of one sample of a numeric stream."""
+    return DTYPES[info.format].itemsize * len(info.labels)
 
 
 def gather(data: Buffer, positions: Ints, dtype: DTypeLike) -> NDArray[Any]:

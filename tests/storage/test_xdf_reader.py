@@ -91,6 +91,17 @@ def test_omitted_stamps_are_counted_on_across_chunks_and_pages(tmp_path, monkeyp
     assert_equals_pyxdf(tmp_path / "a.xdf")
 
 
+@pytest.mark.parametrize("stamped_share", [0, 0.3, 1])
+def test_a_chunk_longer_than_a_page_is_read_in_pieces(tmp_path, monkeypatch, stamped_share):
+    monkeypatch.setattr(xdf_reader, "PAGE_BYTES", 5000)
+    draws = np.random.default_rng(1).random(4000)
+    stamps = [n if draw < stamped_share else None for n, draw in enumerate(draws)]
+    long_chunk = chunk_with_some_stamps(EDA, stamps, draws)
+    (tmp_path / "a.xdf").write_bytes(START + eda_chunk(0) + long_chunk + eda_chunk(4))
+    assert_equals_pyxdf(tmp_path / "a.xdf")
+    assert max(len(block.stamps) for block in XdfFile(tmp_path / "a.xdf").blocks(1)) < 400
+
+
 def test_a_file_cut_at_any_byte_gives_its_whole_chunks_and_says_where_it_ends(opened):
     text = samples_chunk(MARKERS, [100.5], [["trial 1"]])
     offset = clock_offset_chunk(ClockOffset(1, 100, 0))
