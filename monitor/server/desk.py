@@ -14,7 +14,7 @@ from monitor.server.replies import reply
 from monitor.server.stage import Stage
 from monitor.server.viewer import Viewer
 from monitor.storage.catalogue import list_people, recording_id
-from monitor.storage.enrolment import Enrolment, enrol, settle_unnamed
+from monitor.storage.enrolment import Enrolment, enrol
 from monitor.storage.profiles import Profiles
 from monitor.storage.protocols import read_notice
 from monitor.storage.recorder import UNNAMED
@@ -27,7 +27,11 @@ class Arrival(Enrolment):
 
 
 def begin_session(live: Live, arrival: Arrival) -> None:
-    """Only the operator knows whose the unnamed recording is, and either guess could do harm."""
+    """Only the operator knows whose the unnamed recording is, and either guess could do harm.
+
+    If it is this person's it goes, whatever they agree to: it names nobody, so withdrawal could
+    never find it or what was made from it.
+    """
     lead_in = live.session.path if has_unnamed_recording(live) else None
     if lead_in and arrival.lead_in is None:
         raise MonitorError("An unnamed recording is running. Say whose signals it holds.")
@@ -38,7 +42,7 @@ def begin_session(live: Live, arrival: Arrival) -> None:
         live.begin(profile)
     finally:
         if lead_in and arrival.lead_in == "theirs":
-            settle_unnamed(lead_in, profile)
+            lead_in.unlink(missing_ok=True)
 
 
 def desk_routes(live: Live, stage: Stage, viewer: Viewer) -> APIRouter:

@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -67,15 +66,3 @@ def _scored(answers: str) -> Traits:
     if stray := re.search(r"[^0-9\s,;]", answers):
         raise MonitorError(f'The BFI answers hold "{stray[0]}". Give 44 digits from 1 to 5.')
     return traits_from_answers([int(digit) for digit in re.findall("[0-9]", answers)])
-
-
-def settle_unnamed(recording: Path, profile: Profile) -> None:
-    """A recording made before they were asked: delete it, or put it where withdrawal finds it."""
-    if not recording.exists():
-        return
-    if not (profile.consent.recording and profile.consent.face):
-        recording.unlink()
-        return
-    folder = recording.parent.parent / profile.id
-    folder.mkdir(mode=0o700, exist_ok=True)
-    recording.rename(folder / f"{recording.stem}_before-consent.xdf")

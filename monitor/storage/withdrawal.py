@@ -12,6 +12,7 @@ from monitor.settings.study import Study
 from monitor.storage.bundles import SHIPPED, bundle_folders, read_card
 from monitor.storage.exports import INDEX_NAME, note_export, read_index
 from monitor.storage.profiles import Profiles, checked_id
+from monitor.storage.recorder import UNNAMED
 
 WATCH_S = 1.2  # a recording in the making grows at least this often
 
@@ -85,6 +86,8 @@ def forget(study: Study, holdings: Holdings) -> list[str]:
         f"The model {folder.name} ({folder}) was trained on them. Train it again, or delete it."
         for folder in holdings.models
     ]
+    if unnamed := list(study.data_dir.glob(f"recordings/{UNNAMED}/*.xdf")):
+        report.append(f"{unnamed[0].parent} has recordings that name nobody. Is one theirs?")
     return [*report, f"Copies and exports outside {study.data_dir} are yours to delete."]
 
 

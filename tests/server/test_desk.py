@@ -29,10 +29,10 @@ async def fitted(desk):
         ("recording", "theirs", []),
         ("recording", "other", ["_unnamed"]),
         ("face", "theirs", ["P1"]),
-        ("feed", "theirs", ["P1", "P1"]),
+        ("video", "other", ["P1", "_unnamed"]),
     ],
 )
-async def test_the_recording_from_before_consent_follows_the_answers(
+async def test_the_recording_from_before_consent_goes_if_it_is_theirs(
     fitted, tmp_path, refused, lead_in, left
 ):
     await fitted.ask("POST", "session", id="P1", **AGREES | {refused: False}, lead_in=lead_in)

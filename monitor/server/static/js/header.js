@@ -8,37 +8,52 @@ const SOURCES = { simulated: "Simulated participant", replay: "Replay" };
 export function showHeader(desk) {
   $("#finish").hidden = !desk?.participant && desk?.recording?.state !== "on";
   if (!desk) return show($("#session"), chip("bad", "Not connected"));
-  show($("#session"),
+  show(
+    $("#session"),
     SOURCES[desk.source] && chip("warn", SOURCES[desk.source]),
     chip("plain", `Station ${desk.station}`),
     desk.participant && h("b", {}, desk.participant.id),
     desk.recording && recordingChip(desk.recording),
-    desk.feed === false && chip("absent", "Agent feed off"));
+    desk.feed === false && chip("absent", "Agent feed off"),
+  );
   const present = desk.sensors?.filter((sensor) => sensor.state !== "absent") ?? [];
   const done = {
     participant: desk.participant,
     signals: present.length && present.every((sensor) => sensor.state === "good"),
     calibration: desk.calibration?.rest.length,
   };
-  for (const [name, is] of Object.entries(done)) $(`nav [href="#${name}"]`).classList.toggle("done", Boolean(is));
+  for (const [name, is] of Object.entries(done))
+    $(`nav [href="#${name}"]`).classList.toggle("done", Boolean(is));
 }
 
 function recordingChip({ state, seconds }) {
   if (state === "failed") return chip("bad", "Recording failed");
   if (state === "off") return chip("absent", "Not recording");
-  return seconds > 0 ? chip("on-air", `Recording ${clock(seconds)}`) : chip("absent", "Waiting for a sensor");
+  return seconds > 0
+    ? chip("on-air", `Recording ${clock(seconds)}`)
+    : chip("absent", "Waiting for a sensor");
 }
 
-export const showAlerts = (problems) => show($("#alerts"), problems.map((text) => h("p", { class: "callout bad" }, text)));
+export const showAlerts = (problems) =>
+  show(
+    $("#alerts"),
+    problems.map((text) => h("p", { class: "callout bad" }, text)),
+  );
 
 $("#finish").onclick = async () => {
   const text = "Nothing more is recorded or sent to agents until you start the next session.";
   if (!(await confirmed("Finish this session?", text, "Finish"))) return;
   const finished = await attempt("DELETE", "session");
   if (!finished) return;
-  show($("#saved"), finished.id
-    ? [`Recording saved as ${finished.path}. `, h("a", { href: `#review/${finished.id}` }, "Review it")]
-    : "Session finished. Nothing was recorded.");
+  show(
+    $("#saved"),
+    finished.id
+      ? [
+          `Recording saved as ${finished.path}. `,
+          h("a", { href: `#review/${finished.id}` }, "Review it"),
+        ]
+      : "Session finished. Nothing was recorded.",
+  );
   $("#saved").hidden = false;
   location.hash = "participant";
 };

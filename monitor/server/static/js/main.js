@@ -11,7 +11,16 @@ import * as tasks from "./pages/tasks.js";
 import * as watch from "./pages/watch.js";
 
 // A page may export `enter(argument, desk)`, `update(desk)` and `leave()`.
-const PAGES = { participant, signals, calibration, tasks, live: watch, review: watch, recordings, stations };
+const PAGES = {
+  participant,
+  signals,
+  calibration,
+  tasks,
+  live: watch,
+  review: watch,
+  recordings,
+  stations,
+};
 let desk, page;
 
 function route() {
@@ -49,4 +58,7 @@ async function refresh() {
 }
 
 addEventListener("hashchange", () => desk && route());
-addEventListener("changed", repeat(refresh, () => 1000));
+addEventListener(
+  "changed",
+  repeat(refresh, () => 1000),
+);

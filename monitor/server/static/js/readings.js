@@ -6,7 +6,9 @@ const READINGS = {
   pulse: (m) => m.hr_bpm != null && `${m.hr_bpm.toFixed(0)} bpm`,
   temperature: (m) => m.skin_temp_c != null && `${m.skin_temp_c.toFixed(1)} °C`,
   gaze: (m) => m.gaze_x_deg != null && `${signed(m.gaze_x_deg)}°, ${signed(m.gaze_y_deg)}°`,
-  pupil: (m) => m.pupil_change != null && `${signed(100 * m.pupil_change)}%${m.light_corrected ? "" : " uncorrected"}`,
+  pupil: (m) =>
+    m.pupil_change != null &&
+    `${signed(100 * m.pupil_change)}%${m.light_corrected ? "" : " uncorrected"}`,
 };
 
 export const reading = (signal, message) => (message && READINGS[signal]?.(message)) || "";

@@ -27,7 +27,8 @@ const REASONS = {
 
 export const sentence = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
 export const reasonText = (reason) => REASONS[reason] ?? sentence(reason);
-export const signed = (value, digits = 0) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const signed = (value, digits = 0) =>
+  `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 
 export function clock(seconds) {
   const whole = Math.max(0, Math.floor(seconds));

@@ -6,19 +6,37 @@ import { SIGNALS, clock, sentence } from "../words.js";
 export const TONES = { good: "good", poor: "warn", silent: "bad", absent: "absent" };
 
 export function update({ sensors = [], streams = [], signals }) {
-  show($("#sensors"), sensors.map(({ name, device, state, quality, advice }) =>
-    h("div", { class: "sensor", "data-sensor": name },
-      h("div", {}, h("b", {}, SIGNALS[name]), hint(device)),
-      chip(TONES[state], sentence(state)),
-      h("div", { class: "number" },
-        state === "good" && reading(name, signals),
-        (state === "good" || state === "poor") && hint(`${Math.round(100 * quality)}% usable`)),
-      state === "good" ? hint("Ready.") : h("p", {}, advice))));
-  show($("#streams"), table(
-    ["Name", "Type", "Computer", "Declared rate", "Used for", "Last sample"],
-    streams.map(({ name, type, host, rate_hz, roles, silent_s }) => [
-      name, type, host, rate_hz ? `${+rate_hz.toFixed(1)} Hz` : "Irregular", roles.join(", ") || "Nothing",
-      silent_s === null ? "None yet" : silent_s < 3 ? "Just now" : `${clock(silent_s)} ago`,
-    ]),
-    "No stream has been found yet. Start each sensor’s program; its stream appears here by itself."));
+  show(
+    $("#sensors"),
+    sensors.map(({ name, device, state, quality, advice }) =>
+      h(
+        "div",
+        { class: "sensor", "data-sensor": name },
+        h("div", {}, h("b", {}, SIGNALS[name]), hint(device)),
+        chip(TONES[state], sentence(state)),
+        h(
+          "div",
+          { class: "number" },
+          state === "good" && reading(name, signals),
+          (state === "good" || state === "poor") && hint(`${Math.round(100 * quality)}% usable`),
+        ),
+        state === "good" ? hint("Ready.") : h("p", {}, advice),
+      ),
+    ),
+  );
+  show(
+    $("#streams"),
+    table(
+      ["Name", "Type", "Computer", "Declared rate", "Used for", "Last sample"],
+      streams.map(({ name, type, host, rate_hz, roles, silent_s }) => [
+        name,
+        type,
+        host,
+        rate_hz ? `${+rate_hz.toFixed(1)} Hz` : "Irregular",
+        roles.join(", ") || "Nothing",
+        silent_s === null ? "None yet" : silent_s < 3 ? "Just now" : `${clock(silent_s)} ago`,
+      ]),
+      "No stream has been found yet. Start each sensor’s program; its stream appears here by itself.",
+    ),
+  );
 }

@@ -10,31 +10,75 @@ async function stop() {
   if (await confirmed("Stop this protocol?", text, "Stop")) await attempt("DELETE", "stage");
 }
 
-export function showStage(card, { title, screen, screen_open: isOpen, done, total, clean, outcome }) {
-  const opener = button("Open participant’s screen", "open", openScreen, { class: isOpen ? null : "primary" });
+export function showStage(
+  card,
+  { title, screen, screen_open: isOpen, done, total, clean, outcome },
+) {
+  const opener = button("Open participant’s screen", "open", openScreen, {
+    class: isOpen ? null : "primary",
+  });
   const status = isOpen ? chip("good", "Open") : chip("absent", "Not open");
   if (!screen) {
-    const advice = "Open it, drag it to the participant’s display, and switch it to full screen there.";
-    return show(card,
-      h("div", {}, h("h2", {}, "Participant’s screen ", status), hint(outcome || (isOpen ? "It shows the notice until you start a protocol." : advice))),
-      h("p", { class: "actions" }, opener));
+    const advice =
+      "Open it, drag it to the participant’s display, and switch it to full screen there.";
+    return show(
+      card,
+      h(
+        "div",
+        {},
+        h("h2", {}, "Participant’s screen ", status),
+        hint(outcome || (isOpen ? "It shows the notice until you start a protocol." : advice)),
+      ),
+      h("p", { class: "actions" }, opener),
+    );
   }
   const skip = () => attempt("POST", `stage/${screen.key}/done`, {});
-  show(card,
-    h("div", {}, h("h2", {}, `${title} `, isOpen ? chip("on-air", "Running") : chip("warn", "Waiting for the screen, in full screen")),
-      hint(`Step ${done + 1} of ${total}: ${screen.label}`)),
-    h("p", { class: "actions" }, !isOpen && opener,
-      button(screen.kind === "rest" ? "End the rest now" : "Skip this step", screen.key, skip), button("Stop", "stop", stop)),
-    screen.kind === "rest" ? cleanSeconds(clean, screen.clean_s) : h("progress", { value: done, max: total, "aria-label": "Progress" }));
+  show(
+    card,
+    h(
+      "div",
+      {},
+      h(
+        "h2",
+        {},
+        `${title} `,
+        isOpen ? chip("on-air", "Running") : chip("warn", "Waiting for the screen, in full screen"),
+      ),
+      hint(`Step ${done + 1} of ${total}: ${screen.label}`),
+    ),
+    h(
+      "p",
+      { class: "actions" },
+      !isOpen && opener,
+      button(screen.kind === "rest" ? "End the rest now" : "Skip this step", screen.key, skip),
+      button("Stop", "stop", stop),
+    ),
+    screen.kind === "rest"
+      ? cleanSeconds(clean, screen.clean_s)
+      : h("progress", { value: done, max: total, "aria-label": "Progress" }),
+  );
 }
 
 function cleanSeconds(clean, wanted) {
   const counts = Object.entries(clean).map(([signal, seconds]) =>
-    h("label", { class: "number" }, `${SIGNALS[signal]}: ${Math.min(seconds, wanted)} of ${wanted} clean seconds`,
-      h("progress", { value: seconds, max: wanted })));
-  return counts.length ? h("div", { class: "counts" }, counts) : hint("No sensor is sending, so nothing is counted.");
+    h(
+      "label",
+      { class: "number" },
+      `${SIGNALS[signal]}: ${Math.min(seconds, wanted)} of ${wanted} clean seconds`,
+      h("progress", { value: seconds, max: wanted }),
+    ),
+  );
+  return counts.length
+    ? h("div", { class: "counts" }, counts)
+    : hint("No sensor is sending, so nothing is counted.");
 }
 
 export const startButton = (label, name, stage) =>
-  h("p", { class: "actions" },
-    button(label, name, () => attempt("POST", "stage", { protocol: name }), { class: "primary", disabled: Boolean(stage.screen) }));
+  h(
+    "p",
+    { class: "actions" },
+    button(label, name, () => attempt("POST", "stage", { protocol: name }), {
+      class: "primary",
+      disabled: Boolean(stage.screen),
+    }),
+  );

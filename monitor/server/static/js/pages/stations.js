@@ -7,7 +7,9 @@ import { TONES } from "./signals.js";
 
 export async function update() {
   const stations = await get("stations");
-  const tiles = Object.keys(stations).sort().map((name) => tile(name, stations[name]));
+  const tiles = Object.keys(stations)
+    .sort()
+    .map((name) => tile(name, stations[name]));
   show($("#stations"), tiles.length ? tiles : hint("No station has been heard yet."));
 }
 
@@ -16,18 +18,49 @@ function tile(name, { status = {}, stress, felt, perceived }) {
     const how = standing(message, 0); // the server leaves out what has expired
     return [how.known ? words(message) : "Unknown", standingChips(how)];
   };
-  return h("div", { class: "card stack", "data-station": name },
-    h("div", { class: "heading" }, h("h2", {}, name),
-      h("span", { class: "chips" },
+  return h(
+    "div",
+    { class: "card stack", "data-station": name },
+    h(
+      "div",
+      { class: "heading" },
+      h("h2", {}, name),
+      h(
+        "span",
+        { class: "chips" },
         status.source && status.source !== "live" && chip("warn", sentence(String(status.source))),
         status.recording === "on" && chip("on-air", "Recording"),
         status.recording === "failed" && chip("bad", "Recording failed"),
-        status.online ? chip("good", "Online") : chip("bad", "Offline"))),
-    status.online && h("div", { class: "estimate" }, facts([
-      ["Stress", estimate(stress, (m) => `${sentence(String(m.level))}, ${Math.round(100 * m.p_stress)}%`)],
-      ["Felt", estimate(felt, (m) => sentence(affectText(m)))],
-      ["Perceived", estimate(perceived, (m) => sentence(affectText(m)))],
-    ])),
-    h("p", { class: "chips" }, Object.entries(SIGNALS).filter(([signal]) => status[signal] && status[signal] !== "absent")
-      .map(([signal, title]) => chip(TONES[status[signal]], status[signal] === "good" ? title : `${title} ${status[signal]}`))));
+        status.online ? chip("good", "Online") : chip("bad", "Offline"),
+      ),
+    ),
+    status.online &&
+      h(
+        "div",
+        { class: "estimate" },
+        facts([
+          [
+            "Stress",
+            estimate(
+              stress,
+              (m) => `${sentence(String(m.level))}, ${Math.round(100 * m.p_stress)}%`,
+            ),
+          ],
+          ["Felt", estimate(felt, (m) => sentence(affectText(m)))],
+          ["Perceived", estimate(perceived, (m) => sentence(affectText(m)))],
+        ]),
+      ),
+    h(
+      "p",
+      { class: "chips" },
+      Object.entries(SIGNALS)
+        .filter(([signal]) => status[signal] && status[signal] !== "absent")
+        .map(([signal, title]) =>
+          chip(
+            TONES[status[signal]],
+            status[signal] === "good" ? title : `${title} ${status[signal]}`,
+          ),
+        ),
+    ),
+  );
 }

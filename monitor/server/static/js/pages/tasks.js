@@ -13,8 +13,20 @@ export async function enter() {
 export function update({ stage }) {
   if (!stage) return;
   showStage($("#page-tasks .stage"), stage);
-  show($("#protocols"), protocols.filter(({ name }) => name !== "rest" && name !== "light").map(({ name, title, summary, problem }) =>
-    h("div", { class: "card stack" },
-      h("h2", {}, title), hint(summary),
-      problem ? h("p", { class: "callout warn" }, problem) : startButton(`Start ${title.toLowerCase()}`, name, stage))));
+  show(
+    $("#protocols"),
+    protocols
+      .filter(({ name }) => name !== "rest" && name !== "light")
+      .map(({ name, title, summary, problem }) =>
+        h(
+          "div",
+          { class: "card stack" },
+          h("h2", {}, title),
+          hint(summary),
+          problem
+            ? h("p", { class: "callout warn" }, problem)
+            : startButton(`Start ${title.toLowerCase()}`, name, stage),
+        ),
+      ),
+  );
 }

@@ -17,7 +17,9 @@ let askedAt = 0;
 
 export function enter(recording, desk) {
   playhead.open(recording, desk.playback);
-  if (recording) $("#title").textContent = `Review: ${recording.replace("_unnamed/", "unnamed/").replace("/", ", ")}`;
+  if (recording)
+    $("#title").textContent =
+      `Review: ${recording.replace("_unnamed/", "unnamed/").replace("/", ", ")}`;
   else if (desk.playback) $("#title").textContent = `Replay: ${desk.playback.name}`;
   $("#page-watch").classList.toggle("review", Boolean(recording));
   entered = true;
@@ -48,7 +50,8 @@ async function draw() {
     frame.t += (performance.now() - askedAt) / 1000;
   }
   askedAt = performance.now();
-  for (const showPart of [showEmotion, showStress, showGaze, showFace, showTimeline, showToolbar]) showPart(frame);
+  for (const showPart of [showEmotion, showStress, showGaze, showFace, showTimeline, showToolbar])
+    showPart(frame);
   $("#page-watch").style.visibility = "";
 }
 

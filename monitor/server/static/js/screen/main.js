@@ -42,13 +42,22 @@ async function present(screen) {
 
 async function wait(key) {
   const notice = h("p", { class: "prose notice" });
-  const enter = h("button", { onclick: () => document.documentElement.requestFullscreen() }, "Switch to full screen");
-  replace(key, notice, key === "windowed" ? enter : h("p", {}, "Please wait for the experimenter."));
+  const enter = h(
+    "button",
+    { onclick: () => document.documentElement.requestFullscreen() },
+    "Switch to full screen",
+  );
+  replace(
+    key,
+    notice,
+    key === "windowed" ? enter : h("p", {}, "Please wait for the experimenter."),
+  );
   enter.focus();
   notice.textContent = await get("notice");
 }
 
 const wake = repeat(
   () => ask("GET", `stage?watching=${Boolean(document.fullscreenElement)}`).catch(() => {}),
-  () => 400);
+  () => 400,
+);
 document.addEventListener("fullscreenchange", wake);

@@ -10,12 +10,22 @@ function scale({ name, text, ends, lowest, highest }) {
     radio.checked = true;
     (next.querySelector("input") ?? next).focus();
   };
-  return h("fieldset", { onkeydown },
+  return h(
+    "fieldset",
+    { onkeydown },
     h("legend", {}, text),
-    h("div", { class: "scale" },
+    h(
+      "div",
+      { class: "scale" },
       h("span", {}, ends[0]),
-      h("span", { class: "points" }, radios.map((radio) => h("label", {}, radio, radio.value))),
-      h("span", {}, ends[1])));
+      h(
+        "span",
+        { class: "points" },
+        radios.map((radio) => h("label", {}, radio, radio.value)),
+      ),
+      h("span", {}, ends[1]),
+    ),
+  );
 }
 
 export function questions(screen, done) {

@@ -41,8 +41,13 @@ function clip({ key, rect }, { main, signal, shown, done }) {
 
 export const SCREENS = {
   instruction: (screen, stage) =>
-    timed(screen, stage, screen.title ? h("h1", {}, screen.title) : "", prose(screen.text),
-      h("button", { onclick: () => stage.done() }, "Continue")),
+    timed(
+      screen,
+      stage,
+      screen.title ? h("h1", {}, screen.title) : "",
+      prose(screen.text),
+      h("button", { onclick: () => stage.done() }, "Continue"),
+    ),
   cross: (screen, stage) => timed(screen, stage, cross()),
   rest: (screen, stage) => timed(screen, stage, cross()), // the server ends it
   grey(screen, stage) {
@@ -50,7 +55,8 @@ export const SCREENS = {
     stage.main.style.background = `rgb(${level} ${level} ${level})`;
     timed(screen, stage, h("div", { class: "dot" }));
   },
-  task: (screen, stage) => timed(screen, stage, prose(screen.text), ACTIVITIES[screen.activity]?.(stage.signal) ?? ""),
+  task: (screen, stage) =>
+    timed(screen, stage, prose(screen.text), ACTIVITIES[screen.activity]?.(stage.signal) ?? ""),
   questions: (screen, stage) => timed(screen, stage, questions(screen, stage.done)),
   clip,
 };

@@ -14,13 +14,19 @@ export function stroop(signal) {
   function next(text) {
     verdict.textContent = text;
     ink = pick(NAMES);
-    word.textContent = pick(NAMES.filter((name) => name !== ink && name.toUpperCase() !== word.textContent)).toUpperCase();
+    word.textContent = pick(
+      NAMES.filter((name) => name !== ink && name.toUpperCase() !== word.textContent),
+    ).toUpperCase();
     word.style.color = INKS[ink];
     clearTimeout(deadline);
     deadline = setTimeout(next, DEADLINE_MS, "Too slow");
   }
 
-  addEventListener("keydown", ({ key }) => NAMES[key - 1] && next(NAMES[key - 1] === ink ? "Right" : "Wrong"), { signal });
+  addEventListener(
+    "keydown",
+    ({ key }) => NAMES[key - 1] && next(NAMES[key - 1] === ink ? "Right" : "Wrong"),
+    { signal },
+  );
   signal.addEventListener("abort", () => clearTimeout(deadline));
   next("Go");
   const keys = h("p", {}, NAMES.map((name, index) => `${index + 1} ${name}`).join("  ·  "));

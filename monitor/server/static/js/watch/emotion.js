@@ -7,21 +7,25 @@ const KINDS = {
   perceived: { title: "◆ Perceived", shape: "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z" },
 };
 const REACH = 92; // from the centre to a value of 1; the field's edge is at 100
-const place = (valence, arousal) => `${(REACH * valence).toFixed(1)},${(-REACH * arousal).toFixed(1)}`;
+const place = (valence, arousal) =>
+  `${(REACH * valence).toFixed(1)},${(-REACH * arousal).toFixed(1)}`;
 
 /** Half the standard deviation of classes worth -1, 0 and 1. */
 const spread = (low, high) => (REACH / 2) * Math.sqrt(Math.max(0, low + high - (high - low) ** 2));
 
 function mark(kind, message, how, trail) {
   const { valence, arousal } = message;
-  return svg("g", { class: `mark ${kind} ${how.classes}` },
+  return svg(
+    "g",
+    { class: `mark ${kind} ${how.classes}` },
     svg("ellipse", {
       transform: `translate(${place(valence, arousal)})`,
       rx: spread(message.p_negative, message.p_positive),
       ry: spread(message.p_low, message.p_high),
     }),
     svg("polyline", { points: trail.map((point) => place(...point)).join(" ") }),
-    svg("path", { d: `M${place(valence, arousal)}${KINDS[kind].shape}` }));
+    svg("path", { d: `M${place(valence, arousal)}${KINDS[kind].shape}` }),
+  );
 }
 
 const field = () => [
@@ -39,13 +43,33 @@ export function showEmotion({ t, latest, trails }) {
     const message = latest[kind];
     const how = standing(message, t - message?.t);
     if (how.known) marks.push(mark(kind, message, how, trails[kind]));
-    return h("div", { class: `${kind} ${how.classes}` },
+    return h(
+      "div",
+      { class: `${kind} ${how.classes}` },
       h("h3", {}, title, message?.trial && `, trial ${message.trial}`),
       h("p", { class: "verdict" }, how.known ? affectText(message) : "Unknown"),
-      h("p", { class: "chips" }, standingChips(how)));
+      h("p", { class: "chips" }, standingChips(how)),
+    );
   });
-  show($("#emotion"), h("h2", {}, "Emotion"), blindCover(),
-    h("div", { class: "plane fill estimate" },
-      svg("svg", { viewBox: "-114 -114 228 228", role: "img", "aria-label": "Valence and arousal" }, field(), marks),
-      h("aside", {}, verdicts, hint("Line: the last 30 s.", h("br"), "Halo: half a standard deviation."))));
+  show(
+    $("#emotion"),
+    h("h2", {}, "Emotion"),
+    blindCover(),
+    h(
+      "div",
+      { class: "plane fill estimate" },
+      svg(
+        "svg",
+        { viewBox: "-114 -114 228 228", role: "img", "aria-label": "Valence and arousal" },
+        field(),
+        marks,
+      ),
+      h(
+        "aside",
+        {},
+        verdicts,
+        hint("Line: the last 30 s.", h("br"), "Halo: half a standard deviation."),
+      ),
+    ),
+  );
 }

@@ -17,9 +17,18 @@ const KEYS = {
 
 addEventListener("keydown", (event) => {
   const { target, key } = event;
-  if ($("#page-watch").hidden || $("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (
+    $("#page-watch").hidden ||
+    $("dialog[open]") ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey
+  )
+    return;
   if (key === "Escape") return target.blur();
-  const taken = target.matches("#note input, select") || (key === " " && target.matches("button, [type=checkbox]"));
+  const taken =
+    target.matches("#note input, select") ||
+    (key === " " && target.matches("button, [type=checkbox]"));
   if (taken || !KEYS[key.toLowerCase()]) return;
   event.preventDefault();
   KEYS[key.toLowerCase()](event);

@@ -5,11 +5,13 @@ const AXIS_PX = 44;
 const colourOf = (element) => getComputedStyle(element).color;
 
 /** Show at least `least` of the scale, so that a calm signal is not blown up into drama. */
-const rangeOf = (least, floor = -Infinity) => (_, min, max) => {
-  const half = (Math.max(max - min, least) / 2) * 1.1;
-  const low = Math.max((min + max) / 2 - half, floor);
-  return min == null ? [null, null] : [low, low + 2 * half];
-};
+const rangeOf =
+  (least, floor = -Infinity) =>
+  (_, min, max) => {
+    const half = (Math.max(max - min, least) / 2) * 1.1;
+    const low = Math.max((min + max) / 2 - half, floor);
+    return min == null ? [null, null] : [low, low + 2 * half];
+  };
 
 export class Lane {
   /** `lines` are uPlot's series. `scale` gives, for a frame, a fixed range or the least one. */
@@ -17,8 +19,18 @@ export class Lane {
     this.header = h("header");
     this.area = h("div", { class: "plot" });
     this.element = h("div", { class: `lane ${className}` }, this.header, this.area);
-    this.plot = new uPlot(this.options(lines, scale, axis), [[], ...lines.map(() => [])], this.area);
-    new ResizeObserver(([{ contentRect: { width, height } }]) => width && this.plot.setSize({ width, height })).observe(this.area);
+    this.plot = new uPlot(
+      this.options(lines, scale, axis),
+      [[], ...lines.map(() => [])],
+      this.area,
+    );
+    new ResizeObserver(
+      ([
+        {
+          contentRect: { width, height },
+        },
+      ]) => width && this.plot.setSize({ width, height }),
+    ).observe(this.area);
   }
 
   options(lines, scale, axis) {
@@ -32,13 +44,31 @@ export class Lane {
       padding: [7, 0, 7, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false, range: () => [this.frame?.from_s ?? 0, this.frame?.to_s ?? 1] }, y: { range } },
-      axes: [{ show: false }, {
-        size: AXIS_PX, space: (_, axis, min, max, heightPx) => Math.max(11, heightPx / 5),
-        font: "10px Inter, sans-serif", stroke: () => colourOf(this.header),
-        ticks: { show: false }, grid: { stroke: "#8882", width: 1 }, ...axis,
-      }],
-      series: [{}, ...lines.map((line) => ({ stroke: () => colourOf(this.area), width: 1.4, points: { show: false }, ...line }))],
+      scales: {
+        x: { time: false, range: () => [this.frame?.from_s ?? 0, this.frame?.to_s ?? 1] },
+        y: { range },
+      },
+      axes: [
+        { show: false },
+        {
+          size: AXIS_PX,
+          space: (_, axis, min, max, heightPx) => Math.max(11, heightPx / 5),
+          font: "10px Inter, sans-serif",
+          stroke: () => colourOf(this.header),
+          ticks: { show: false },
+          grid: { stroke: "#8882", width: 1 },
+          ...axis,
+        },
+      ],
+      series: [
+        {},
+        ...lines.map((line) => ({
+          stroke: () => colourOf(this.area),
+          width: 1.4,
+          points: { show: false },
+          ...line,
+        })),
+      ],
       hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawPeaks()] },
     };
   }
@@ -63,7 +93,8 @@ export class Lane {
     ctx.save();
     ctx.fillStyle = "#8878b01c";
     for (const { kind, t, until_s } of this.frame?.events ?? []) {
-      if (kind === "trial") ctx.fillRect(this.x(t), 0, this.x(until_s) - this.x(t), ctx.canvas.height);
+      if (kind === "trial")
+        ctx.fillRect(this.x(t), 0, this.x(until_s) - this.x(t), ctx.canvas.height);
     }
     ctx.restore();
   }
@@ -73,7 +104,13 @@ export class Lane {
     const size = 3 * devicePixelRatio;
     ctx.save();
     ctx.fillStyle = colourOf(this.area);
-    ctx.fill(new Path2D(this.peaks?.map((t) => `M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`).join("")));
+    ctx.fill(
+      new Path2D(
+        this.peaks
+          ?.map((t) => `M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`)
+          .join(""),
+      ),
+    );
     ctx.restore();
   }
 }

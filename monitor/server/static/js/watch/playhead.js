@@ -26,7 +26,13 @@ export const playhead = {
 
   open(recording, playback) {
     const served = !recording && Boolean(playback);
-    Object.assign(this, { recording, served, t: recording ? 0 : null, playing: !recording, speed: 1 });
+    Object.assign(this, {
+      recording,
+      served,
+      t: recording ? 0 : null,
+      playing: !recording,
+      speed: 1,
+    });
     this.spanS = recording ? Infinity : 120;
   },
 
@@ -34,13 +40,18 @@ export const playhead = {
     const now = performance.now();
     if (this.moving) this.t += (this.speed * (now - this.tickedAt)) / 1000;
     this.tickedAt = now;
-    const asked = { recording: this.recording || null, t: this.t, span_s: Number.isFinite(this.spanS) ? this.spanS : null };
+    const asked = {
+      recording: this.recording || null,
+      t: this.t,
+      span_s: Number.isFinite(this.spanS) ? this.spanS : null,
+    };
     return new URLSearchParams(Object.entries(asked).filter(([, value]) => value !== null));
   },
 
   follow(frame) {
     this.shown = frame;
-    if (frame.playback) Object.assign(this, { playing: frame.playback.playing, speed: frame.playback.speed });
+    if (frame.playback)
+      Object.assign(this, { playing: frame.playback.playing, speed: frame.playback.speed });
     if (!this.moving || this.t < frame.end_s || frame.loading) return;
     if (this.live) Object.assign(this, { t: null, speed: 1 });
     else Object.assign(this, { t: frame.end_s, playing: false });
@@ -54,7 +65,11 @@ export const playhead = {
 
   seek(t) {
     const toPresent = this.live && t >= this.shown.end_s - 1;
-    this.change(toPresent ? { t: null, playing: true } : { t: clamp(t, 0, this.shown.end_s), ...(this.live && { playing: false }) });
+    this.change(
+      toPresent
+        ? { t: null, playing: true }
+        : { t: clamp(t, 0, this.shown.end_s), ...(this.live && { playing: false }) },
+    );
   },
 
   step(share) {
@@ -62,8 +77,13 @@ export const playhead = {
   },
 
   toggle() {
-    if (this.live) this.change(this.playing ? { t: this.shown.t, playing: false } : { t: null, playing: true });
-    else this.change({ playing: !this.playing, ...(!this.playing && this.shown.t >= this.shown.end_s && { t: 0 }) });
+    if (this.live)
+      this.change(this.playing ? { t: this.shown.t, playing: false } : { t: null, playing: true });
+    else
+      this.change({
+        playing: !this.playing,
+        ...(!this.playing && this.shown.t >= this.shown.end_s && { t: 0 }),
+      });
   },
 
   showSpan(spanS) {

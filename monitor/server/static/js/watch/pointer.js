@@ -28,13 +28,18 @@ pointerLayer.onpointermove = (event) => {
   if (pressedAt === null) return;
   const width = Math.abs(shareAt(event) - pressedAt);
   selection.hidden = width * pointerLayer.clientWidth < LEAST_DRAG_PX;
-  Object.assign(selection.style, { left: percent(Math.min(pressedAt, shareAt(event))), width: percent(width) });
+  Object.assign(selection.style, {
+    left: percent(Math.min(pressedAt, shareAt(event))),
+    width: percent(width),
+  });
 };
 
 pointerLayer.onpointerup = (event) => {
   if (pressedAt === null) return;
   const { from_s, to_s } = playhead.shown;
-  const [first, second] = [pressedAt, shareAt(event)].map((share) => from_s + share * (to_s - from_s));
+  const [first, second] = [pressedAt, shareAt(event)].map(
+    (share) => from_s + share * (to_s - from_s),
+  );
   if (!selection.hidden) playhead.showSpan(Math.abs(second - first));
   playhead.seek((first + second) / 2);
 };
@@ -44,7 +49,11 @@ pointerLayer.onlostpointercapture = () => {
   selection.hidden = true;
 };
 
-pointerLayer.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  if (event.deltaY) playhead.zoom(event.deltaY > 0 ? 1.25 : 0.8);
-}, { passive: false });
+pointerLayer.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    if (event.deltaY) playhead.zoom(event.deltaY > 0 ? 1.25 : 0.8);
+  },
+  { passive: false },
+);

@@ -10,16 +10,35 @@ export function standing(message, ageS) {
   const weak = known && (message.evidence === "weak" || weakAxes.length > 0);
   const uncalibrated = known && !message.calibrated;
   const flags = Object.entries({ unknown: !known, stale: known && stale, weak, uncalibrated });
-  const classes = flags.filter(([, is]) => is).map(([name]) => `is-${name}`).join(" ");
-  return { known, stale, weak, weakAxes, uncalibrated, ageS, classes, reason: String(message.reason) };
+  const classes = flags
+    .filter(([, is]) => is)
+    .map(([name]) => `is-${name}`)
+    .join(" ");
+  return {
+    known,
+    stale,
+    weak,
+    weakAxes,
+    uncalibrated,
+    ageS,
+    classes,
+    reason: String(message.reason),
+  };
 }
 
 export function standingChips({ known, reason, stale, ageS, weak, weakAxes, uncalibrated }) {
   if (stale) return chip("stale", `Stale, ${clock(ageS)} old`, "Too old to act on");
-  if (!known) return h("span", { class: "hint" }, reason ? reasonText(reason) : "No recent estimate");
+  if (!known)
+    return h("span", { class: "hint" }, reason ? reasonText(reason) : "No recent estimate");
   return [
-    weak && chip("weak", `Weak ${weakAxes.length === 1 ? weakAxes[0] : "evidence"}`, "On people it had not seen, the model was little better than chance"),
-    uncalibrated && chip("uncalibrated", "Uncalibrated", "No personal baseline or ratings were used"),
+    weak &&
+      chip(
+        "weak",
+        `Weak ${weakAxes.length === 1 ? weakAxes[0] : "evidence"}`,
+        "On people it had not seen, the model was little better than chance",
+      ),
+    uncalibrated &&
+      chip("uncalibrated", "Uncalibrated", "No personal baseline or ratings were used"),
     !weak && !uncalibrated && chip("good", "Calibrated"),
   ];
 }
@@ -29,6 +48,14 @@ export const affectText = (message) => `${message.valence_label}, ${message.arou
 export const blindCover = () => h("p", { class: "empty when-blind" }, "Hidden in blind mode");
 
 export const bar = (name, from, width, text) =>
-  h("div", { class: "bar" }, h("span", {}, name),
-    h("span", { class: "track" }, h("i", { style: { left: percent(from), width: percent(width) } })),
-    h("span", { class: "number" }, text));
+  h(
+    "div",
+    { class: "bar" },
+    h("span", {}, name),
+    h(
+      "span",
+      { class: "track" },
+      h("i", { style: { left: percent(from), width: percent(width) } }),
+    ),
+    h("span", { class: "number" }, text),
+  );

@@ -14,25 +14,51 @@ function driverBar([signal, change]) {
 
 /** The last minutes. The line is solid where the estimate is calibrated and its evidence good. */
 function course([times, all, firm], t) {
-  const line = (values) => values.map((p, i) =>
-    p === null ? "" : `${values[i - 1] == null ? "M" : "L"}${(times[i] - t).toFixed(0)} ${-p}`).join("");
-  const attributes = { viewBox: `${-COURSE_S} -1.05 ${COURSE_S} 1.1`, preserveAspectRatio: "none", role: "img" };
-  return h("div", { class: "course fill", title: "From 0 to 100%. Dashed: uncalibrated, or weak evidence." },
-    svg("svg", { ...attributes, "aria-label": "Stress in the last five minutes" },
+  const line = (values) =>
+    values
+      .map((p, i) =>
+        p === null ? "" : `${values[i - 1] == null ? "M" : "L"}${(times[i] - t).toFixed(0)} ${-p}`,
+      )
+      .join("");
+  const attributes = {
+    viewBox: `${-COURSE_S} -1.05 ${COURSE_S} 1.1`,
+    preserveAspectRatio: "none",
+    role: "img",
+  };
+  return h(
+    "div",
+    { class: "course fill", title: "From 0 to 100%. Dashed: uncalibrated, or weak evidence." },
+    svg(
+      "svg",
+      { ...attributes, "aria-label": "Stress in the last five minutes" },
       svg("path", { class: "half", d: `M${-COURSE_S} -0.5H0` }),
       svg("path", { class: "doubtful", d: line(all) }),
-      svg("path", { d: line(firm) })));
+      svg("path", { d: line(firm) }),
+    ),
+  );
 }
 
 export function showStress({ t, latest: { stress }, drivers, stress_course }) {
   const how = standing(stress, t - stress?.t);
   const bars = how.known ? Object.entries(drivers).map(driverBar) : [];
-  show($("#stress"), h("h2", {}, "Stress"), blindCover(),
-    h("div", { class: `stack fill estimate ${how.classes}` },
-      h("div", { class: "heading" },
+  show(
+    $("#stress"),
+    h("h2", {}, "Stress"),
+    blindCover(),
+    h(
+      "div",
+      { class: `stack fill estimate ${how.classes}` },
+      h(
+        "div",
+        { class: "heading" },
         h("p", { class: "verdict large" }, how.known ? stress.level : "Unknown"),
-        how.known && h("p", { class: "hint number" }, `${Math.round(100 * stress.p_stress)}% probability`)),
+        how.known &&
+          h("p", { class: "hint number" }, `${Math.round(100 * stress.p_stress)}% probability`),
+      ),
       h("p", { class: "chips" }, standingChips(how)),
       course(stress_course, t),
-      bars.length > 0 && h("div", { class: "drivers signed" }, hint("What drove it, in points"), bars)));
+      bars.length > 0 &&
+        h("div", { class: "drivers signed" }, hint("What drove it, in points"), bars),
+    ),
+  );
 }

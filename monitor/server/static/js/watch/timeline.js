@@ -11,19 +11,27 @@ const LEAST_LABEL_PX = 40;
 const MOST_TICKS = 12;
 const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
 
-const stress = new Lane("stress estimate", [{ dash: [4, 4] }, { width: 2 }], () => ({ fixed: [0, 1] }),
-  { splits: () => [0, 0.5, 1], values: () => ["0", "50%", "100%"] });
+const stress = new Lane(
+  "stress estimate",
+  [{ dash: [4, 4] }, { width: 2 }],
+  () => ({ fixed: [0, 1] }),
+  { splits: () => [0, 0.5, 1], values: () => ["0", "50%", "100%"] },
+);
 const eda = new Lane("eda", [{}, { width: 0.8, dash: [2, 3] }], () => ({ least: 0.1 }));
 const pulse = new Lane("pulse", [{}], (frame) => ({ least: showsWave(frame) ? 1e-6 : 20 }));
 const pupil = new Lane("pupil", [{ width: 1.2 }], () => ({ least: 0.2 }));
 const motion = new Lane("motion", [{ fill: "#8883", width: 1 }], () => ({ least: 0.1, floor: 0 }));
-const [events, ruler] = [h("div", { class: "plot" }), h("div", { class: "plot", "aria-hidden": "true" })];
+const [events, ruler] = [
+  h("div", { class: "plot" }),
+  h("div", { class: "plot", "aria-hidden": "true" }),
+];
 
 $("#lanes").append(
   h("div", { class: "lane events" }, h("header", {}, "Trials and notes"), events),
   ...[stress, eda, pulse, pupil, motion].map((lane) => lane.element),
   h("div", { class: "lane ruler" }, h("header"), ruler),
-  pointerLayer);
+  pointerLayer,
+);
 
 let drawn = "";
 addEventListener("resize", () => (drawn = ""));
@@ -33,7 +41,8 @@ export function showTimeline(frame) {
   showValues(frame);
   showPosition(frame);
   // While only the position moves over a finished recording, the traces stay as they are.
-  const view = playhead.live || frame.loading ? "" : [playhead.recording, frame.from_s, frame.to_s].join();
+  const view =
+    playhead.live || frame.loading ? "" : [playhead.recording, frame.from_s, frame.to_s].join();
   if (view && view === drawn) return;
   drawn = view;
   const { traces } = frame;
@@ -47,7 +56,8 @@ export function showTimeline(frame) {
 }
 
 function showValues(frame) {
-  const fresh = (message) => (message && frame.t - message.t <= message.valid_for_s ? message : null);
+  const fresh = (message) =>
+    message && frame.t - message.t <= message.valid_for_s ? message : null;
   const now = fresh(frame.latest.signals);
   const p = fresh(frame.latest.stress)?.p_stress;
   const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
@@ -61,21 +71,34 @@ function showValues(frame) {
 function showEvents({ events: all, from_s, to_s }) {
   const share = (t) => Math.max(0, (t - from_s) / (to_s - from_s));
   const instants = all.filter((event) => event.until_s == null);
-  const nextAfter = new Map(instants.map((event, index) => [event, instants[index + 1]?.t ?? to_s]));
+  const nextAfter = new Map(
+    instants.map((event, index) => [event, instants[index + 1]?.t ?? to_s]),
+  );
   const widthPx = events.clientWidth;
-  show(events, all.map((event) => {
-    const width = share(event.until_s ?? nextAfter.get(event)) - share(event.t);
-    const style = { left: percent(share(event.t)), width: percent(width) };
-    const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * event.label.length);
-    const shape = `${event.until_s == null ? "instant" : "stretch"} ${narrow ? "narrow" : ""}`;
-    return h("span", { class: `${shape} ${event.kind}`, style, title: `${clock(event.t)} ${event.label}` }, event.label);
-  }));
+  show(
+    events,
+    all.map((event) => {
+      const width = share(event.until_s ?? nextAfter.get(event)) - share(event.t);
+      const style = { left: percent(share(event.t)), width: percent(width) };
+      const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * event.label.length);
+      const shape = `${event.until_s == null ? "instant" : "stretch"} ${narrow ? "narrow" : ""}`;
+      return h(
+        "span",
+        { class: `${shape} ${event.kind}`, style, title: `${clock(event.t)} ${event.label}` },
+        event.label,
+      );
+    }),
+  );
 }
 
 function showRuler({ from_s, to_s }) {
   const spanS = to_s - from_s;
   const stepS = TICKS_S.find((each) => spanS / each <= MOST_TICKS) ?? spanS / MOST_TICKS;
   const ticks = [];
-  for (let t = Math.ceil((from_s + spanS / 60) / stepS) * stepS; t < to_s - spanS / 60; t += stepS) ticks.push(t);
-  show(ruler, ticks.map((t) => h("span", { style: { left: percent((t - from_s) / spanS) } }, clock(t))));
+  for (let t = Math.ceil((from_s + spanS / 60) / stepS) * stepS; t < to_s - spanS / 60; t += stepS)
+    ticks.push(t);
+  show(
+    ruler,
+    ticks.map((t) => h("span", { style: { left: percent((t - from_s) / spanS) } }, clock(t))),
+  );
 }

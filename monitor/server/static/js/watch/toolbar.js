@@ -13,13 +13,24 @@ export function showToolbar(frame) {
   seek.max = frame.end_s;
   if (!seek.matches(":active")) seek.value = playhead.t ?? frame.t;
   seek.ariaValueText = clock(frame.t);
-  show($("#clock"), playhead.live && playhead.playing ? `Live ${clock(frame.t)}` : `${clock(frame.t)} of ${clock(frame.end_s)}`,
-    frame.loading && " (reading…)");
+  show(
+    $("#clock"),
+    playhead.live && playhead.playing
+      ? `Live ${clock(frame.t)}`
+      : `${clock(frame.t)} of ${clock(frame.end_s)}`,
+    frame.loading && " (reading…)",
+  );
   $("#speed").hidden = playhead.live;
   if (document.activeElement !== $("#speed")) $("#speed").value = playhead.speed;
   $("#note").hidden = !playhead.live;
-  show($("#spans"), Object.entries(SPANS).map(([label, spanS]) => button(label, label, () => playhead.showSpan(spanS))));
-  for (const each of $("#spans").children) each.ariaPressed = SPANS[each.textContent] === playhead.spanS;
+  show(
+    $("#spans"),
+    Object.entries(SPANS).map(([label, spanS]) =>
+      button(label, label, () => playhead.showSpan(spanS)),
+    ),
+  );
+  for (const each of $("#spans").children)
+    each.ariaPressed = SPANS[each.textContent] === playhead.spanS;
 }
 
 export async function addNote(text) {
