@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -14,6 +17,7 @@ from monitor.errors import MonitorError
 if TYPE_CHECKING:
     from monitor.settings.study import Study
     from monitor.study.batch import Visit
+    from monitor.study.records import Labels, Record
 
 Result = TypeVar("Result")
 
@@ -29,6 +33,15 @@ JobsOption = Annotated[
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
 ]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")]
+RatingsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--ratings", "--phases", metavar="FILE", help="A table of ratings or phases."),
+]
+TraitsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of personality scores.")
+]
+PROGRESS_EVERY_S = 5.0  # in a log, where no bar can be drawn
 
 
 def parse_baseline(text: str | None) -> tuple[float, float] | None:
@@ -43,11 +56,17 @@ def parse_baseline(text: str | None) -> tuple[float, float] | None:
     return start, end
 
 
-def find_visits(paths: Sequence[Path], study: Study) -> list[Visit]:
+def find_visits(paths: Sequence[Path], study: Study, jobs: int | None = None) -> list[Visit]:
     from monitor.sources.files import group_visits
-    from monitor.study.batch import name_visits
+    from monitor.study.batch import map_files, name_visits
 
-    return name_visits(group_visits(paths, study))
+    return name_visits(group_visits(paths, study, partial(map_files, jobs)))
+
+
+def settings(study_file: Path | None, data_dir: Path | None) -> Study:
+    from monitor.settings.study import load_study
+
+    return load_study(study_file).overridden(data_dir=data_dir and data_dir.resolve())
 
 
 class Batch:
@@ -58,10 +77,13 @@ class Batch:
         self.failed: list[str] = []
 
     def run(self, job: Callable[[Visit], Result], what: str) -> Iterator[tuple[Visit, Result]]:
+        """Over the visits that have not failed yet."""
         from monitor.study.batch import run_batch
 
-        finished = run_batch(job, self._visits, self._jobs, self._scheduler)
-        for visit, result, error in progress(finished, what, len(self._visits)):
+        visits = [visit for visit in self._visits if visit.name not in self.failed]
+        finished = progress(run_batch(job, visits, self._jobs, self._scheduler), what, len(visits))
+        told_s = time.monotonic()
+        for count, (visit, result, error) in enumerate(finished, start=1):
             if result is not None:
                 yield visit, result
             elif len(self._visits) == 1:
@@ -69,6 +91,27 @@ class Batch:
             else:
                 self.failed.append(visit.name)
                 tell(f"{visit.name} failed: {error}")
+            if time.monotonic() - told_s > PROGRESS_EVERY_S and not sys.stderr.isatty():
+                tell(f"{what}: {count} of {len(visits)} recordings.")
+                told_s = time.monotonic()
+
+    def records(
+        self, study: Study, baseline: str | None, labels: Labels, out: Path
+    ) -> list[Record]:
+        """Replay what `out` has not kept from an earlier run, and join it with the tables."""
+        from monitor.study.export import CACHE
+        from monitor.study.observation import ObserveJob
+
+        job = ObserveJob(study, parse_baseline(baseline), out.resolve() / CACHE)
+        observations = [seen for _, seen in self.run(job, "Replaying")]
+        for seen in observations:
+            for note in seen.facts.notes:
+                tell(f"{seen.visit.name}: {note}")
+        if skipped := sum(seen.skipped for seen in observations):
+            tell(f"Skipped {skipped} recordings that were replayed before and have not changed.")
+        if not observations:
+            self.raise_if_any_failed()
+        return labels.join(observations)
 
     def raise_if_any_failed(self) -> None:
         if self.failed:

@@ -54,7 +54,7 @@ def command(
         server__port=port,
     )
     rest = batch.parse_baseline(baseline)
-    visits = batch.find_visits(paths, study)
+    visits = batch.find_visits(paths, study, jobs)
     if len(visits) > 1 and (serve or video):
         raise MonitorError(f"--serve and --video take one visit, and these are {len(visits)}.")
     if serve:

@@ -1,27 +1,24 @@
 """Run one job over many recordings, on every core or on a Dask cluster, and past any bad file."""
 
-import hashlib
-import json
 import os
 import re
 import signal
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from monitor import __version__
 from monitor.errors import MonitorError
-from monitor.settings.study import Study
-from monitor.storage.bundles import bundle_folders, read_card
 
 Result = TypeVar("Result")
-DONE_FILE = ".done.json"
 CONNECT_S = 10
+FIRST_WORKER_S = 60
 AHEAD_PER_WORKER = 4  # so that finished results do not pile up behind a slow one
+FEW_FILES = 4  # are read sooner than processes start
+_KILLED = "its worker process was killed, perhaps for lack of memory"
 
 
 class Visit(NamedTuple):
@@ -69,43 +66,88 @@ def run_batch(
     """In the visits' order. `job` must pickle, and a cluster's workers must see the same files."""
     guarded = partial(_guarded, job)
     workers = min(jobs or cores(), len(visits))
-    if workers <= 1 and not scheduler:
+    if scheduler:
+        yield from _on_cluster(guarded, visits, scheduler)
+    elif workers <= 1:
         yield from map(guarded, visits)
-        return
-    with ExitStack() as stack:
-        if scheduler:
-            pool, ahead = _cluster(scheduler, stack), len(visits)
-        else:
-            # Ctrl+C is for the parent alone, which then cancels what has not begun.
-            pool = ProcessPoolExecutor(workers, initializer=_ignore_interrupts)
-            ahead = workers * AHEAD_PER_WORKER
-            stack.callback(pool.shutdown, cancel_futures=True)
-        futures = {i: pool.submit(guarded, visit) for i, visit in enumerate(visits[:ahead])}
-        for i, visit in enumerate(visits):
+    else:
+        while visits := visits[(yield from _on_pool(guarded, visits, workers)) :]:
+            # A worker died. Only a visit that also kills a process of its own is to blame.
+            if not (yield from _on_pool(guarded, visits[:1], 1)):
+                yield Finished(visits[0], None, _KILLED)
+            visits = visits[1:]
+
+
+def map_files(
+    jobs: int | None, read: Callable[[Path], Result], files: Sequence[Path]
+) -> list[Result]:
+    """For the first look at a batch's files, which would otherwise leave all cores but one idle."""
+    if (workers := min(jobs or cores(), len(files) // FEW_FILES)) <= 1:
+        return list(map(read, files))
+    try:
+        with _pool(workers) as pool:
+            return list(pool.map(read, files))
+    except BrokenExecutor:
+        raise MonitorError(f"A file could not be read: {_KILLED}. Try --jobs 1.") from None
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Ctrl+C is for the parent alone, which then cancels what has not begun."""
+    pool = ProcessPoolExecutor(
+        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_pool(
+    job: Callable[[Visit], Finished[Result]], visits: Sequence[Visit], workers: int
+) -> Generator[Finished[Result], None, int]:
+    """Gives the number of visits that finished before a worker died, if one did."""
+    with _pool(workers) as pool:
+        futures, sent = {}, 0
+        for done in range(len(visits)):
             try:
-                if i + ahead < len(visits):
-                    futures[i + ahead] = pool.submit(guarded, visits[i + ahead])
-                finished = futures.pop(i).result()
+                while sent < min(done + workers * AHEAD_PER_WORKER, len(visits)):
+                    futures[sent] = pool.submit(job, visits[sent])
+                    sent += 1
+                finished = futures.pop(done).result()
             except BrokenExecutor:
-                raise MonitorError(
-                    f"A worker was killed, perhaps for lack of memory, at or near {visit.name}. "
-                    "Run the command again with --jobs 1; finished work is kept."
-                ) from None
+                return done
             yield finished
+    return len(visits)
 
 
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _cluster(scheduler: str, stack: ExitStack) -> Executor:
-    from distributed import Client
+def _on_cluster(
+    job: Callable[[Visit], Finished[Result]], visits: Sequence[Visit], scheduler: str
+) -> Iterator[Finished[Result]]:
+    """The scheduler gives a lost worker's visits to the others."""
+    from distributed import Client, KilledWorker
 
     try:
-        client = stack.enter_context(Client(scheduler, timeout=CONNECT_S))
+        client = Client(scheduler, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError):
         raise MonitorError(f"No Dask scheduler answers at {scheduler}.") from None
-    return client.get_executor(pure=False)
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=FIRST_WORKER_S)
+        except TimeoutError:
+            raise MonitorError(f"The Dask scheduler at {scheduler} has no workers.") from None
+        futures = [client.submit(partial(job, visit), pure=False) for visit in visits]
+        for visit in visits:
+            try:
+                finished = futures.pop(0).result()
+            except KilledWorker:
+                finished = Finished(visit, None, _KILLED)
+            except Exception as error:  # the job's own faults come back as results
+                raise MonitorError(
+                    f"The cluster at {scheduler} failed with {type(error).__name__}: {error}. "
+                    "Its scheduler and workers need this version of affect-monitor."
+                ) from None
+            yield finished
 
 
 def _guarded(job: Callable[[Visit], Result], visit: Visit) -> Finished[Result]:
@@ -115,44 +157,3 @@ def _guarded(job: Callable[[Visit], Result], visit: Visit) -> Finished[Result]:
         return Finished(visit, None, str(error))
     except Exception as error:  # our own fault, but it must not cost the other recordings
         return Finished(visit, None, f"an unexpected {type(error).__name__}: {error}")
-
-
-def once(
-    folder: Path, visit: Visit, study: Study, options: Any, work: Callable[[], Result]
-) -> tuple[Result, bool]:
-    """Do `work`, which fills `folder` and gives JSON, unless nothing it depends on has changed.
-
-    Also says whether it was skipped.
-    """
-    key, record = _fingerprint(visit, study, options), folder / DONE_FILE
-    try:
-        done = json.loads(record.read_bytes())
-        if done["key"] == key and done["files"].items() <= _listing([folder]).items():
-            return done["result"], True
-    except (OSError, ValueError, KeyError, TypeError):
-        pass
-    record.unlink(missing_ok=True)
-    result = work()
-    done = {"key": key, "files": _listing([folder]), "result": result}
-    record.write_text(json.dumps(done), encoding="utf-8")
-    return result, False
-
-
-def _listing(paths: Sequence[Path]) -> dict[str, str]:
-    files = (
-        file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])
-    )
-    stats = ((file, file.stat()) for file in files if file.is_file() and file.name != DONE_FILE)
-    return {file.name: f"{stat.st_size} {stat.st_mtime_ns}" for file, stat in stats}
-
-
-def _fingerprint(visit: Visit, study: Study, options: Any) -> str:
-    inputs = [*visit.paths, *filter(None, [study.stimuli.folder])]
-    facts = (
-        __version__,
-        [(str(path), _listing([path])) for path in inputs],
-        study.model_dump_json(),
-        [read_card(folder).sha256 for folder in bundle_folders(study)],
-        options,
-    )
-    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from monitor.messages import Message, encode
 from monitor.runtime.replay import STEP_S, Video, open_replay
 from monitor.settings.study import Study
-from monitor.study.batch import Visit, once
+from monitor.study.batch import Visit
+from monitor.study.finished import fingerprint, once
 from monitor.study.replay_tables import write_tables
 from monitor.study.summary import Summary
 
@@ -35,9 +36,8 @@ class ReplayJob:
         """For one of many: its tables get a folder, and its messages the field `recording`."""
         out = self.out / visit.name if self.out else None
         if out and not self.as_json:
-            done, skipped = once(
-                out, visit, self.study, self.baseline, lambda: self.run(visit, out)
-            )
+            key = fingerprint(visit, self.study, "replay", self.baseline)
+            done, skipped = once(out, key, lambda: self.run(visit, out))
             return Replayed(*done, skipped=skipped)
         lines: list[bytes] = []
         notes, summary = self.run(visit, out, lines.append, {"recording": visit.name})

@@ -26,14 +26,16 @@ def _ordered(columns: list[str]) -> list[str]:
 class _EventTable:
     def __init__(self, name: str, replay: Replay) -> None:
         rings = replay.engine.rings
-        # A tracker's own events stand in where it sends no raw gaze.
-        own = "gaze" not in replay.roles and f"tracker_{name}" in rings
-        self._ring: Ring = rings[f"tracker_{name}" if own else name]
+        # A device's own events stand in where it sends no raw signal.
+        raw, own = ("bvp", "device_beats") if name == "beats" else ("gaze", f"tracker_{name}")
+        self._ring: Ring = rings[own if raw not in replay.roles and own in rings else name]
         hidden = {"at", "t"} if "start_s" in self._ring.columns else {"at"}
         self.columns = _ordered([c for c in self._ring.columns if c not in hidden])
-        self._constants: dict[str, bool] = {}
+        self._constants: dict[str, bool | str] = {}
         if any("_deg" in column for column in self.columns):
             self._constants["screen_assumed"] = replay.study.screen.assumed
+        if replay.source == "simulated":
+            self._constants["source"] = replay.source
         self.columns += self._constants
         self._seen = 0
 

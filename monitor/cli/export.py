@@ -1,0 +1,43 @@
+"""`export`"""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli import batch
+from monitor.cli.common import DataDirOption, StudyOption, tell
+
+
+def command(
+    paths: batch.PathsArgument,
+    out: batch.OutOption,
+    ratings: batch.RatingsOption = None,
+    traits: batch.TraitsOption = None,
+    baseline: batch.BaselineOption = None,
+    parquet: Annotated[bool, typer.Option("--parquet", help="Also write Parquet.")] = False,
+    bids: Annotated[bool, typer.Option(help="Write the raw signals as BIDS, in DIR/bids.")] = True,
+    jobs: batch.JobsOption = None,
+    scheduler: batch.SchedulerOption = None,
+    data_dir: DataDirOption = None,
+    study_file: StudyOption = None,
+) -> None:
+    """Write tidy tables of trials and windows, their dictionary, and BIDS files."""
+    from monitor.study.bids import prepare
+    from monitor.study.export import FACE_NOTICE, write_tables
+    from monitor.study.records import Labels
+
+    if parquet:
+        import pyarrow  # noqa: F401  (its absence should show before the replay, not after)
+
+    study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
+    work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
+    records = work.records(study, baseline, labels, out)
+    rows = write_tables(records, out, parquet)
+    if bids:
+        list(work.run(prepare(records, out.resolve() / "bids", study), "Writing BIDS"))
+    tell(f"Wrote {out}, with {', '.join(f'{name} {count}' for name, count in rows.items())}.")
+    if simulated := sum(record.simulated for record in records):
+        tell(f"{simulated} of the recordings are simulated; the column `source` marks their rows.")
+    if any(record.has_face for record in records):
+        tell(FACE_NOTICE)
+    work.raise_if_any_failed()

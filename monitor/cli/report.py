@@ -1,0 +1,25 @@
+"""`report`"""
+
+from monitor.cli import batch
+from monitor.cli.common import DataDirOption, StudyOption, tell
+
+
+def command(
+    paths: batch.PathsArgument,
+    out: batch.OutOption,
+    ratings: batch.RatingsOption = None,
+    baseline: batch.BaselineOption = None,
+    jobs: batch.JobsOption = None,
+    scheduler: batch.SchedulerOption = None,
+    data_dir: DataDirOption = None,
+    study_file: StudyOption = None,
+) -> None:
+    """Write an HTML report of a recording, or of a study."""
+    from monitor.study.records import Labels
+    from monitor.study.report import write_reports
+
+    study, labels = batch.settings(study_file, data_dir), Labels(ratings or ())
+    work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
+    records = work.records(study, baseline, labels, out)
+    tell(f"Wrote {write_reports(records, out, work.failed)}.")
+    work.raise_if_any_failed()
