@@ -119,7 +119,7 @@ class XdfFile:
         chunks = page.piece or read_heads(data, page.chunks[id].astype(np.int64)).samples
         size = int((chunks.ends - chunks.starts).sum())
         # Mapping a page costs more than decoding a stream that fills little of it.
-        keep = thin_only and size < min(page.size * THIN_SHARE, self._spare_bytes)
+        keep = size < min(page.size * THIN_SHARE, self._spare_bytes)
         stamps, values, sound = decode(
             data, chunks, self._infos[id], previous_s, with_values=keep or not thin_only
         )
