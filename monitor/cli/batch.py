@@ -99,9 +99,11 @@ class Batch:
         self, study: Study, baseline: str | None, labels: Labels, out: Path
     ) -> list[Record]:
         """Replay what `out` has not kept from an earlier run, and join it with the tables."""
+        from monitor.study.csv_file import private_folder
         from monitor.study.export import CACHE
         from monitor.study.observation import ObserveJob
 
+        private_folder(out)
         job = ObserveJob(study, parse_baseline(baseline), out.resolve() / CACHE)
         observations = [seen for _, seen in self.run(job, "Replaying")]
         for seen in observations:

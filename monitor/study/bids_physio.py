@@ -56,8 +56,8 @@ def write_physio(visit: Visit, study: Study, stem: Path) -> Iterator[Path]:
             label = _LAYOUTS[role][0] + (f"part{number}" if number > 1 else "")
             name = f"{stem}_recording-{label}_physio"
             rate_hz, rows = on_grid(run_t)
-            sidecar = {"SamplingFrequency": rate_hz, "StartTime": round(float(run_t[0]), 6)}
-            sidecar |= about | _columns(role, run)
+            timing = {"SamplingFrequency": rate_hz, "StartTime": round(float(run_t[0]), 6)}
+            sidecar = {**timing, **about, **_columns(role, run)}
             yield write_text(Path(f"{name}.json"), json.dumps(sidecar, indent=2) + "\n")
             kept = run[:, : len(_LAYOUTS[role][1])]
             yield _write_rows(Path(f"{name}.tsv.gz"), run_t, kept, rate_hz, rows)

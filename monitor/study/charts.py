@@ -54,7 +54,9 @@ def number(value: float, decimals: int, sign: str = "") -> str:
 
 def percent(share: float) -> str:
     """Only all is 100%, and only none is 0%."""
-    return f"{np.clip(share, 0.01, 0.99) if 0 < share < 1 else share:.0%}" if share >= 0 else "–"
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}" if share >= 0 else "–"
 
 
 def clock(seconds: float) -> str:

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 SCRATCH_PATTERN = ".*.part"
 # A spreadsheet set to another separator also starts a cell after a semicolon, tab or line break.
-_FORMULA = re.compile(r'(^|[;\t\n])(?=[ "]*[=+@-])|^(?=[\t\n])')
+_FORMULA = re.compile(r'^(?=[\t\n])|(^|[;\t\n])(?=[ "]*[=+@-])')
 
 
 def cell(value: Any) -> Any:

@@ -32,6 +32,12 @@ def describe(name: str) -> tuple[str, str]:
     return unit, text.format(statistic=statistic)
 
 
+def is_ours(name: str) -> bool:
+    """Stricter than `describe`, whose patterns would also fit a lab's `sleep_quality`."""
+    estimate = name.startswith(("felt_", "perceived_")) and bool(describe(name)[1])
+    return estimate or name in GROUP_OF or name in _patterns()
+
+
 def is_face_data(name: str) -> bool:
     return SENSOR_OF.get(name) == "face"
 

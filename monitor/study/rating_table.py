@@ -144,7 +144,7 @@ class RatingTable:
                 name = "" if row.cells.get("trial") else row.cells.get("phase", "")
                 return None if zero is None else Phase(start - zero, end - zero, name)
         for column in ("trial", "phase"):
-            if name := row.cells.get(column):
+            if name := row.cells.get(column, ""):
                 fits = named.get((column, marked.key(name)), [])
                 if len(fits) > 1:
                     twice = f'the recording has the {column} "{name}" {len(fits)} times'

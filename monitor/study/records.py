@@ -22,7 +22,7 @@ from monitor.study.trait_table import read_traits
 TABLES = ("recordings", "trials", "windows", "phases", "ratings")
 EDGE_S = 0.002  # a stretch has its markers' own times, up to rounding
 PRACTICE = "practice"  # how the participant's page begins such a trial's name
-_COLUMN_OF = {"stress": "stressor"}  # beside `stress_rating`, the bare word would mislead
+COLUMN_OF = {"stress": "stressor"}  # beside `stress_rating`, the bare word would mislead
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +132,9 @@ def _overlap(one: Phase, other: Phase) -> bool:
 
 
 def _within(stretch: Phase, facts: Facts) -> Phase:
-    start_s, end_s = max(stretch.start_s, 0.0), min(stretch.end_s, facts.duration_s)
+    """Cut to the recording, unless it lies wholly outside."""
+    start_s = max(stretch.start_s, 0.0) if stretch.end_s > 0 else stretch.start_s
+    end_s = min(stretch.end_s, max(facts.duration_s, start_s))
     return replace(stretch, start_s=round(start_s, 3), end_s=round(end_s, 3))
 
 
@@ -143,7 +145,7 @@ def _phases(facts: Facts, given: Sequence[Phase]) -> list[Phase]:
     ]
     phases += [r for r in marked.rests(facts.markers) if not any(_overlap(r, p) for p in phases)]
     unique = {(p.start_s, p.end_s, p.name): _within(p, facts) for p in phases}
-    return [phase for _, phase in sorted(unique.items()) if phase.start_s < phase.end_s]
+    return [phase for _, phase in sorted(unique.items()) if max(phase.start_s, 0) < phase.end_s]
 
 
 def _rated(facts: Facts, given: Sequence[Phase]) -> list[Phase]:
@@ -160,7 +162,7 @@ def _rated(facts: Facts, given: Sequence[Phase]) -> list[Phase]:
     )
     found: dict[tuple[float, float], dict[str, float]] = {}
     for stretch in (_within(one, facts) for one in (*kept, *given) if one.labels):
-        labels = {_COLUMN_OF.get(label, label): x for label, x in stretch.labels.items()}
+        labels = {COLUMN_OF.get(label, label): x for label, x in stretch.labels.items()}
         found.setdefault((stretch.start_s, stretch.end_s), {}).update(labels)
     return [Phase(*edges_s, labels=found[edges_s]) for edges_s in sorted(found)]
 

@@ -37,8 +37,8 @@ class ReplayJob:
         out = self.out / visit.name if self.out else None
         if out and not self.as_json:
             key = fingerprint(visit, self.study, "replay", self.baseline)
-            done, skipped = once(out, key, lambda: self.run(visit, out))
-            return Replayed(*done, skipped=skipped)
+            (notes, summary), skipped = once(out, key, lambda: self.run(visit, out))
+            return Replayed(notes, summary, skipped=skipped)
         lines: list[bytes] = []
         notes, summary = self.run(visit, out, lines.append, {"recording": visit.name})
         return Replayed(notes, summary, b"".join(lines))

@@ -11,6 +11,7 @@ import numpy as np
 from monitor.cards import Card
 from monitor.storage.exports import note_export
 from monitor.study import report_phases, report_timeline, statistics, table
+from monitor.study.agreement import estimate_of
 from monitor.study.charts import clock, number, percent
 from monitor.study.csv_file import private_folder, write_text
 from monitor.study.export import note_written
@@ -140,8 +141,8 @@ def _rating_findings(records: Sequence[Record]) -> Iterator[str]:
         rows = pooled(records, name)
         rows = table.where(rows, table.numbers(rows, "practice") != 1)
         for rating in ratings_in(rows):
-            stress = rating.column in ("stress_rating", "self_report")
-            estimate = table.numbers(rows, STRESS.column if stress else f"{rating.column}_estimate")
+            stress = estimate_of(rating.column) == STRESS.column
+            estimate = table.numbers(rows, estimate_of(rating.column))
             if found := statistics.within_correlation(
                 rows[rating.column], estimate, rows["person"]
             ):
@@ -180,7 +181,7 @@ def _cautions(records: Sequence[Record]) -> Iterator[str]:
     if weak:
         yield (
             f"For {listed(weak)}, a model that was used has weak evidence: on people it had not "
-            "seen, it did not clearly beat chance. Its scores are under Models."
+            "seen, it beat chance by little or nothing. Its scores are under Models."
         )
 
 
@@ -225,8 +226,8 @@ def _model(card: Card) -> Html:
 
 
 def _closing(records: Sequence[Record]) -> Content:
-    cards = cards_of(records)
-    lead = "How well each did when it was made. These scores are not from the present data."
+    cards = sorted(cards_of(records), key=lambda card: card.kind != "stress")
+    lead = "How well each did when it was made. They were not scored anew for this report."
     return (
         section("Methods", "", tag("p.methods", methods(records))),
         section("Models", lead, map(_model, cards)) if cards else "",

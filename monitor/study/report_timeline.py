@@ -136,7 +136,7 @@ def quality(record: Record) -> Html:
     grades = [("grade2", "mostly usable"), ("grade1", "partly"), ("grade0", "mostly lost")]
     return section(
         "Signal quality",
-        "The seconds in which each signal gave a value. Lost stretches are never filled in.",
+        "The seconds in which each signal gave a value.",
         strips,
         _lane("", "", charts.time_axis(_time(record))),
         charts.legend(grades),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from monitor.streams import Floats
+from monitor.streams import Floats, Ints
 from monitor.study import table
 from monitor.study.marked import key
 from monitor.study.table import Column, Table
@@ -141,13 +141,13 @@ def contrasts(phases: Table, measure: str) -> list[Contrast]:
     return found
 
 
-def smoothed(values: Floats, at: Floats) -> Floats:
+def smoothed(values: Floats, at: Ints) -> Floats:
     """A quadratic Savitzky-Golay filter over 30% of `values`, read at the indices `at`.
 
     Unlike scipy's it passes over gaps, and gives NaN where they take up half its span.
     """
     span = min(max(int(SMOOTHED_SHARE * len(values)) | 1, FEWEST_SMOOTHED), len(values))
-    first = np.clip(np.rint(at).astype(int) - span // 2, 0, len(values) - span)
+    first = np.clip(at - span // 2, 0, len(values) - span)
     index = first[:, None] + np.arange(span)
     known = np.isfinite(values[index])
     offsets = (index - at[:, None]) / span
@@ -161,7 +161,9 @@ def smoothed(values: Floats, at: Floats) -> Floats:
 def task_curve(values: Floats) -> Floats:
     """The stress paper's curve: smoothed, scaled to 0..1, and stretched to a fixed length."""
     if len(values) >= FEWEST_SMOOTHED:
-        curve = smoothed(values, np.linspace(0, len(values) - 1, CURVE_POINTS))
+        places = np.linspace(0, len(values) - 1, CURVE_POINTS)
+        nearest = np.unique(np.rint(places).astype(np.int64))
+        curve = np.interp(places, nearest, smoothed(values, nearest))
         if varies(known := curve[np.isfinite(curve)]):
             return (curve - known.min()) / np.ptp(known)
     return np.full(CURVE_POINTS, np.nan)

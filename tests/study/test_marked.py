@@ -1,5 +1,5 @@
 from monitor.markers import Marker
-from monitor.study.marked import rated, trials
+from monitor.study.marked import rated, trials, workloads
 
 
 def at(t, event, **fields):
@@ -43,3 +43,14 @@ def test_a_trials_rating_may_come_after_later_trials():
 def test_unnamed_trials_are_numbered_and_an_unfinished_one_is_left_out():
     markers = [at(1, "trial_start", emotion="Joy"), at(3, "trial_end"), at(5, "trial_start")]
     assert [(trial.name, trial.stimulus) for trial in trials(markers)] == [("1", "happy")]
+
+
+def test_a_rating_of_an_unfinished_trial_does_not_pass_to_the_one_before():
+    markers = at(1, "trial_start"), at(3, "trial_end"), at(5, "trial_start")
+    assert stretches(*markers, at(7, "rating", felt_arousal=9)) == []
+
+
+def test_a_workload_form_is_about_the_last_task_even_in_the_pause_after_it():
+    markers = [at(0, "phase", name="talk"), at(200, "phase", name="pause")]
+    (found,) = workloads([*markers, at(290, "rating", tlx={"Mental demand": 14, "other": 1})])
+    assert (found.start_s, found.end_s, found.labels) == (0, 200, {"tlx_mental": 14})

@@ -4,6 +4,7 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.markers import Marker
+from monitor.study.marked import Phase
 from monitor.study.rating_table import RatingTable
 
 MARKERS = [
@@ -65,3 +66,32 @@ def test_a_person_with_two_recordings_needs_the_recording_named(tmp_path):
         read(tmp_path, CLEAN, both)
     found = read(tmp_path, "participant,recording,phase,stress\nP1,b,stroop,4", both)
     assert found == [(10, 90, {"stress_rating": 4})]
+
+
+BY_CLOCK = (
+    "subject,recording,start_unix,end_unix,phase,stress,self_report\n"
+    "S1,raw/S1,1000,1100,talk,1,7\nS10,raw/S10,1000,1100,rest,0,\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "unix_at_zero", "person"),
+    [
+        ("/lab/raw/S1", 990, "S1"),
+        ("/lab/copy-of-s1.zip", 990, "S1"),
+        ("/lab/raw/S10", 990, "S10"),
+        ("/lab/cycling/S1", 5000, None),
+        ("/lab/raw/S2", 990, None),
+        ("/lab/raw/S1", None, None),
+    ],
+)
+def test_other_peoples_files_are_known_by_both_name_and_clock(tmp_path, path, unix_at_zero, person):
+    (tmp_path / "labels.csv").write_text(BY_CLOCK)
+    table = RatingTable(tmp_path / "labels.csv")
+    found = table.rated(Path(path), None, [], unix_at_zero, 600)
+    assert table.person_in(Path(path)) == person
+    expected = {
+        "S1": [Phase(10, 110, "talk", {"stress": 1, "self_report": 7})],
+        "S10": [Phase(10, 110, "rest", {"stress": 0})],
+    }
+    assert found == expected.get(person, [])

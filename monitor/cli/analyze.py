@@ -1,0 +1,54 @@
+"""`analyze`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import batch
+from monitor.cli.common import DataDirOption, StudyOption, printable
+from monitor.errors import MonitorError
+
+
+def command(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Recordings, folders, or tables of rated trials."),
+    ],
+    out: batch.OutOption,
+    ratings: batch.RatingsOption = None,
+    traits: batch.TraitsOption = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help="What a table among the paths calls a column."),
+    ] = None,
+    baseline: batch.BaselineOption = None,
+    jobs: batch.JobsOption = None,
+    scheduler: batch.SchedulerOption = None,
+    data_dir: DataDirOption = None,
+    study_file: StudyOption = None,
+) -> None:
+    """Correlations, mixed models, agreement, reliability, action units and change points."""
+    from monitor.study.analysis import analyze
+    from monitor.study.rated_rows import is_table, read_rated_rows
+    from monitor.study.records import Labels
+
+    study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
+    tables = list(dict.fromkeys(filter(is_table, paths)))
+    recordings = [path for path in paths if path not in tables]
+    if (ratings and not recordings) or (column and not tables):
+        raise MonitorError("--ratings is for recordings, and --column for a table among the paths.")
+    given = [read_rated_rows(path, _renamed(column or []), labels) for path in tables]
+    work = batch.Batch(batch.find_visits(recordings, study, jobs), jobs, scheduler)
+    records = work.records(study, baseline, labels, out) if recordings else []
+    print(printable(analyze(records, given, out)), end="")
+    work.raise_if_any_failed()
+
+
+def _renamed(options: list[str]) -> dict[str, str]:
+    from monitor.sources.tables import fold
+
+    pairs = [option.partition("=") for option in options]
+    if not all(ours and theirs for ours, _, theirs in pairs):
+        raise MonitorError("--column takes OURS=THEIRS, as in stimulus=song_id.")
+    return {fold(theirs): fold(ours) for ours, _, theirs in pairs}
