@@ -5,27 +5,36 @@ python -m benchmarks.faces DATASETS/face
 
 import sys
 import tempfile
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from monitor.features.face import GROUPS, Face
+from monitor.features.sensor import Features
+from monitor.features.windows import Windows
 from monitor.messages import Message
 from monitor.runtime.replay import Replay
 from monitor.settings.study import Study
 from monitor.signals.face import EXPRESSIONS, PROBABILITIES
+from monitor.vision.frames import VideoFile
 from monitor.vision.video import video_recording
 
 RATE_HZ = 10
 SHOWN_S = 1.2  # each portrait; the last message then rests on it alone
 
 
+def likeliest(scores: Mapping[str, np.ndarray]) -> list[str]:
+    return [EXPRESSIONS[i] for i in np.argmax([scores[name] for name in PROBABILITIES], axis=0)]
+
+
 def replayed(video: Path, study: Study) -> tuple[list[Message], list[str]]:
     """The messages, and the net's own label for each analysed frame."""
     outcome = Replay(video_recording(video, study), study).collect(["face"])
-    scores = np.column_stack([outcome.rings["face"][name] for name in PROBABILITIES])
     messages = [message for message in outcome.messages if message["kind"] == "expression"]
-    return messages, [EXPRESSIONS[best] for best in scores.argmax(axis=1)]
+    return messages, likeliest(outcome.rings["face"])
 
 
 def portrait_labels(portrait: Path, study: Study, scratch: Path) -> tuple[str, str]:
@@ -60,14 +69,25 @@ def london(folder: Path, study: Study) -> None:
         print("  {:<44}{:>8.1%}{:>11.1%}".format(title, *rows.mean(axis=0)))
 
 
+def corrected_frames(clip: Path, study: Study) -> list[str]:
+    """What a message would say just after each of the clip's frames."""
+    face = Face()
+    for block in video_recording(clip, study).tracks[0].blocks():
+        face.push("face", block.stamps, block.values)
+    ends = np.array(list(VideoFile(clip).times())) + 0.001
+    return likeliest(Features(face, GROUPS, Windows.ending(ends, 0.5)))
+
+
 def grid(folder: Path, study: Study) -> None:
     every_frame = study.overridden(camera__rate_hz=60)
     clips = sorted(folder.glob("*.mpg"))
-    messages = [message["label"] for clip in clips for message in replayed(clip, study)[0]]
-    frames = [label for clip in clips for label in replayed(clip, every_frame)[1]]
-    for title, labels in (("messages", messages), ("frames, net alone", frames)):
-        wrong = sum(label != "neutral" for label in labels)
-        print(f"GRID speech not read as neutral: {wrong} of {len(labels)} {title}")
+    for title, labels in {
+        "messages": [message["label"] for clip in clips for message in replayed(clip, study)[0]],
+        "frames, corrected": [label for clip in clips for label in corrected_frames(clip, study)],
+        "frames, net alone": [label for clip in clips for label in replayed(clip, every_frame)[1]],
+    }.items():
+        wrong = Counter(label for label in labels if label != "neutral")
+        print(f"GRID speech read as an emotion: {wrong.total()} of {len(labels)} {title}", *wrong)
 
 
 if __name__ == "__main__":

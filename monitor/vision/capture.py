@@ -1,7 +1,7 @@
 """Live pictures, from a camera or from a file that stands in for one.
 
 Both sources are endless. They give one item as each frame arrives: a function that decodes it.
-Decoding a large frame costs more than reading the face in it, so unwanted frames are never decoded.
+A camera's large JPEG frames are costly to decode, so those that nobody wants are left as they are.
 """
 
 import logging
