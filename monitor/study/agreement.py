@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from monitor.streams import Floats, Ints
 from monitor.study import statistics, table
 from monitor.study.marked import EMOTION_RATINGS, TLX_SCALES
+from monitor.study.measures import estimate_of
+from monitor.study.statistics import ALPHA, Effect, varies
 from monitor.study.table import Column, Table
 
 Row = dict[str, Any]
@@ -16,10 +19,6 @@ DRAWS = 500
 COMMON_ITEM = 0.75  # of people; an item that more lack would cost all those people
 # The papers' classes: 1-3, 4-6 and 7-9 for emotion, and thirds of 0-20 for stress.
 _CUTS = {**dict.fromkeys(EMOTION_RATINGS, (3.5, 6.5)), "stress_rating": (6.7, 13.4)}
-
-
-def estimate_of(rating: str) -> str:
-    return "p_stress" if rating in ("stress_rating", "self_report") else f"{rating}_estimate"
 
 
 def _classes(name: str, values: Floats) -> Ints:
@@ -82,9 +81,20 @@ def agreement(rows: Table, ratings: Sequence[str]) -> Iterator[Row]:
                 }
 
 
+def cronbach_alpha(items: Floats) -> Effect | None:
+    """Rows by items, all known. The interval is Feldt's; p is against an alpha of 0."""
+    rows, count = items.shape
+    if rows < 3 or count < 2 or not varies(totals := items.sum(axis=1)):
+        return None
+    alpha = count / (count - 1) * (1 - items.var(axis=0, ddof=1).sum() / totals.var(ddof=1))
+    df = rows - 1, (rows - 1) * (count - 1)
+    low, high = 1 - (1 - alpha) * special.fdtri(*df, [1 - ALPHA / 2, ALPHA / 2])
+    return Effect(alpha, low, high, float(special.fdtrc(*df, 1 / max(1 - alpha, 1e-12))))
+
+
 def _alpha(scale: str, items: Floats) -> Iterator[Row]:
     complete = items[np.isfinite(items).all(axis=1)]
-    if effect := statistics.cronbach_alpha(complete):
+    if effect := cronbach_alpha(complete):
         sizes = {"items": items.shape[1], "rows": len(complete)}
         yield {"scale": scale, **sizes, "alpha": effect[0], "low": effect[1], "high": effect[2]}
 

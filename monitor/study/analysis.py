@@ -17,7 +17,7 @@ from monitor.study.csv_file import private_folder, write_text
 from monitor.study.dictionary import is_ours
 from monitor.study.export import note_written
 from monitor.study.marked import RATED_S
-from monitor.study.measures import measures_in, ratings_in
+from monitor.study.measures import STRESS_RATINGS, measures_in, ratings_in
 from monitor.study.rating_table import is_rating
 from monitor.study.records import Record, pooled, windows_of
 from monitor.study.table import Table
@@ -45,7 +45,6 @@ PREDICTORS = {
         *face.EXPRESSION_FEATURES,
     ),
 }
-_STRESS_RATINGS = ("stress_rating", "self_report")
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +91,7 @@ def _units(records: Sequence[Record], given: Sequence[Table]) -> dict[str, Table
     """Trials and longer stretches are never pooled."""
     parts = {"trials": [pooled(records, "trials")], "stretches": [pooled(records, "ratings")]}
     for rows in given:
-        stress = any(table.has(rows, name) for name in (*_STRESS_RATINGS, "tlx_mental"))
+        stress = any(table.has(rows, name) for name in (*STRESS_RATINGS, "tlx_mental"))
         parts["stretches" if stress and not any(rows["trial"]) else "trials"].append(rows)
     units = {unit: table.stacked(tables) for unit, tables in parts.items()}
     return {u: table.where(rows, table.numbers(rows, "practice") != 1) for u, rows in units.items()}
@@ -144,7 +143,7 @@ def _blocks(records: Sequence[Record]) -> Iterator[Row]:
 
 def _action_units(stretches: Table, records: Sequence[Record]) -> list[Row]:
     """Against rated stress; failing that against stressors, and last against the estimate."""
-    rated = [name for name in (*_STRESS_RATINGS, "stressor") if table.has(stretches, name)]
+    rated = [name for name in (*STRESS_RATINGS, "stressor") if table.has(stretches, name)]
     rows = stretches if rated else table.from_rows(list(_blocks(records)))
     outcome = rated[:1] or ["p_stress"]
     units = [name for name in face.ACTION_UNIT_FEATURES if table.has(rows, name)]

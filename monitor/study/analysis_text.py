@@ -6,7 +6,7 @@ from typing import Any
 
 from monitor.study import table
 from monitor.study.export import FACE_NOTICE
-from monitor.study.methods import SIMULATED, counted, methods
+from monitor.study.methods import SIMULATED, counted, methods, unnamed
 from monitor.study.records import Record
 from monitor.study.statistics import ALPHA
 from monitor.study.table import Table
@@ -67,7 +67,7 @@ def summary(
     sizes.append(counted(table.length(units["trials"]), "trial"))
     sizes.append(counted(table.length(units["stretches"]), "rated stretch", "rated stretches"))
     parts = [SIMULATED] * simulated + [FACE_NOTICE] * bool(results["action_units"])
-    parts = [fill(part, WIDTH) for part in (*parts, ", ".join(sizes) + ".")]
+    parts = [fill(part, WIDTH) for part in (*parts, ", ".join(sizes) + ".", *unnamed(records))]
     parts += [_part(name, results[name]) for name in _PARTS]
     if records:
         found = counted(len(results["change_points"]), "shift")

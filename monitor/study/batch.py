@@ -3,11 +3,14 @@
 import os
 import re
 import signal
+import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import parent_process
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -91,12 +94,20 @@ def map_files(
         raise MonitorError(f"A file could not be read: {_KILLED}. Try --jobs 1.") from None
 
 
+def _follow_parent() -> None:
+    """Ctrl+C is for the parent alone, and a worker must not outlive a parent that was killed."""
+
+    def leave_with(parent: BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_with, args=(parent_process(),), daemon=True).start()
+
+
 @contextmanager
 def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
-    """Ctrl+C is for the parent alone, which then cancels what has not begun."""
-    pool = ProcessPoolExecutor(
-        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+    pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
     try:
         yield pool
     finally:

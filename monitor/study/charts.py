@@ -35,7 +35,7 @@ class Scale(NamedTuple):
         power = 10 ** np.floor(np.log10(rough))
         step = power * next((s for s in _STEPS if s * power >= rough), 10)
         counts = range(int(np.ceil(self.low / step)), int(np.floor(self.high / step)) + 1)
-        return [float(f"{count * step:.10g}") for count in counts]
+        return [float(f"{n * step:.10g}") for n in counts] if counts[1:] else self.ticks(most + 1)
 
 
 SHARE = Scale(0.0, 1.0)

@@ -4,37 +4,22 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
+Rows = Iterable[Iterable[Any]]
 SCRATCH_PATTERN = ".*.part"
 # A spreadsheet set to another separator also starts a cell after a semicolon, tab or line break.
 _FORMULA = re.compile(r'^(?=[\t\n])|(^|[;\t\n])(?=[ "]*[=+@-])')
 
 
-def cell(value: Any) -> Any:
-    """NaN is left empty. Text that a spreadsheet would run as a formula gets a leading `'`."""
-    if isinstance(value, str):
-        return _FORMULA.sub(r"\1'", value.replace("\r", "\n"))
-    if isinstance(value, list):
-        return cell("+".join(value))
-    return None if value != value else value
-
-
-class CsvFile:
-    def __init__(self, file: IO[str], columns: Sequence[str]) -> None:
-        self.columns = columns
-        self._writer = csv.writer(file, lineterminator="\n")
-        self.write([columns])
-
-    def write(self, rows: Iterable[Iterable[Any]]) -> None:
-        self.write_safe(map(cell, row) for row in rows)
-
-    def write_safe(self, rows: Iterable[Iterable[Any]]) -> None:
-        """For cells that are numbers, or have been through `cell`."""
-        self._writer.writerows(rows)
+@lru_cache(maxsize=1024)
+def cell(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading `'`."""
+    return _FORMULA.sub(r"\1'", text.replace("\r", "\n"))
 
 
 def private_folder(path: Path) -> None:
@@ -61,6 +46,9 @@ def write_text(path: Path, text: str) -> Path:
 
 
 @contextmanager
-def csv_file(path: Path, columns: Sequence[str]) -> Iterator[CsvFile]:
+def csv_file(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Rows], object]]:
+    """Gives the function that writes rows. Their text must have been through `cell`."""
     with private_file(path) as raw, io.TextIOWrapper(raw, "utf-8", "replace", newline="") as file:
-        yield CsvFile(file, columns)
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(cell, columns))
+        yield writer.writerows

@@ -37,6 +37,7 @@ MEASURES = (
     PUPIL,
     SMILE,
 )
+STRESS_RATINGS = ("stress_rating", "self_report")
 CURVES = (STRESS, EDA, HEART, TEMPERATURE, PUPIL, SMILE)
 SIGNAL_NAMES = {
     "eda": "Skin conductance",
@@ -46,6 +47,10 @@ SIGNAL_NAMES = {
     "pupil": "Pupil",
     "face": "Face",
 }
+
+
+def estimate_of(rating: str) -> str:
+    return "p_stress" if rating in STRESS_RATINGS else f"{rating}_estimate"
 
 
 def measures_in(rows: Table) -> list[Measure]:

@@ -43,6 +43,14 @@ def cards_of(records: Sequence[Record]) -> list[Card]:
     return list(cards.values())
 
 
+def unnamed(records: Sequence[Record]) -> Iterator[str]:
+    if len(records) > 1 and (count := sum(not record.participant for record in records)):
+        yield (
+            f"No participant is named in {count} of the {len(records)} recordings, so each of "
+            "those counts as a person of its own."
+        )
+
+
 def methods(records: Sequence[Record]) -> str:
     parts = (_material, _wrist, _eye, _face, _estimates, _baselines)
     return " ".join(sentence for part in parts for sentence in part(records))

@@ -127,6 +127,10 @@ def _constants(values: Mapping[str, Any], like: Table) -> Table:
     return {name: np.repeat(table.column([v]), table.length(like)) for name, v in values.items()}
 
 
+def _is_practice(trial: Phase) -> bool:
+    return trial.name.lower().startswith(PRACTICE)
+
+
 def _overlap(one: Phase, other: Phase) -> bool:
     return min(one.end_s, other.end_s) - max(one.start_s, other.start_s) > EDGE_S
 
@@ -204,9 +208,11 @@ def _tables(
         **traits,
         "notes": " ".join(facts.notes),
     }
+    practice = {(trial.start_s, trial.end_s) for trial in trials if _is_practice(trial)}
+    scored = [one for one in rated if (one.start_s, one.end_s) not in practice]
     tables = {
         "trials": _trials(seen, trials, phases, rated),
-        "phases": _with_means(_phase_rows(phases, rated), seen.windows),
+        "phases": _with_means(_phase_rows(phases, scored), seen.windows),
         "ratings": _with_means(ratings, seen.windows),
     }
     return {
@@ -238,7 +244,7 @@ def _trials(
     rows = [
         {
             "trial": trial.name,
-            "practice": trial.name.lower().startswith(PRACTICE),
+            "practice": _is_practice(trial),
             "stimulus": start.stimulus or "",
             "start_s": trial.start_s,
             "end_s": trial.end_s,

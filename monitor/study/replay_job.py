@@ -10,6 +10,7 @@ from monitor.messages import Message, encode
 from monitor.runtime.replay import STEP_S, Video, open_replay
 from monitor.settings.study import Study
 from monitor.study.batch import Visit
+from monitor.study.csv_file import private_folder
 from monitor.study.finished import fingerprint, once
 from monitor.study.replay_tables import write_tables
 from monitor.study.summary import Summary
@@ -35,6 +36,8 @@ class ReplayJob:
     def __call__(self, visit: Visit) -> Replayed:
         """For one of many: its tables get a folder, and its messages the field `recording`."""
         out = self.out / visit.name if self.out else None
+        if self.out:
+            private_folder(self.out)
         if out and not self.as_json:
             key = fingerprint(visit, self.study, "replay", self.baseline)
             (notes, summary), skipped = once(out, key, lambda: self.run(visit, out))

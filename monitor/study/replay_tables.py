@@ -12,7 +12,8 @@ from monitor.messages import TYPES, Message
 from monitor.runtime.replay import Replay
 from monitor.signals.ring import Ring
 from monitor.storage.exports import note_export
-from monitor.study.csv_file import CsvFile, csv_file
+from monitor.study.csv_file import cell, csv_file, private_folder
+from monitor.study.table import printed
 
 EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
 _FIRST = ("kind", "t", "unix", "trial", "state", "reason", "start_s", "end_s")
@@ -41,33 +42,43 @@ class _EventTable:
 
     def new_rows(self) -> Iterator[tuple[Any, ...]]:
         rows, self._seen = self._ring.since(self._seen), self._ring.total
-        columns: dict[str, list[Any]] = {k: v.round(_DECIMALS).tolist() for k, v in rows.items()}
+        columns: dict[str, list[Any]] = {
+            name: printed(rows[name].round(_DECIMALS)) for name in self.columns if name in rows
+        }
         if "region" in columns:
             columns["region"] = [None if np.isnan(i) else REGIONS[int(i)] for i in rows["region"]]
         columns |= {name: [value] * len(rows["t"]) for name, value in self._constants.items()}
         return zip(*(columns[name] for name in self.columns), strict=True)
 
 
+def _safe(message: Message) -> Message:
+    """Only these fields hold a user's text."""
+    texts = {"inputs": "+".join(message["inputs"]), "model": cell(message["model"])}
+    if "trial" in message:
+        texts["trial"] = cell(message["trial"])
+    return message | texts
+
+
 def write_tables(
     replay: Replay, steps: Iterator[list[Message]], out: Path
 ) -> Iterator[list[Message]]:
     """Pass the replay's `steps` on, writing the tables as they go by."""
-    out.mkdir(parents=True, exist_ok=True)
+    private_folder(out)
     events = {name: _EventTable(name, replay) for name in EVENTS}
     if "face" not in replay.roles:
         del events["face"]
     columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
     del columns["status"]
     with ExitStack() as stack:
-        files: dict[str, CsvFile] = {
+        files = {
             name: stack.enter_context(csv_file(out / f"{name}.csv", names))
             for name, names in (columns | {k: v.columns for k, v in events.items()}).items()
         }
         for messages in steps:
             for kind, names in columns.items():
-                files[kind].write(map(m.get, names) for m in messages if m["kind"] == kind)
+                files[kind](map(_safe(m).get, names) for m in messages if m["kind"] == kind)
             for name, table in events.items():
-                files[name].write(table.new_rows())
+                files[name](table.new_rows())
             yield messages
     if replay.participant:
         note_export(out, {out / f"{name}.csv": [replay.participant] for name in files})

@@ -11,13 +11,12 @@ import numpy as np
 from monitor.cards import Card
 from monitor.storage.exports import note_export
 from monitor.study import report_phases, report_timeline, statistics, table
-from monitor.study.agreement import estimate_of
 from monitor.study.charts import clock, number, percent
 from monitor.study.csv_file import private_folder, write_text
 from monitor.study.export import note_written
 from monitor.study.html import Content, Html, grid, page, section, tag
-from monitor.study.measures import EDA, HEART, PUPIL, SIGNAL_NAMES, STRESS, ratings_in
-from monitor.study.methods import SIMULATED, cards_of, counted, listed, methods
+from monitor.study.measures import EDA, HEART, PUPIL, SIGNAL_NAMES, STRESS, estimate_of, ratings_in
+from monitor.study.methods import SIMULATED, cards_of, counted, listed, methods, unnamed
 from monitor.study.records import Record, of_one_kind, pooled
 
 POOR_SHARE = 0.6  # of a recording; a signal that is usable for less is pointed out
@@ -163,6 +162,7 @@ def _rating_findings(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:
+    yield from unnamed(records)
     for signal, name in SIGNAL_NAMES.items():
         shares = [r.facts.usable[signal] for r in records if signal in r.facts.usable]
         if poor := [share for share in shares if share < POOR_SHARE]:
@@ -187,12 +187,15 @@ def _cautions(records: Sequence[Record]) -> Iterator[str]:
 
 def _recordings(records: Sequence[Record]) -> Html:
     signals = [s for s in SIGNAL_NAMES if any(s in record.facts.usable for record in records)]
+    mixed = len({record.simulated for record in records}) > 1
     rows, reasons = [], dict[str, Counter[str]]()
     for record in records:
         shares = (record.facts.usable.get(signal, np.nan) for signal in signals)
         usable = [tag("span.poor" if x < POOR_SHARE else "span", percent(x)) for x in shares]
-        remarks = [record.participant] * (record.participant != record.name)
-        remarks += ["simulated"] * record.simulated + ["has notes"] * bool(record.facts.notes)
+        remarks = [record.participant] * (not record.name.startswith(record.participant))
+        remarks += ["simulated"] * (record.simulated and mixed) + ["has notes"] * bool(
+            record.facts.notes
+        )
         name = tag("a", record.name, href=quote(_link(record))), tag("small", " ".join(remarks))
         spark = report_timeline.stress_spark(record)
         rows.append([name, clock(record.facts.duration_s), spark, *usable])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from monitor.features.catalog import GROUP_OF
 from monitor.markers import REGIONS
 from monitor.streams import Floats
 from monitor.study import charts, statistics, table
@@ -17,6 +18,7 @@ from monitor.study.table import Table
 
 SHORTEST_CURVE_S = 90.0
 MOST_PANELS = 24
+MOST_COLUMNS = 9  # of numbers, in one table
 
 
 def _heading(measure: Measure) -> Content:
@@ -34,27 +36,32 @@ def _spread(values: Floats) -> Html:
     )
 
 
-def phase_table(record: Record) -> Content:
-    phases, windows = record.tables["phases"], record.tables["windows"]
-    if not table.length(phases):
-        return ""
-    shown = [*measures_in(phases), *ratings_in(phases)]
-    stress = table.has(phases, STRESS.column)
-    rows = []
-    for place, phase in enumerate(table.rows_of(phases), start=1):
-        cells: list[Content] = [number(phase[m.column] * m.factor, m.decimals) for m in shown]
+def _phase_grid(record: Record, shown: Sequence[Measure]) -> Html:
+    windows, stress, rows = record.tables["windows"], STRESS in shown, []
+    for place, phase in enumerate(table.rows_of(record.tables["phases"]), start=1):
+        cells = [number(phase[m.column] * m.factor, m.decimals) for m in shown]
         inside = windows_of(windows, phase["start_s"], phase["end_s"])
         plot = [_spread(windows[STRESS.column][inside])] * stress
         name = tag("span.place", str(place)), phase["phase"]
         rows.append([name, clock(phase["end_s"] - phase["start_s"]), *plot, *cells])
     scale = charts.axis(SHARE, [(0, "0"), (0.5, "0.5"), (1, "1")])
-    header = ["Phase", "Length", *[scale] * stress, *map(_heading, shown)]
+    return grid(["Phase", "Length", *[scale] * stress, *map(_heading, shown)], rows)
+
+
+def phase_table(record: Record) -> Content:
+    if not table.length(phases := record.tables["phases"]):
+        return ""
+    shown = [*measures_in(phases), *ratings_in(phases)]
+    bodily = [measure for measure in shown if measure.column in GROUP_OF]
+    parts = (
+        [[m for m in shown if m not in bodily], bodily] if len(shown) > MOST_COLUMNS else [shown]
+    )
     return section(
         "Phases",
         "Means over the windows that lie wholly inside each phase. Bars span the middle half of "
         "the stress estimates. Windows of one person are not independent, so nothing is tested "
         "here. The body lags: a short phase still shows much of the one before it.",
-        grid(header, rows),
+        (_phase_grid(record, part) for part in parts),
     )
 
 
@@ -63,8 +70,9 @@ def _contrast_figure(phases: Table, measure: Measure) -> Content:
     reference = statistics.reference_phase([contrast.phase for contrast in found])
     everything = np.concatenate([[0.0], *(contrast.changes for contrast in found)])
     limits = [x for contrast in found for x in contrast.effect[:3]]
-    # A few far people must not squeeze the intervals into dots.
-    shown = np.array([0.0, *np.percentile(everything, (4, 96)), *limits])
+    # A few far people must not squeeze the intervals into dots,
+    least = 10.0**-measure.decimals / measure.factor  # nor may a trifle fill the scale
+    shown = np.array([-least, least, *np.percentile(everything, (4, 96)), *limits])
     across, rows = charts.scale_of(shown * measure.factor), []
     for phase, means, changes, effect in found:
         value, low, high = (x * measure.factor for x in effect[:3])

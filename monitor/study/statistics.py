@@ -1,10 +1,12 @@
-"""Statistics that need no more than scipy. Each counts people, never overlapping windows."""
+"""Statistics that need only numpy, as the report must. Each counts people, never overlapping windows."""
 
 from collections.abc import Sequence
+from functools import cache
+from math import atan, exp, lgamma, pi, sqrt
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from monitor.streams import Floats, Ints
 from monitor.study import table
@@ -17,6 +19,7 @@ SMOOTHED_SHARE = 0.3  # of a task, as in the stress paper
 FEWEST_SMOOTHED = 5  # values under one parabola
 CURVE_POINTS = 61
 _NO_SPREAD = 1e-9  # of the values' size: what rounding leaves of a constant
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(128)
 
 
 class Effect(NamedTuple):
@@ -28,9 +31,26 @@ class Effect(NamedTuple):
     p: float
 
 
+def _t_tails(t: float, df: float) -> float:
+    """Student's two-sided p. With t = sqrt(df) tan(a), the density is a power of cos(a)."""
+    start = atan(abs(t) / sqrt(df))
+    half = (pi / 2 - start) / 2
+    area = half * float(_WEIGHTS @ np.cos(start + half * (_NODES + 1)) ** (df - 1))
+    return min(2 * area * exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(pi), 1.0)
+
+
+@cache
+def _t_critical(df: float) -> float:
+    low, high = 0.0, 20.0  # one degree of freedom needs 12.7
+    while high - low > 1e-9:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _t_tails(middle, df) > ALPHA else (low, middle)
+    return high
+
+
 def t_effect(value: float, error: float, df: float) -> Effect:
-    reach = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
-    p = float(2 * special.stdtr(df, -abs(value) / error)) if error > 0 else np.nan
+    reach = _t_critical(df) * error
+    p = _t_tails(value / error, df) if error > 0 else np.nan
     return Effect(value, value - reach, value + reach, p)
 
 
@@ -49,7 +69,7 @@ def varies(values: Floats, size: Floats | None = None) -> bool:
 
 def _r_effect(x: Floats, y: Floats, df: int) -> Effect:
     r = float(np.clip(np.corrcoef(x, y)[0, 1], -1 + 1e-12, 1 - 1e-12))
-    reach = special.ndtri(1 - ALPHA / 2) / np.sqrt(df - 1)
+    reach = NormalDist().inv_cdf(1 - ALPHA / 2) / np.sqrt(df - 1)
     low, high = np.tanh(np.arctanh(r) + np.array([-reach, reach]))
     return Effect(r, low, high, t_effect(r, np.sqrt((1 - r * r) / df), df).p)
 
@@ -86,17 +106,6 @@ def person_means(rows: Table, names: Sequence[str]) -> Table:
     values = np.column_stack([table.numbers(rows, name) for name in names])
     means = np.array([table.mean(values[own]) for own in people.values()]).reshape(-1, len(names))
     return {"person": table.column(list(people)), **dict(zip(names, means.T, strict=True))}
-
-
-def cronbach_alpha(items: Floats) -> Effect | None:
-    """Rows by items, all known. The interval is Feldt's; p is against an alpha of 0."""
-    rows, count = items.shape
-    if rows < 3 or count < 2 or not varies(totals := items.sum(axis=1)):
-        return None
-    alpha = count / (count - 1) * (1 - items.var(axis=0, ddof=1).sum() / totals.var(ddof=1))
-    df = rows - 1, (rows - 1) * (count - 1)
-    low, high = 1 - (1 - alpha) * special.fdtri(*df, [1 - ALPHA / 2, ALPHA / 2])
-    return Effect(alpha, low, high, float(special.fdtrc(*df, 1 / max(1 - alpha, 1e-12))))
 
 
 def with_bonferroni(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -105,16 +105,15 @@ def short(values: Floats) -> Floats:
 
 def printed(values: Column, missing: str = "") -> list[str]:
     if is_text(values):
-        safe = {text: cell(text) or missing for text in set(values.tolist())}
-        return [safe[text] for text in values.tolist()]
+        return [cell(text) or missing for text in values.tolist()]
     return number_rows(values, missing.encode()).decode().split(",") if len(values) else []
 
 
 def write_csv(path: Path, table: Table) -> Path:
-    with csv_file(path, list(table)) as file:
+    with csv_file(path, list(table)) as write:
         for first in range(0, length(table), _ROWS_AT_ONCE):
             cells = (printed(values[first : first + _ROWS_AT_ONCE]) for values in table.values())
-            file.write_safe(zip(*cells, strict=True))
+            write(zip(*cells, strict=True))
     return path
 
 

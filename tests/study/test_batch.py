@@ -7,10 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from monitor.cli import replay
 from monitor.errors import MonitorError
+from monitor.markers import Marker
+from monitor.runtime.rehearsal import write_recording
+from monitor.sources.simulated import simulate
 from monitor.storage.bundles import SHIPPED
 from monitor.storage.exports import read_index
 from monitor.study.batch import Visit, name_visits, run_batch
@@ -50,6 +54,13 @@ def test_replays_tables_hold_its_messages_and_events(study_dir, tmp_path, cli):
         assert (np.diff(edges_s, axis=0) > 0).all()
         assert (np.diff(edges_s, axis=1) > 0).all()
     assert read_index(tmp_path).files["face.csv"] == ["P0"]
+
+
+def test_a_trials_name_is_safe_in_replays_tables(tmp_path):
+    markers = [(5, Marker(event="trial_start", trial="=1+1")), (8, Marker(event="trial_end"))]
+    write_recording(tmp_path / "a.xdf", simulate(20, markers=markers))
+    replay.command([tmp_path / "a.xdf"], out=tmp_path)
+    assert {row["trial"] for row in rows(tmp_path / "felt.csv")} == {"", "'=1+1"}
 
 
 def test_a_bands_own_beats_stand_in_where_it_has_no_pulse_wave(tmp_path):
@@ -107,6 +118,17 @@ def test_a_recording_that_kills_its_worker_costs_no_other():
     assert [one.result for one in finished] == [1, 1, None, 1, None, 1, 1]
     assert "killed" in finished[2].error
     assert "ZeroDivisionError" in finished[4].error
+
+
+def test_workers_end_with_a_parent_that_is_killed(bands, tmp_path):
+    with Process(*MONITOR, "replay", bands[0], "--out", tmp_path, "--jobs", 2) as parent:
+        wait_for(lambda: len(list(tmp_path.iterdir())) > 1)
+        workers = psutil.Process(parent.process.pid).children()
+        parent.process.kill()
+        assert len(workers) >= 2
+        # They share the parent's stdout, which closes only when the last of them has gone.
+        parent.wait()
+        assert parent.process.stdout.closed
 
 
 def test_visits_get_names_that_differ_and_are_safe_as_folders():

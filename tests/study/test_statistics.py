@@ -5,7 +5,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from monitor.study import statistics, table
-from monitor.study.agreement import agreement
+from monitor.study.agreement import agreement, cronbach_alpha
 from monitor.study.change_points import breaks
 
 
@@ -26,6 +26,14 @@ def test_a_correlation_and_a_mean_are_scipys(random):
     )
 
 
+@pytest.mark.parametrize("df", [1, 2, 7, 60, 6000, 200_000])
+def test_students_t_is_scipys_far_into_the_tail(df):
+    for t in (0, 0.3, -2, 9, 25):
+        _, _, high, p = statistics.t_effect(t, 1, df)
+        expected = stats.t.ppf(0.975, df), 2 * stats.t.sf(abs(t), df)
+        np.testing.assert_allclose((high - t, p), expected, rtol=1e-5)
+
+
 def test_a_correlation_within_people_is_blind_to_differences_between_them(random):
     person = np.repeat(np.arange(8), 10)
     x = 10 * person + random.normal(size=80)
@@ -38,7 +46,7 @@ def test_a_correlation_within_people_is_blind_to_differences_between_them(random
 
 def test_alpha_is_that_of_parallel_items_and_its_interval_covers_it(random):
     def alpha():
-        return statistics.cronbach_alpha(random.normal(size=(40, 1)) + random.normal(size=(40, 6)))
+        return cronbach_alpha(random.normal(size=(40, 1)) + random.normal(size=(40, 6)))
 
     found = np.array([alpha() for _ in range(400)])
     assert np.median(found[:, 0]) == pytest.approx(6 / 7, abs=0.01)
