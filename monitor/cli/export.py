@@ -23,13 +23,14 @@ def command(
 ) -> None:
     """Write tidy tables of trials and windows, their dictionary, and BIDS files."""
     from monitor.study.bids import prepare
-    from monitor.study.export import FACE_NOTICE, write_tables
+    from monitor.study.export import FACE_NOTICE, check_folder, write_tables
     from monitor.study.records import Labels
 
     if parquet:
         import pyarrow  # noqa: F401  (its absence should show before the replay, not after)
 
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
+    check_folder(out, [*(ratings or ()), *filter(None, [traits])])
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     records = work.records(study, baseline, labels, out)
     rows = write_tables(records, out, parquet)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from monitor import __version__
+from monitor.errors import MonitorError
 from monitor.settings.study import Screen, Study
 from monitor.storage.exports import note_export
 from monitor.study import marked, table
@@ -26,6 +27,7 @@ from monitor.study.records import Record
 from monitor.study.table import Table
 
 BIDS_VERSION = "1.11.0"
+GENERATOR = "Affect Monitor"
 TASK = "affect"
 _EVENT_COLUMNS = {
     "trial_type": "recording, phase, trial, rating (a rated stretch that is no trial) or note.",
@@ -77,7 +79,7 @@ class SessionJob:
 
 def prepare(records: Sequence[Record], root: Path, study: Study) -> SessionJob:
     """Write the data set's own files, and give the job that writes each session."""
-    subjects, sessions = _subjects(records), {}
+    earlier, subjects, sessions = _earlier_description(root), _subjects(records), {}
     visits: Counter[str] = Counter()
     for record in sorted(records, key=lambda record: record.facts.unix_at_zero or 0.0):
         visits[subject := subjects[record.person]] += 1
@@ -98,10 +100,10 @@ def prepare(records: Sequence[Record], root: Path, study: Study) -> SessionJob:
         "Name": name,
         "BIDSVersion": BIDS_VERSION,
         "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "Affect Monitor", "Version": __version__}],
+        "GeneratedBy": [{"Name": GENERATOR, "Version": __version__}],
     }
     texts = {
-        "dataset_description.json": _json(description),
+        "dataset_description.json": _json(earlier | description),
         "README": f"{_README}{methods(records)}\n",
         "participants.tsv": _tsv(people),
         "participants.json": _json({name: _entry(name) for name in list(people)[1:]}),
@@ -109,6 +111,16 @@ def prepare(records: Sequence[Record], root: Path, study: Study) -> SessionJob:
     files = [write_text(root / name, text) for name, text in texts.items()]
     note_export(root, dict.fromkeys(files, {record.participant for record in records} - {""}))
     return SessionJob(study, sessions)
+
+
+def _earlier_description(root: Path) -> dict[str, Any]:
+    """Authors and a licence that the lab has added are kept."""
+    if not (path := root / "dataset_description.json").exists():
+        return {}
+    with suppress(ValueError, LookupError, TypeError):
+        if (fields := json.loads(path.read_bytes()))["GeneratedBy"][0]["Name"] == GENERATOR:
+            return fields
+    raise MonitorError(f"{root} holds another BIDS data set. Give --out another folder.")
 
 
 def _subjects(records: Sequence[Record]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from textwrap import fill
 
+from monitor.errors import MonitorError
 from monitor.storage.exports import note_export
 from monitor.study import table
 from monitor.study.csv_file import private_folder, write_text
@@ -18,6 +19,7 @@ FACE_NOTICE = (
     "These files hold measurements of people's faces: expressions and action units. They have no "
     "pictures or landmarks. Share them only as far as the participants agreed."
 )
+_OUR_HEADERS = (b"recording,participant,source,", b"table,column,")
 _CONTENTS = """\
 recordings  a row for each recording, with its signal quality and the person's traits
 trials      a row for each trial: ratings, estimates and features
@@ -32,6 +34,16 @@ def note_written(out: Path, files: Iterable[Path], records: Sequence[Record]) ->
     people = {record.participant for record in records} - {""}
     kept = {out / CACHE / r.name / DONE_FILE: [r.participant] for r in records if r.participant}
     note_export(out, {**dict.fromkeys(files, people), **kept})
+
+
+def check_folder(out: Path, inputs: Sequence[Path]) -> None:
+    """An export replaces an earlier one, but never a user's own table of the same name."""
+    for path in (out / f"{name}.csv" for name in (*TABLES, "dictionary")):
+        if path.exists():
+            with path.open("rb") as file:
+                ours = file.read(100).startswith(_OUR_HEADERS)
+            if not ours or any(path.samefile(given) for given in inputs):
+                raise MonitorError(f"The export would replace {path}. Give --out another folder.")
 
 
 def write_tables(records: Sequence[Record], out: Path, parquet: bool) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Statistics that need only numpy, as the report must. Each counts people, never overlapping windows."""
+"""Statistics on numpy alone, for the report. Each counts people, never overlapping windows."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ SMOOTHED_SHARE = 0.3  # of a task, as in the stress paper
 FEWEST_SMOOTHED = 5  # values under one parabola
 CURVE_POINTS = 61
 _NO_SPREAD = 1e-9  # of the values' size: what rounding leaves of a constant
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(128)
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(256)
 
 
 class Effect(NamedTuple):

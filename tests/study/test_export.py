@@ -208,8 +208,20 @@ def test_withdrawn_consent_removes_the_face_and_forget_removes_the_rest(study_di
 
 def test_a_second_export_leaves_no_session_of_the_first(study_dir, exported, out):
     shutil.copytree(exported / "bids", out / "bids")
+    description = out / "bids" / "dataset_description.json"
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"License": "CC0"}))
     export.command([study_dir / "recordings/P0", study_dir / "recordings/P1"], out, jobs=1)
     assert sorted(path.name for path in out.glob("bids/sub-*")) == ["sub-P0", "sub-P1"]
+    assert json.loads(description.read_text())["License"] == "CC0"
+
+
+@pytest.mark.parametrize("name", ["ratings.csv", "bids/dataset_description.json"])
+def test_a_users_own_file_in_the_folder_is_not_replaced(study_dir, out, name):
+    (out / "bids").mkdir()
+    (out / name).write_text("{}")
+    with pytest.raises(MonitorError, match="another folder"):
+        export.command([study_dir / "recordings"], out, jobs=1)
+    assert (out / name).read_text() == "{}"
 
 
 def test_a_table_for_other_people_is_refused(study_dir, out, e4):
