@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import socket
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -19,10 +20,15 @@ RETRY_S = 0.5
 TIMEOUT_S = 2.0
 KEEPALIVE_S = 5
 GOODBYE_S = 0.2
+PUSHED_OFF_S = 3 * RETRY_S  # a monitor of the same name is back by then
 MAX_UNREAD = 1000
 
 # aiomqtt logs what we already report in our own words.
 _QUIET = logging.Logger("mqtt", logging.CRITICAL)
+# So does asyncio, when aiomqtt leaves a lost connection's error in a future.
+logging.getLogger("asyncio").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], aiomqtt.MqttError))
+)
 
 
 class MqttOutput:
@@ -36,10 +42,20 @@ class MqttOutput:
         self.stations = Stations()
         self.connected = False
         self.problem = ""
-        self._tried = False
+        self._tried, self._began_at = False, 0.0
 
     async def run(self) -> None:
         """Until cancelled. Only a refusal of the very first try is an error."""
+        client = asyncio.create_task(self._stay_connected())
+        try:
+            await asyncio.shield(client)
+        finally:
+            # A cancellation is lost if it meets a broker's answer or a broken connection.
+            while client.cancel():
+                await asyncio.wait([client], timeout=GOODBYE_S)
+            self.connected = False
+
+    async def _stay_connected(self) -> None:
         while True:
             try:
                 await self._connect_and_serve()
@@ -50,7 +66,7 @@ class MqttOutput:
             await asyncio.sleep(RETRY_S)
 
     async def _connect_and_serve(self) -> None:
-        status = topic(self._station, "status")
+        status, self._began_at = topic(self._station, "status"), time.monotonic()
         client = aiomqtt.Client(
             self.address.host,
             self.address.port,
@@ -84,8 +100,8 @@ class MqttOutput:
             if latest := self._hub.latest.get("status"):
                 await client.publish(status, encode(latest), qos=1, retain=True)
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._send(client, messages))
                 tasks.create_task(self._receive(client))
+                await self._send(client, messages)
 
     async def _send(self, client: aiomqtt.Client, messages: Subscription) -> None:
         watching = False
@@ -128,6 +144,14 @@ class MqttOutput:
         if refused and not self._tried:
             raise MonitorError(refused)
         problem = refused or f"The broker at {self.address} does not answer. Trying again."
+        if self.connected and time.monotonic() - self._began_at < PUSHED_OFF_S:
+            problem = (
+                f"The broker at {self.address} dropped us at once. If another monitor there is "
+                f'named "{self._station}" too, give this one a name of its own with --station.'
+            )
+        self.complain(problem)
+
+    def complain(self, problem: str) -> None:
         if problem != self.problem:
             log.warning(problem)
         self.problem = problem

@@ -18,11 +18,16 @@ def run_until_stopped(main: Callable[[asyncio.Event], Work], duration_s: float |
 
     async def run() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def on_signal(*_: object) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(stop.set)
+
         # Not `add_signal_handler`, which Windows lacks.
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+                signal.signal(number, on_signal)
         if duration_s is not None:
             loop.call_later(duration_s, stop.set)
         await main(stop)

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from typing import Any
 
 from monitor.errors import MonitorError
 from monitor.messages import Message, Source
@@ -14,7 +14,7 @@ from monitor.outputs.mqtt_address import broker_address
 from monitor.settings.study import Study
 from monitor.sources.pipe import end_child, start_child
 
-BROKER_END_S = 0.5
+BROKER_END_S = 0.2  # to pass on our goodbye
 
 
 def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
@@ -75,12 +75,14 @@ class Publisher:
         try:
             if await asyncio.to_thread(broker.stdout.readline):
                 client = asyncio.create_task(self.mqtt.run())
-                await asyncio.to_thread(broker.wait)
-            self.mqtt.problem = "The embedded broker stopped, and is started again."
+                stopped = asyncio.get_running_loop().run_in_executor(None, broker.wait)
+                either: list[asyncio.Future[Any]] = [client, stopped]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                if client.done():
+                    client.result()
+            self.mqtt.complain("The embedded broker stopped, and is started again.")
         finally:
             if client:
                 client.cancel()
-                with suppress(asyncio.CancelledError):
-                    await client
-            self.mqtt.connected = False
+                await asyncio.wait([client])
             await asyncio.to_thread(end_child, broker, BROKER_END_S)

@@ -31,7 +31,8 @@ def start_child(command: Sequence[str]) -> "subprocess.Popen[bytes]":
     if sys.platform == "win32":
         apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, **apart)
+    env = os.environ | {"PYTHONSAFEPATH": "1"}  # or `-m` would run a lab's own monitor.py
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, **apart)
 
 
 def end_child(child: "subprocess.Popen[bytes]", within_s: float) -> None:

@@ -9,13 +9,14 @@ import time
 import tomllib
 from pathlib import Path
 
+import psutil
 import pytest
 
 from monitor.messages import encode
 from monitor.outputs.hub import Hub
 from monitor.outputs.mqtt import MqttOutput
 from monitor.outputs.mqtt_address import Address
-from tests.running import Monitor, Mosquitto, Subscriber, program, publish, wait_for
+from tests.running import MONITOR, Monitor, Mosquitto, Subscriber, program, publish, wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -130,6 +131,37 @@ def test_a_retained_or_malformed_context_is_not_taken(tmp_path, free_port):
             publish(broker.port, topic, '{"event": "phase", "name": "begin"}')
             assert agent.next("perceived")["reason"] == "no_stimulus"
             assert "brightness" in monitor.output
+
+
+def test_the_client_ends_at_whatever_moment_it_is_cancelled(free_port):
+    async def cancel(port, turns):
+        hub, status = Hub(), {"kind": "status", "station": "s"}
+        output = MqttOutput(Address("127.0.0.1", port), hub, status, print)
+        task = asyncio.create_task(output.run())
+        while not output.connected:
+            await asyncio.sleep(0.005)
+        hub.publish({"kind": "felt"}, b"{}")
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task], timeout=10)
+        assert task.cancelled(), turns
+
+    with Mosquitto(free_port()) as broker:
+        for turns in range(12):
+            asyncio.run(cancel(broker.port, turns))
+
+
+def test_the_embedded_broker_comes_back_whatever_scripts_lie_in_the_folder(tmp_path):
+    (tmp_path / "monitor.py").write_text("raise SystemExit('a script of the lab')")
+    with Monitor("run", tmp_path, launcher=(MONITOR[0], "-P", *MONITOR[1:]), cwd=tmp_path) as run:
+        for _ in range(2):
+            with Subscriber(run.broker_port) as agent:
+                wait_for(lambda agent=agent: agent.of("status", online=True))
+            (broker,) = psutil.Process(run.process.pid).children()
+            broker.kill()
+            wait_for(lambda broker=broker: not broker.is_running())
+        run.stop()
 
 
 def test_twenty_stations_on_one_broker_lose_no_message(free_port):
