@@ -64,6 +64,7 @@ class Inlet:
         self._found, self._deliver, self._due_s = found, deliver, due_s
         self._pylsl = load_pylsl()
         self.regular = found.nominal_srate() > 0 and found.channel_format() != self._pylsl.cf_string
+        self.local = found.hostname() == socket.gethostname()
         self.last_arrival_s: float | None = None
         self.id, self.refused = new_stream_id(), False
         self._stopping = False
@@ -84,7 +85,7 @@ class Inlet:
             inlet.open_stream(OPEN_TIMEOUT_S)
             self._deliver(info)
             self._read(inlet, info)
-        except (MonitorError, UnicodeError) as error:
+        except (MonitorError, UnicodeError, NotImplementedError) as error:  # int64 on Windows
             self.refused = True
             log.warning('The stream "%s" cannot be used: %s', self._found.name(), error)
         except RuntimeError:  # pylsl's timeout and loss: the stream is opened anew if it lives
@@ -94,7 +95,8 @@ class Inlet:
 
     def _read(self, inlet: Any, info: StreamInfo) -> None:
         clock = self._pylsl.local_clock
-        self._measure(inlet, info, OPEN_TIMEOUT_S)
+        # A source that has pushed and gone never answers, and here its offset is 0 anyway.
+        self._measure(inlet, info, PULL_TIMEOUT_S if self.local else OPEN_TIMEOUT_S)
         measured_s = clock()
         while True:
             stopping = self._stopping

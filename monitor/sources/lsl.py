@@ -117,8 +117,11 @@ class Watcher:
 
     def _run(self) -> None:
         resolver = self._pylsl.ContinuousResolver(forget_after=FORGET_AFTER_S)
+        now_s = self._pylsl.local_clock()
         while not self._stop.wait(LOOK_EVERY_S):
-            now_s = self._pylsl.local_clock()
+            looked_s, now_s = now_s, self._pylsl.local_clock()
+            if now_s - looked_s > FORGET_AFTER_S / 2:  # it was we who were away
+                self._listed_at = dict.fromkeys(self._listed_at, now_s)
             for found in resolver.results():
                 self._consider(found, now_s)
             for uid, inlet in list(self._inlets.items()):
@@ -132,7 +135,7 @@ class Watcher:
         if uid in self._refused:
             return
         if inlet := self._inlets.get(uid):
-            if now_s - self._listed_at[uid] > FORGET_AFTER_S:
+            if now_s - self._listed_at[uid] > FORGET_AFTER_S and not inlet.local:
                 self._back_at[uid] = now_s
             self._listed_at[uid] = now_s
             if inlet.refused or (inlet.thread.is_alive() and not self._broken(uid, now_s)):
