@@ -43,14 +43,16 @@ def _emotion(value: object) -> object:
     return (_OTHER_SPELLINGS.get(word, word) or None) if isinstance(word, str) else word
 
 
-def _whole(value: object) -> object:
+def _text(value: object) -> object:
+    if isinstance(value, str):  # JSON can hold half an emoji, which UTF-8 cannot
+        return value.encode(errors="replace").decode()
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 Point = tuple[float, float]
 Hulls = dict[Region, Annotated[list[Point], Field(min_length=3, max_length=100)]]
 Rect = tuple[float, float, Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]]
-Text = Annotated[str, BeforeValidator(_whole), Field(max_length=2000)]
+Text = Annotated[str, BeforeValidator(_text), Field(max_length=2000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 NinePoint = Annotated[float, Field(ge=1, le=9)]
 Event = Literal[

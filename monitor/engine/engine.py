@@ -5,6 +5,7 @@ else: not on how samples were chunked, nor on when `advance` was called. A live 
 three things, so its replay gives the same messages.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf, nextafter
 from typing import NamedTuple
@@ -60,6 +61,7 @@ class Engine:
         explain: bool = False,
     ) -> None:
         self.unix_at_zero = unix_at_zero
+        self.wall_clock: list[tuple[float, float]] = []  # after each time, a new `unix_at_zero`
         self._station, self._source = study.station, source
         self._person = person or Person()
         self.timeline = Timeline(study, self._person, {} if clips is None else clips)
@@ -215,7 +217,9 @@ class Engine:
                 "t": round(t, 3),
             }
             if self.unix_at_zero is not None:
-                message["unix"] = round(self.unix_at_zero + t, 3)
+                changes = bisect_left(self.wall_clock, (t,))
+                zero = self.wall_clock[changes - 1][1] if changes else self.unix_at_zero
+                message["unix"] = round(zero + t, 3)
             message["valid_for_s"] = estimator.valid_for_s
             schedule.seq += 1
             yield message | fields
@@ -239,6 +243,7 @@ class Engine:
     def _trim(self, before_s: float) -> None:
         self._trimmed_s = self.now_s
         self.timeline.trim(before_s)
+        self.wall_clock = self.wall_clock[max(bisect_left(self.wall_clock, (before_s,)) - 1, 0) :]
         self.rings["stress_drivers"].trim(before_s)
         for intake in self._intakes.values():
             intake.trim(before_s)

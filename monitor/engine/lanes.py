@@ -64,6 +64,11 @@ class Lane:
         kept = t > np.maximum.accumulate(np.concatenate(([self.newest_s], t)))[:-1]
         return t[kept], values[kept]
 
+    def change_source(self) -> float:
+        """Give the time after which the next stream counts: it cannot add to a burst."""
+        self._burst = float(np.nextafter(self.newest_s, np.inf)), -1
+        return self.newest_s
+
     def hold(self, holds: list[Hold]) -> None:
         self._unseen_from_s = np.append(self._unseen_from_s, [h.unseen_from_s for h in holds])
         self._until_s = np.append(self._until_s, [h.until_s for h in holds])

@@ -47,11 +47,10 @@ class Feed:
             holder = holders.get(role)
             if role == MARKERS or holder is self:
                 continue
-            if (
-                holder is None
-                or offer.rank > holder.offers[role].rank
-                or self._succeeds(holder, role)
-            ):
+            if holder is None:
+                if not any(role in twin.offers and not twin.ended for twin in self.twins):
+                    yield role
+            elif offer.rank > holder.offers[role].rank or self._succeeds(holder, role):
                 yield role
 
     def _succeeds(self, holder: "Feed", role: str) -> bool:
@@ -69,3 +68,9 @@ class Feed:
     @property
     def identity(self) -> tuple[str, str, str]:
         return self.info.name, self.info.source_id, self.info.host
+
+
+def keep_twins(before: Mapping[int, Feed], after: Mapping[int, Feed]) -> None:
+    """In the next recording, a role must not go to whichever twin happens to send first."""
+    for id in before.keys() & after.keys():
+        after[id].twins = {after[t.info.id] for t in before[id].twins if t.info.id in after}

@@ -11,6 +11,7 @@ from monitor.signals.clock import ARRIVAL
 from monitor.streams import MARKERS
 
 GOOD_QUALITY = 0.6
+LATE_BY_S = 0.5  # beyond a window's wait: half of a `signals` window is then empty
 _ROLES = {"pulse": ("bvp", "ibi", "heart_rate"), "gaze": ("gaze", "tracker_fixations")}
 
 
@@ -78,9 +79,18 @@ def problems(session: Session) -> Iterator[str]:
                 f'The stamps of "{name}" fit neither LSL\'s clock nor Unix time, so its samples '
                 "are placed by when they arrive."
             )
+        elif any(
+            role != MARKERS and feed.clock.late_s > session.engine.lanes[role].wait_s + LATE_BY_S
+            for role in roles_of(feed, session)
+        ):
+            yield (
+                f'The samples of "{name}" come too long after their stamps for the newest to '
+                "count in live estimates. Check the clock and the buffering of its program."
+            )
         for twin in feed.twins:
-            if not twin.ended and (roles := set(roles_of(twin, session)) & feed.offers.keys()):
+            if roles := set(roles_of(twin, session)) & feed.offers.keys():
                 yield (
-                    f'Both "{twin.info.name}" and "{name}" fit the role {min(roles)}. The first '
-                    f"is used. Stop one, or choose under [streams.{min(roles)}] in the study file."
+                    f'Both "{twin.info.name}" and "{name}" fit the role {min(roles)}. Only the '
+                    "first is used. To use the second, stop the first and restart the second, or "
+                    f"choose under [streams.{min(roles)}] in the study file."
                 )

@@ -15,6 +15,7 @@ from monitor.messages import Message, Source, encode
 from monitor.outputs.hub import Hub
 from monitor.runtime import health
 from monitor.runtime.children import END_S, Children
+from monitor.runtime.feeds import keep_twins
 from monitor.runtime.publisher import Publisher
 from monitor.runtime.session import Session
 from monitor.settings.study import Study
@@ -22,6 +23,7 @@ from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.liblsl import load_pylsl
 from monitor.sources.lsl import Watcher, named_hosts
 from monitor.sources.offers import doubts
+from monitor.sources.units import UNITS, unit_named
 from monitor.storage.bundles import load_bundles
 from monitor.storage.clips import load_clips
 from monitor.storage.profiles import Consent, Profile, Profiles
@@ -34,6 +36,13 @@ PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
 CATCH_UP_S = 0.5
 MAX_CONTEXTS_PER_S = 200
 _NOBODY = Consent(recording=False, video=False, feed=False)
+
+
+def _check_units(study: Study) -> None:
+    """Now, and not when the stream appears in mid-recording."""
+    for role, setting in study.streams.items():
+        if role in UNITS and setting.unit is not None and not unit_named(role, setting.unit):
+            raise MonitorError(f"The unit of [streams.{role}] is none of {', '.join(UNITS[role])}.")
 
 
 class Live:
@@ -50,6 +59,7 @@ class Live:
         demo_id: str | None = None,
         clock: Callable[[], float] | None = None,
     ) -> None:
+        _check_units(study)
         self.study, self._demo_id = study, demo_id
         self.source: Source = "simulated" if demo_id else "live"
         self.clock: Callable[[], float] = clock or load_pylsl(peers=named_hosts(study)).local_clock
@@ -116,8 +126,9 @@ class Live:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), FLUSH_S)
         finally:
-            sources = filter(None, (self._watcher, *self._children.running))
-            await asyncio.gather(*(asyncio.to_thread(s.stop, END_S) for s in sources))
+            stops = [source.stop for source in self._children.running]
+            stops += [self._watcher.stop] if self._watcher else []
+            await asyncio.gather(*(asyncio.to_thread(end, END_S) for end in stops))
             self._watcher = None
             self.close()
 
@@ -170,12 +181,13 @@ class Live:
         if now_s - self._awake_s > PAUSED_S:
             self._resume_s = now_s + CATCH_UP_S
         self._awake_s = now_s
-        if origin_s is None:
-            return
         if now_s >= self._resume_s:
             with self._surviving():
                 self.publish(self.session.advance())
         needs = {id: inf for id, feed in self.session.feeds.items() if MARKERS not in feed.offers}
+        if origin_s is None:
+            self._needs = {id: inf for id in needs if not self.session.feeds[id].offers}
+            return
         for role, feed in self.session.holders.items():
             if (id := feed.info.id) in needs:
                 needs[id] = min(needs[id], origin_s + engine.needed_at(role))
@@ -207,12 +219,14 @@ class Live:
                     "under [mqtt]."
                 )
             if self._watcher:
-                self.mark(marker)
+                with self._surviving():
+                    self.mark(marker)
         except MonitorError as error:
             self.session.warn(f"A message from MQTT was not used. {error}")
 
     def tend(self) -> None:
         """Twice a second: the disk, the profile, the status and the operator's warnings."""
+        self.session.follow_wall_clock(time.time() - self.clock())
         self._advance()
         with self._surviving():
             self.session.engine.prepare()
@@ -284,11 +298,13 @@ class Live:
     def _switch(self, profile: Profile | None, consent: Consent) -> None:
         self._children.stop_camera()
         self.close()
+        feeds = self.session.feeds
         try:
             self._open(profile, consent)
         except MonitorError:
             self._open(None, _NOBODY.model_copy(update={"face": False}))
             raise
         finally:
+            keep_twins(feeds, self.session.feeds)
             self._children.start_camera(self.session)
             self._publish_status()

@@ -100,6 +100,8 @@ class Replay:
             explain=explain,
         )
         self.engine.restore(script.holds)
+        if journal and script.as_live:
+            self.engine.wall_clock = journal.wall_clock
 
     def steps(self, step_s: float = STEP_S) -> Iterator[list[Message]]:
         """The messages of each stretch, in order of `t`. The engine's rings are then up to date."""

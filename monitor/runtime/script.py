@@ -1,6 +1,6 @@
 """What a replay hands the engine: which samples fill which role, and the markers, in time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
@@ -148,7 +148,9 @@ def follow_journal(recording: OwnRecording, study: Study) -> Script:
         elif entry.role in current:
             current[entry.role].stop = entry.first
             newest_t[entry.role] = -inf if entry.newest_t is None else entry.newest_t
-    cues = [Cue(m.at, m.t, _mapped(m.marker, study)) for m in journal.markers]
+    known = journal.start.settings.get("markers", {})
+    codes = {code: marker for code, marker in study.markers.items() if code not in known}
+    cues = [Cue(m.at, m.t, _mapped(m.marker, codes)) for m in journal.markers]
     end_t = journal.end_t
     if end_t is None:
         ends = [t.end_s for t in (*map(tracks.get, parts), recording.messages) if t and t.end_s]
@@ -158,8 +160,8 @@ def follow_journal(recording: OwnRecording, study: Study) -> Script:
     return Script(journal.origin_s, end_t, reels, cues, journal.holds, as_live=True)
 
 
-def _mapped(marker: Marker, study: Study) -> Marker:
+def _mapped(marker: Marker, codes: Mapping[str, Marker]) -> Marker:
     """A code that had no meaning in the live run may have been given one since."""
-    if study.markers and marker.event == "note" and marker.text and marker.text.lstrip()[:1] != "{":
-        return parse_marker(marker.text, study.markers)
+    if codes and marker.event == "note" and marker.text and marker.text.lstrip()[:1] != "{":
+        return parse_marker(marker.text, codes)
     return marker

@@ -21,14 +21,15 @@ from monitor.runtime.feeds import Feed
 from monitor.runtime.history import History
 from monitor.settings.study import Study
 from monitor.sources.events import Arrived, Ended, Event
-from monitor.sources.matching import offers
+from monitor.sources.offers import FACE_TYPE, offers
 from monitor.storage import journal
 from monitor.storage.profiles import Consent, Profile
 from monitor.storage.recorder import COMMANDS, MESSAGES, Recorder
-from monitor.streams import FACE, MARKERS, Floats, Samples, StreamInfo
+from monitor.streams import MARKERS, Floats, Samples, StreamInfo
 
 log = logging.getLogger(__name__)
 WARN_EVERY_S = 5.0
+WALL_CLOCK_SLACK_S = 0.1
 
 
 class Session:
@@ -95,15 +96,25 @@ class Session:
             if self.recorder:
                 self.recorder.add_offset(event)
 
+    def follow_wall_clock(self, unix_offset_s: float) -> None:
+        """Agents judge staleness by `unix`, so it follows a clock that is set, drifts or slept."""
+        if abs(unix_offset_s - self._unix_offset_s) > WALL_CLOCK_SLACK_S:
+            self._unix_offset_s = unix_offset_s
+            for feed in self.feeds.values():
+                feed.clock.unix_offset_s = unix_offset_s
+            if self.origin_s is not None:
+                after_t, zero = max(self.engine.now_s, 0.0), self.origin_s + unix_offset_s
+                self.engine.wall_clock.append((after_t, zero))
+                self._note(journal.WallClock(after_t=after_t, unix_at_zero=zero))
+
     def flush(self) -> None:
         if self.recorder:
             self.recorder.flush()
 
     def _add_stream(self, info: StreamInfo) -> None:
-        offered = offers(info, self.study)
-        if FACE in offered and not self.consent.face:
+        if info.type == FACE_TYPE and not self.consent.face:
             return
-        self.feeds[info.id] = Feed(info, offered, self._unix_offset_s)
+        self.feeds[info.id] = Feed(info, offers(info, self.study), self._unix_offset_s)
         if self.recorder:
             self.recorder.add_stream(info)
 
@@ -127,7 +138,7 @@ class Session:
         for role, offer in feed.offers.items():
             if role == MARKERS:
                 self._read_markers(t[placed], offer.convert(samples.values[placed]))
-            elif self.holders[role] is feed and (
+            elif self.holders.get(role) is feed and (
                 hold := self.engine.push(role, t, offer.convert(samples.values))
             ):
                 self._note(journal.Held(hold=hold))
@@ -172,7 +183,7 @@ class Session:
     def _hand_over(self, role: str, feed: Feed, first: int) -> None:
         if holder := self.holders.get(role):
             holder.former_roles.add(role)
-            newest_s = self.engine.lanes[role].newest_s
+            newest_s = self.engine.lanes[role].change_source()
             self._note(
                 journal.Release(
                     stream=holder.info.id,

@@ -42,7 +42,9 @@ def verify(recording: Recording, study: Study) -> Verification:
     result = Verification(changes=list(_changes(recording, replay)), notes=replay.notes)
     published = _Published(recording)
     killed = recording.journal.end_t is None
-    for message in replay.messages() if replay.follows_journal else ():
+    steps = replay.steps() if replay.follows_journal else ()
+    # In the order given: a trial whose markers came late follows messages with a later `t`.
+    for message in (m for step in steps for m in sorted(step, key=lambda m: m["seq"])):
         given = published.next(message["kind"])
         if given == message:
             result.equal += 1

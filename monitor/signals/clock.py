@@ -62,7 +62,8 @@ class LiveClock:
     def __init__(self, unix_offset_s: float, sparse: bool) -> None:
         self.domain = LSL
         self.steps = 0  # times that the clock had to be found again
-        self._unix_offset_s, self._sparse = unix_offset_s, sparse
+        self.late_s = 0.0  # of the promptest arrival, at the last review
+        self.unix_offset_s, self._sparse = unix_offset_s, sparse
         self._lsl_offset_s = 0.0
         self._scale, self._shift_s = 1.0, 0.0
         self._told: tuple[float, float | None] = (1.0, 0.0)
@@ -122,7 +123,8 @@ class LiveClock:
         if not arrival_s - LATE_S < self._review_at < inf:
             self._least_age_s, self._review_at = age_s, arrival_s + REVIEW_S
         elif arrival_s >= self._review_at:
-            least_s, self._review_at = self._least_age_s, inf
+            self.late_s = least_s = self._least_age_s
+            self._review_at = inf
             if not SETTLED_AGE_S[0] <= least_s <= SETTLED_AGE_S[1]:
                 self._find_again(stamp, arrival_s - (age_s - least_s))
             elif self.domain != LSL:
@@ -131,14 +133,14 @@ class LiveClock:
 
     def _find_again(self, stamp: float, arrival_s: float) -> None:
         self.steps += 1
-        self._review_at = inf
+        self._review_at, self.late_s = inf, 0.0
         self._find(stamp, arrival_s, (SETTLED_AGE_S[0], STEP_S))
 
     def _find(self, stamp: float, arrival_s: float, ages_s: tuple[float, float]) -> None:
         known = (
             (LSL, 1.0, self._lsl_offset_s),
-            (UNIX, 1.0, -self._unix_offset_s),
-            (UNIX_MS, 0.001, -self._unix_offset_s),
+            (UNIX, 1.0, -self.unix_offset_s),
+            (UNIX_MS, 0.001, -self.unix_offset_s),
         )
         for domain, scale, shift_s in known:
             if ages_s[0] <= arrival_s - (stamp * scale + shift_s) <= ages_s[1]:

@@ -65,6 +65,14 @@ class Clock(_Entry):
     correction: Correction
 
 
+class WallClock(_Entry):
+    """The computer's wall clock has moved against the recorder's."""
+
+    entry: Literal["wall_clock"] = "wall_clock"
+    after_t: float
+    unix_at_zero: float
+
+
 class Held(_Entry):
     entry: Literal["hold"] = "hold"
     hold: Hold
@@ -90,7 +98,7 @@ class End(_Entry):
     t: float
 
 
-Entry = Start | Origin | Use | Release | Clock | Held | Marked | Shown | End
+Entry = Start | Origin | Use | Release | Clock | WallClock | Held | Marked | Shown | End
 _RECORDED_SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("screen", "room", "streams", "markers"), True),
     "stimuli": {"rect"},
@@ -111,6 +119,7 @@ class Journal:
     origin_s: float | None = None
     roles: list[Use | Release] = field(default_factory=list)
     corrections: dict[int, list[Correction]] = field(default_factory=lambda: defaultdict(list))
+    wall_clock: list[tuple[float, float]] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     markers: list[Marked] = field(default_factory=list)
     clips: dict[str, Clip] = field(default_factory=dict)
@@ -132,6 +141,8 @@ def parse_journal(texts: Iterable[str]) -> Journal | None:
                 journal.roles.append(entry)
             case Clock():
                 journal.corrections[entry.stream].append(entry.correction)
+            case WallClock():
+                journal.wall_clock.append((entry.after_t, entry.unix_at_zero))
             case Held():
                 journal.holds.append(entry.hold)
             case Marked():

@@ -12,12 +12,14 @@ import monitor
 from monitor.errors import MonitorError
 from monitor.markers import Marker
 from monitor.runtime import health
+from monitor.runtime.feeds import Feed, keep_twins
 from monitor.runtime.rehearsal import arrivals, write_recording
 from monitor.runtime.session import Session
 from monitor.runtime.verification import verify
 from monitor.settings.study import Study
 from monitor.sources.events import Arrived, Ended, new_stream_id
 from monitor.sources.files import open_recording
+from monitor.sources.offers import FACE_TYPE, Offer
 from monitor.sources.simulated import simulate
 from monitor.storage.profiles import Consent
 from monitor.streams import Samples, StreamInfo
@@ -30,11 +32,13 @@ EYE = "GazepointEyeTracker"
 class Run:
     """A session fed by a simulated participant, with `fault(run, event)` changing what arrives."""
 
-    def __init__(self, path, fault=lambda run, event: [event], seconds=100, consent=None):
+    def __init__(
+        self, path, fault=lambda run, event: [event], seconds=100, consent=None, study=None
+    ):
         self.path, self.now_s, self.messages, self.problems = path, ZERO_S, [], set()
         self.infos, self.states, self.sent = {}, {}, 0
         self.session = session = Session(
-            Study(),
+            study or Study(),
             shipped(),
             None,
             path,
@@ -131,6 +135,19 @@ def test_a_source_that_restarts_with_another_layout_takes_over(path):
     run.check_whole_and_verified()
 
 
+def test_a_restarted_source_that_repeats_its_last_stamps_verifies(path):
+    def restart(run, event):
+        if not run.is_from("tmp", event) or run.t < 20:
+            return [event]
+        if run.t == 20:
+            run.new = replace(run.infos[event.samples.stream], id=new_stream_id())
+            again = changed(event, stream=run.new.id, values=event.samples.values + 1)
+            return [event, Ended(event.samples.stream), run.new, again]
+        return [changed(event, stream=run.new.id)]
+
+    Run(path, restart, seconds=30).check_whole_and_verified()
+
+
 def test_a_twin_is_reported_and_never_takes_over(path):
     def add_twin(run, event):
         if isinstance(event, StreamInfo) and event.name == "gsr":
@@ -145,6 +162,17 @@ def test_a_twin_is_reported_and_never_takes_over(path):
     assert any("Both" in problem and "eda" in problem for problem in run.problems)
     assert run.signals(50)["eda_us"] < 10 and "eda_us" not in run.signals(90)
     run.check_whole_and_verified()
+
+
+def test_a_twin_does_not_take_the_role_in_the_next_recording_by_sending_first():
+    def feeds():
+        infos = [StreamInfo(id, "gsr", "GSR", ("",), ("",)) for id in (4, 5)]
+        return {info.id: Feed(info, {"eda": Offer("eda", 0, "", list)}, 0.0) for info in infos}
+
+    before, after = feeds(), feeds()
+    before[5].twins.add(before[4])
+    keep_twins(before, after)
+    assert [list(feed.claims({})) for feed in after.values()] == [["eda"], []]
 
 
 def test_a_lesser_source_stands_in_only_while_the_better_one_is_away(path):
@@ -188,12 +216,54 @@ def test_a_clock_step_does_not_disturb_the_estimates(path, step_s):
     run.check_whole_and_verified()
 
 
+def test_unix_follows_a_wall_clock_that_is_set(path):
+    def set_clock(run, event):
+        run.session.follow_wall_clock(1.7e9 + (3600 if run.t > 5 else 0.05))
+        return [event]
+
+    run = Run(path, set_clock, seconds=10)
+    assert [run.signals(t)["unix"] - 1.7e9 - ZERO_S for t in (4, 8)] == [4, 3608]
+    run.check_whole_and_verified()
+
+
+def test_a_tracker_that_is_too_late_for_live_windows_is_reported(path):
+    def delay(run, event):
+        late = run.is_from(EYE, event)
+        return [changed(event, stamps=event.samples.stamps - 1.5) if late else event]
+
+    (problem,) = Run(path, delay, seconds=15).problems
+    assert EYE in problem and "too long after" in problem
+
+
+def test_a_trial_that_is_marked_only_afterwards_verifies(path):
+    def mark(run, event):
+        if run.is_from("bvp", event) and run.t == 10:
+            run.session.command(Marker(event="trial_start", trial="7"), run.now_s - 5)
+            run.session.command(Marker(event="trial_end"), run.now_s - 2.5)
+        return [event]
+
+    run = Run(path, mark, seconds=15)
+    assert of(run.messages, "felt", trial="7", t=7.5)
+    run.check_whole_and_verified()
+
+
+def test_a_note_that_reads_like_a_code_stays_a_note_in_the_replay(path):
+    def note(run, event):
+        if run.is_from("bvp", event) and run.t == 2:
+            run.session.command(Marker(event="note", text="7"), run.now_s)
+        return [event]
+
+    study = Study(markers={"7": Marker(event="context", emotion="happy")})
+    Run(path, note, seconds=5, study=study).check_whole_and_verified()
+
+
 def test_bad_markers_are_recorded_and_named_and_good_ones_still_count(path, caplog):
     def send(run, event):
         if not (run.is_from("bvp", event) and run.t == 10):
             return [event]
         script = next(id for id, info in run.infos.items() if info.name == "Script")
-        texts = ["x" * 1_000_000, '{"a":' + "[" * 9000, '{"event":"context","emotion":"sad"}']
+        half_emoji = r'{"event": "context", "emotion": "sad", "text": "\ud83d"}'
+        texts = ["x" * 1_000_000, '{"a":' + "[" * 9000, half_emoji]
         values = np.array(texts, dtype=object)[:, None]
         return [event, Arrived(Samples(script, np.full(3, run.now_s), values), run.now_s)]
 
@@ -219,6 +289,15 @@ def test_an_unused_stream_is_recorded_and_does_not_set_the_origin(path):
 def test_without_consent_to_recording_nothing_is_written(path, tmp_path):
     assert Run(path, seconds=5, consent=Consent(recording=False)).messages
     assert not list(tmp_path.iterdir())
+
+
+def test_without_consent_to_face_features_even_an_unused_face_stream_is_not_recorded(path):
+    def add_face(run, event):
+        return [event, StreamInfo(99_999, "Face", FACE_TYPE, ("found",), ("",))]
+
+    study = Study(streams={"face": {"name": "Another camera"}})
+    Run(path, add_face, seconds=1, consent=Consent(face=False), study=study)
+    assert FACE_TYPE.encode() not in path.read_bytes()
 
 
 def test_a_recording_cut_at_any_byte_verifies_as_far_as_it_goes(path, tmp_path):
