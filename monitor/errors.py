@@ -7,6 +7,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+_PLAINER = {
+    "extra_forbidden": "no such setting",
+    "missing": "this is needed",
+    "model_type": "give named values, in braces or under a heading",
+    "list_type": "give a list: values in brackets, or a heading in double brackets",
+}
+
 
 class MonitorError(Exception):
     """Its text names the cause and the fix; the command line prints it with no traceback."""
@@ -16,8 +23,7 @@ def describe(error: ValidationError) -> str:
     """Say in one line which fields are wrong, without echoing their values."""
     problems = []
     for problem in error.errors()[:5]:
-        field = ".".join(str(part)[:40] for part in problem["loc"])
-        unknown = problem["type"] == "extra_forbidden"
-        text = "no such setting" if unknown else problem["msg"].removeprefix("Value error, ")[:200]
+        field = ".".join(str(part)[:40] for part in problem["loc"] if part != "[key]")
+        text = _PLAINER.get(problem["type"], problem["msg"].removeprefix("Value error, ")[:200])
         problems.append(f"{field}: {text}" if field else text)
     return "; ".join(problems)

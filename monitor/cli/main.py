@@ -98,7 +98,10 @@ def main() -> None:
         if not extras:
             raise
         extra = extras[-1] if "analyze" in sys.argv else extras[0]
-        _fail(f'This needs {package}. In the checkout, run: pip install ".[{extra}]"')
+        _fail(
+            f'This needs the extra "{extra}": {package} is not installed. In the checkout, run:\n'
+            f'{sys.executable} -m pip install -c constraints.txt -e ".[{extra}]"'
+        )
 
 
 def _fail(text: str) -> None:

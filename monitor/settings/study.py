@@ -11,17 +11,26 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_va
 from monitor.errors import MonitorError, describe
 from monitor.markers import Marker, Rect, Share
 from monitor.settings.bridges import BridgeSetting
-from monitor.settings.section import LocalPath, Section
+from monitor.settings.section import BACKSLASH_ADVICE, LocalPath, Section
 from monitor.settings.streams import StreamSetting
 from monitor.streams import ROLES
 
 MAX_TOML_BYTES = 1_000_000
+# What a line that is not TOML usually holds. The line itself is not shown: it may be a password.
+_SLIPS = {
+    "[“”„\u2018\u2019]": "use straight quotes",
+    r'".*\\': BACKSLASH_ADVICE,
+    r"=\s*-?\d+,\d": "write a decimal point, not a comma",
+    r"=\s*[^\s\"'\[{]": "text needs quotes, a number has no unit, and true is lower case",
+}
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 def _plain_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", text):
-        raise ValueError("use up to 64 letters, digits, '-' and '_', starting with no sign")
+        raise ValueError(
+            "use up to 64 of A-Z, a-z, 0-9, '-' and '_', and begin with a letter or digit"
+        )
     return text
 
 
@@ -129,14 +138,25 @@ def read_toml(path: Path, model: type[Parsed]) -> Parsed:
     try:
         if path.stat().st_size > MAX_TOML_BYTES:
             raise MonitorError(f"{path} is larger than the limit of {MAX_TOML_BYTES} bytes.")
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        fields = tomllib.loads(text)
         return model.model_validate(fields, context={"folder": path.resolve().parent})
     except OSError as error:
         raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:
         raise MonitorError(f"{path}: {describe(error)}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise MonitorError(f"{path} is not valid TOML: {error}{_advice(error, text)}.") from None
     except (ValueError, RecursionError) as error:
         raise MonitorError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+
+
+def _advice(error: tomllib.TOMLDecodeError, text: str) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    if not place or str(error).startswith("Cannot"):  # a repeated key is no slip of spelling
+        return ""
+    line = text.split("\n")[int(place[1]) - 1][:500]
+    return next((f"; {advice}" for slip, advice in _SLIPS.items() if re.search(slip, line)), "")
 
 
 def load_study(path: Path | None) -> Study:

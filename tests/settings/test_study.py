@@ -27,9 +27,16 @@ def test_options_override_the_file_and_leave_the_rest(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[screen]\nwidht_cm = 50", "screen.widht_cm: no such setting"),
+        ("[screen]\nwidht_cm = 50", 'screen: no such setting as "widht_cm"; try width_cm'),
+        ("[Screen]", "try screen"),
+        ('[room]\nstation = "a"', "there are lux, temp_c"),
+        ('[bridges]\nkind = "e4"', "double brackets"),
+        (r'data_dir = "C:\Users"' + "\n", "single quotes"),
+        (r'data_dir = "D:\temp\new"', "single quotes"),
+        ("station = “a”\n", "straight quotes"),
+        ("station = booth\n", "text needs quotes"),
         ("[screen]\ndistance_cm = -1", "screen.distance_cm"),
-        ("[screen]\nwidth_cm = 53,1", "line 2"),
+        ("[screen]\nwidth_cm = 53,1", "line 2.*decimal point"),
         ('[streams.skin]\nname = "x"', "the roles are eda"),
         ('station = "a/b"', "station"),
         ('[markers]\na = { event = "note" }\nA = { event = "phase" }', "letter case"),

@@ -141,7 +141,7 @@ def test_a_data_set_may_be_an_archive_and_a_missing_one_says_where_to_put_it(dat
     ("text", "message"),
     [
         ("method = 'magic'", "must be one of forest"),
-        (RECIPE.replace("folds", "flods"), "flods: no such setting"),
+        (RECIPE.replace("folds", "flods"), '"flods"; try folds'),
         ("method = 'forest'\nname = '../up'\nfeatures = ['hr_bpm']", "name: use up to 64"),
         ("method = 'forest'\nname = 'x'\nfeatures = ['hr_bpm']", "name what to learn from"),
     ],
