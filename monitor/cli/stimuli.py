@@ -29,14 +29,14 @@ def command(
 ) -> None:
     """Find face regions, brightness and expression in each clip."""
     from monitor.settings.study import load_study
-    from monitor.storage.clips import FOLDER
+    from monitor.storage.clips import FOLDER, find_clips, unplayable
     from monitor.vision.download import landmarker_file
 
     settings = load_study(study)
-    landmarker = landmarker_file(settings)
-    from monitor.vision.stimuli import Analyst, find_clips
-
     clips = find_clips(folder)
+    landmarker = landmarker_file(settings)
+    from monitor.vision.stimuli import Analyst
+
     failed = 0
     with closing(Analyst(folder, out or folder, landmarker, settings)) as analyst:
         print(_ROW.format("clip", "seconds", "frames", "face", "brightness", "emotion"))
@@ -49,6 +49,8 @@ def command(
                 failed += 1
     tell(f"Regions and previews are in {(out or folder) / FOLDER}. Look at the previews, then")
     tell(f"put `folder = '{(out or folder).resolve()}'` under [stimuli] in the study file.")
+    if problem := unplayable(clips):
+        tell(f"If no program of your own shows the clips: {problem}")
     if failed:
         raise MonitorError(f"{failed} of {len(clips)} clips could not be analysed.")
 

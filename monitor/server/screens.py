@@ -12,10 +12,8 @@ from monitor.errors import MonitorError
 from monitor.markers import Marker
 from monitor.settings.study import Study
 from monitor.storage import protocols
-from monitor.storage.clips import FOLDER, manifest_path, read_manifest
+from monitor.storage.clips import FOLDER, find_clips, manifest_path, read_manifest, unplayable
 from monitor.vision.naming import named_emotion
-
-PLAYABLE = (".mp4", ".webm", ".m4v", ".mov", ".ogv")
 
 
 @dataclass(frozen=True)
@@ -157,13 +155,8 @@ def clip_folder(step: protocols.Clips, study: Study) -> Path:
 
 
 def playable_clips(folder: Path) -> list[Path]:
-    from monitor.vision.stimuli import find_clips
-
     clips = find_clips(folder)
     # A clip left out in silence would unbalance the study.
-    if other := next((clip for clip in clips if clip.suffix.lower() not in PLAYABLE), None):
-        raise MonitorError(
-            f"A browser cannot play {other}. Move it away, or convert it to one of "
-            f"{', '.join(PLAYABLE)}, for example with: ffmpeg -i {other.name} {other.stem}.mp4"
-        )
+    if problem := unplayable(clips):
+        raise MonitorError(problem)
     return clips

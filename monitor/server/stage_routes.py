@@ -11,7 +11,7 @@ from monitor.errors import MonitorError
 from monitor.markers import Rect
 from monitor.runtime.live import Live
 from monitor.server.replies import reply
-from monitor.server.screens import clip_folder, spell_out
+from monitor.server.screens import clip_folder, playable_clips, spell_out
 from monitor.server.stage import Stage
 from monitor.settings.study import Study
 from monitor.storage.protocols import Clips, load_protocol, protocol_paths
@@ -34,7 +34,8 @@ def stage_routes(live: Live, stage: Stage) -> APIRouter:
 
     @routes.get("/protocols")
     async def protocols() -> Response:
-        return reply([_listed(study, name) for name in protocol_paths(study.data_dir)])
+        names = protocol_paths(study.data_dir)
+        return reply([await asyncio.to_thread(_listed, study, name) for name in names])
 
     @routes.get("/stage")
     async def view(watching: bool = False) -> Response:
@@ -84,7 +85,7 @@ def _listed(study: Study, name: str) -> dict[str, str]:
         entry |= {"title": protocol.title, "summary": protocol.summary}
         for step in protocol.steps:
             if isinstance(step, Clips):
-                clip_folder(step, study)
+                playable_clips(clip_folder(step, study))
     except MonitorError as error:
         entry["problem"] = str(error)
     return entry

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,10 @@ FOLDER = "affect-stimuli"
 MOST_BYTES = 200_000_000  # over an hour of video
 FINGERPRINT_BYTES = 1 << 20
 
+PLAYABLE_ENDINGS = (".mp4", ".webm", ".m4v", ".mov", ".ogv")  # by a browser
+OTHER_VIDEO_ENDINGS = (".avi", ".flv", ".mkv", ".mpeg", ".mpg", ".wmv")
+STILL_ENDINGS = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+
 
 class Manifest(BaseModel):
     format_version: Literal[1] = 1
@@ -25,6 +29,45 @@ class Manifest(BaseModel):
     emotion_from: Literal["file name", "face", "nothing"]
     expressions: list[str | None]  # the net's reading of each frame; None without a face
     clip: Clip
+
+
+def find_clips(folder: Path) -> list[Path]:
+    """Videos and still pictures, in subfolders too. A converted clip stands for its original."""
+    if not folder.is_dir():
+        raise MonitorError(f"{folder} is not a folder. Name the folder that holds the clips.")
+    files = [path for path in sorted(folder.rglob("*")) if _is_clip(path, folder)]
+    converted = {path.with_suffix("") for path in files if path.suffix.lower() in PLAYABLE_ENDINGS}
+    clips: dict[str, Path] = {}
+    for path in files:
+        if path.suffix.lower() in OTHER_VIDEO_ENDINGS and path.with_suffix("") in converted:
+            continue
+        if (twin := clips.setdefault(clip_key(path.name), path)) != path:
+            raise MonitorError(
+                f"A marker could not tell {twin} from {path}: clips are known by their name "
+                "without folder or ending. Rename or remove one."
+            )
+    if not clips:
+        raise MonitorError(f"{folder} holds no video or picture.")
+    return list(clips.values())
+
+
+def _is_clip(path: Path, folder: Path) -> bool:
+    hidden = any(part == FOLDER or part.startswith(".") for part in path.relative_to(folder).parts)
+    endings = PLAYABLE_ENDINGS + OTHER_VIDEO_ENDINGS + STILL_ENDINGS
+    return not hidden and path.suffix.lower() in endings and path.is_file()
+
+
+def unplayable(clips: Sequence[Path]) -> str:
+    """Why the participant's page cannot show all of these, with the remedy. Empty if it can."""
+    others = [clip for clip in clips if clip.suffix.lower() not in PLAYABLE_ENDINGS]
+    if not others:
+        return ""
+    first = others[0]
+    return (
+        f"The dashboard cannot play {len(others)} of the {len(clips)} files, such as {first}. "
+        "Move them away, or put an MP4 or WebM of the same name beside each video: "
+        f'ffmpeg -i "{first.name}" "{first.stem}.mp4"'
+    )
 
 
 def fingerprint(path: Path) -> str:
@@ -60,17 +103,21 @@ class _Clips(Mapping[str, Clip]):
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._paths = {path.stem: path for path in sorted((folder / FOLDER).glob("*.json"))}
+        self._paths = self._listed()
         self._read: dict[str, Clip] = {}
+
+    def _listed(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted((self._folder / FOLDER).glob("*.json"))}
 
     def __getitem__(self, key: str) -> Clip:
         if key not in self._read:
+            if key not in self._paths:  # `stimuli` may have been run since the monitor started
+                self._paths = self._listed()
             try:
                 self._read[key] = self._current(self._paths[key])
             except MonitorError as error:
                 # In mid-session, a trial without regions is better than no recording.
                 log.warning("%s", error)
-                self._paths = {name: path for name, path in self._paths.items() if name != key}
                 raise KeyError(key) from None
         return self._read[key]
 
@@ -90,6 +137,8 @@ class _Clips(Mapping[str, Clip]):
 
 def load_clips(folder: Path) -> Mapping[str, Clip]:
     """By `clip_key`. `folder` is the one that holds the clips, or the one inside it."""
+    if not folder.is_dir():
+        raise MonitorError(f"The folder under [stimuli], {folder}, does not exist.")
     clips = _Clips(folder.parent if folder.name == FOLDER else folder)
     if not clips:
         raise MonitorError(

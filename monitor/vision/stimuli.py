@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from monitor.errors import MonitorError
-from monitor.markers import Clip, ClipFrame, Hulls, Region, clip_key
+from monitor.markers import Clip, ClipFrame, Hulls, Region
 from monitor.settings.study import Study
 from monitor.signals.face import EXPRESSIONS
 from monitor.storage.bundles import Bundle
@@ -33,20 +33,6 @@ from monitor.vision.tracker import Tracker
 
 log = logging.getLogger(__name__)
 
-CLIP_ENDINGS = {
-    ".avi",
-    ".flv",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".ogv",
-    ".webm",
-    ".wmv",
-}
-STILL_ENDINGS = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 MOST_FRAMES = 216_000  # an hour at 60 Hz
 LEAST_FACE_SHARE = 0.5  # of the frames, for the face to give the clip's emotion
 
@@ -56,27 +42,6 @@ REGION_POINTS: dict[Region, tuple[int, ...]] = {
     "nose": parts.NOSE,
     "mouth": parts.LIPS,
 }
-
-
-def find_clips(folder: Path) -> list[Path]:
-    """Videos and still pictures, in subfolders too."""
-    if not folder.is_dir():
-        raise MonitorError(f"{folder} is not a folder. Name the folder that holds the clips.")
-    clips: dict[str, Path] = {}
-    for path in sorted(folder.rglob("*")):
-        hidden = any(
-            part == FOLDER or part.startswith(".") for part in path.relative_to(folder).parts
-        )
-        if hidden or path.suffix.lower() not in CLIP_ENDINGS | STILL_ENDINGS or not path.is_file():
-            continue
-        if (twin := clips.setdefault(clip_key(path.name), path)) != path:
-            raise MonitorError(
-                f"A marker could not tell {twin} from {path}: clips are known by their name "
-                "without folder or ending. Rename or remove one."
-            )
-    if not clips:
-        raise MonitorError(f"{folder} holds no video or picture.")
-    return list(clips.values())
 
 
 class Analyst:

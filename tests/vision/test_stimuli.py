@@ -16,7 +16,7 @@ from monitor.vision.naming import named_emotion
 from tests.vision.pictures import portrait, scene, write_video
 
 pytest.importorskip("mediapipe")
-from monitor.vision.stimuli import find_clips
+from monitor.storage.clips import find_clips, unplayable
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +116,15 @@ def test_regions_of_a_replaced_clip_or_another_format_are_not_used(analysed, tmp
     assert "format_version" in caplog.text
 
 
+def test_a_clip_that_is_analysed_while_the_monitor_runs_is_found(analysed, tmp_path):
+    folder = shutil.copytree(analysed[0], tmp_path / "copy")
+    (folder / FOLDER / "wall.json").unlink()
+    clips = load_clips(folder)
+    assert clips.get("wall") is None
+    shutil.copy(analysed[0] / FOLDER / "wall.json", folder / FOLDER)
+    assert len(clips["wall"].frames) == 2
+
+
 def test_a_folder_that_was_never_analysed_names_the_command(tmp_path):
     with pytest.raises(MonitorError, match="affect-monitor stimuli"):
         load_clips(tmp_path)
@@ -126,6 +135,14 @@ def test_clips_that_a_marker_could_not_tell_apart_are_refused(tmp_path):
         (tmp_path / name).touch()
     with pytest.raises(MonitorError, match="could not tell"):
         find_clips(tmp_path)
+
+
+def test_a_clip_converted_as_advised_stands_for_its_original(tmp_path):
+    (tmp_path / "1001_DFA_ANG_XX.flv").touch()
+    assert '"1001_DFA_ANG_XX.mp4"' in unplayable(find_clips(tmp_path))
+    (tmp_path / "1001_DFA_ANG_XX.mp4").touch()
+    assert find_clips(tmp_path) == [tmp_path / "1001_DFA_ANG_XX.mp4"]
+    assert not unplayable(find_clips(tmp_path))
 
 
 def test_every_crema_d_name_gives_its_acted_emotion(unpacked):
