@@ -10,6 +10,7 @@ from monitor.calibration.light import LightResponse
 from monitor.runtime.health import sensor_states
 from monitor.runtime.live import Live
 
+SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
 DEVICES = {
     **dict.fromkeys(("eda", "pulse", "temperature", "motion"), "Wristband"),
     **dict.fromkeys(("gaze", "pupil"), "Eye tracker"),
@@ -76,6 +77,8 @@ def overview(live: Live) -> dict[str, Any]:
 def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
     device = DEVICES[name]
     quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
+    if reason in ("", "no_signal") and live.session.now_s() < SETTLING_S:
+        reason = "warming_up"
     advice = {
         "good": "",
         "poor": _BY_REASON.get(reason, _IF_POOR[name]),

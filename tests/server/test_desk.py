@@ -74,6 +74,14 @@ async def test_an_unnamed_recording_can_be_deleted_once_it_is_closed(fitted, tmp
     assert folders(tmp_path) == []
 
 
+async def test_a_good_sensor_gets_no_remedy_in_the_first_seconds_of_a_session(desk):
+    desk.wear(simulate(30))
+    await desk.wait(4)
+    sensors = (await desk.ask("GET", "desk"))["sensors"]
+    advice = [sensor["advice"] for sensor in sensors if sensor["state"] == "poor"]
+    assert advice and all("settling" in text for text in advice)
+
+
 async def test_a_sensor_that_stops_is_called_silent_with_a_remedy(desk):
     desk.wear(simulate(30))
     await desk.wait(30)

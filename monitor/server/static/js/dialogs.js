@@ -22,6 +22,7 @@ export function confirmed(title, text, action) {
 
 /** Give the server's answer, or show why there is none and give null. */
 export async function attempt(method, path, body) {
+  if (method !== "GET") toast(""); // an error from the last try no longer holds
   try {
     const answer = await call(method, path, body);
     if (method !== "GET") dispatchEvent(new Event("changed"));

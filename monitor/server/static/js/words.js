@@ -18,7 +18,7 @@ export const SCOPES = {
 };
 
 const REASONS = {
-  no_stimulus: "No face is being shown",
+  no_stimulus: "No stimulus is being shown",
   no_face: "No face in view",
   off_wrist: "The band is off the wrist",
   moving: "Too much movement",
@@ -27,8 +27,10 @@ const REASONS = {
 
 export const sentence = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
 export const reasonText = (reason) => REASONS[reason] ?? sentence(reason);
-export const signed = (value, digits = 0) =>
-  `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export function signed(value, digits = 0) {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) ? `${value < 0 ? "−" : "+"}${size}` : size;
+}
 
 export function clock(seconds) {
   const whole = Math.max(0, Math.floor(seconds));

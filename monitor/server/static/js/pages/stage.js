@@ -44,7 +44,10 @@ export function showStage(
         `${title} `,
         isOpen ? chip("on-air", "Running") : chip("warn", "Waiting for the screen, in full screen"),
       ),
-      hint(`Step ${done + 1} of ${total}: ${screen.label}`),
+      hint(
+        `Step ${done + 1} of ${total}: ${screen.label}`,
+        screen.kind === "rest" && ", counting clean seconds",
+      ),
     ),
     h(
       "p",
@@ -64,7 +67,7 @@ function cleanSeconds(clean, wanted) {
     h(
       "label",
       { class: "number" },
-      `${SIGNALS[signal]}: ${Math.min(seconds, wanted)} of ${wanted} clean seconds`,
+      `${SIGNALS[signal]}: ${Math.min(seconds, wanted)} of ${wanted} s`,
       h("progress", { value: seconds, max: wanted }),
     ),
   );
