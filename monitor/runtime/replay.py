@@ -68,7 +68,7 @@ class Replay:
         explain: bool = False,
     ) -> None:
         journal = recording.journal if isinstance(recording, OwnRecording) else None
-        recorded = Study.model_validate(journal.start.settings) if journal else Study()
+        recorded = journal.start.study() if journal else Study()
         self.study = study = _overlaid(recorded, study) if journal else study
         self.participant = journal.start.participant if journal else None
         self.fed_agents = journal.start.feed if journal else True

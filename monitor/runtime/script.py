@@ -124,7 +124,7 @@ def _read_cues(track: Track, offer: Offer, study: Study, script: Script) -> None
                 faults.append(f"The first is at {t:.1f} s. {error}")
     if faults:
         script.notes.append(
-            f"{len(faults)} markers of {track.info.name} were not used. {faults[0]}"
+            f"Markers of {track.info.name} that were not used: {len(faults)}. {faults[0]}"
         )
 
 

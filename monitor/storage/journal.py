@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from monitor.calibration.person import Person
 from monitor.engine.lanes import Hold
+from monitor.errors import MonitorError, describe
 from monitor.markers import Clip, Marker
 from monitor.messages import Source
 from monitor.settings.study import Study
@@ -33,6 +34,12 @@ class Start(_Entry):
     settings: dict[str, Any]
     person: Person
     models: dict[str, str]  # name -> checksum
+
+    def study(self) -> Study:
+        try:
+            return Study.model_validate(self.settings)
+        except ValidationError as error:
+            raise MonitorError(f"The recorded settings are damaged: {describe(error)}.") from None
 
 
 class Origin(_Entry):
