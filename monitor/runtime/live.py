@@ -67,6 +67,7 @@ class Live:
         self.publisher = Publisher(study, self.feed, self.source, self._on_context)
         self.models = load_bundles(study)
         self._clips = load_clips(study.stimuli.folder) if study.stimuli.folder else None
+        self._profiles = Profiles(study.data_dir)
         self._loop = asyncio.get_running_loop()
         self._streams: dict[int, list[StreamInfo | ClockOffset]] = {}  # header and last offset
         self._watcher: Watcher | None = None
@@ -261,7 +262,10 @@ class Live:
         ):
             self._saved: Person = person
             try:
-                Profiles(self.study.data_dir).keep_calibration(profile.id, person)
+                # A profile that has just been forgotten must not come back.
+                if not self._stored or self._profiles.path(profile.id).exists():
+                    self._profiles.keep_calibration(profile.id, person)
+                    self._stored: bool = True
             except (OSError, MonitorError) as error:
                 log.warning("The calibration of %s was not saved: %s", profile.id, error)
 
@@ -278,6 +282,7 @@ class Live:
             clips=self._clips,
         )
         self._saved, self._needs = self.session.engine.person, {}
+        self._stored = profile is not None and self._profiles.path(profile.id).exists()
         for event in chain(*self._streams.values()):
             self.session.take(event)
 

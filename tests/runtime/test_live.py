@@ -1,5 +1,6 @@
 """The whole product, as processes, over real LSL and a real broker."""
 
+import asyncio
 import json
 import resource
 import signal
@@ -11,10 +12,14 @@ import psutil
 import pytest
 import pyxdf
 
+from monitor.calibration.person import Person
+from monitor.markers import Marker
 from monitor.outputs.contract import schemas
+from monitor.runtime.live import Live
 from monitor.settings.study import Study
 from monitor.sources.files import open_recording
 from monitor.sources.liblsl import load_pylsl
+from monitor.storage.profiles import Profiles
 from tests.running import MONITOR, Monitor, Mosquitto, Process, Subscriber, publish, wait_for
 
 KINDS = ("stress", "felt", "perceived")
@@ -158,6 +163,21 @@ def test_the_last_samples_of_a_source_that_dies_are_recorded(tmp_path):
         monitor.next("status", pulse="silent")
         monitor.stop()
     assert count(monitor.recording, "bvp") == 50
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_a_rating_is_kept_but_does_not_bring_back_a_forgotten_profile(tmp_path, forgotten):
+    profiles = Profiles(tmp_path)
+
+    async def rate():
+        live = Live(Study(data_dir=tmp_path, mqtt={"embedded_port": 0}), profiles.update("p1"))
+        if forgotten:
+            profiles.path("p1").unlink()
+        live.mark(Marker(event="rating", emotion="sad", felt_valence=2, felt_arousal=5))
+        live.close()
+
+    asyncio.run(rate())
+    assert [p.person != Person() for p in profiles.list()] == ([] if forgotten else [True])
 
 
 @pytest.mark.parametrize(
