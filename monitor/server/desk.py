@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import logging
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -19,6 +20,8 @@ from monitor.storage.profiles import Profiles
 from monitor.storage.protocols import read_notice
 from monitor.storage.recorder import UNNAMED
 from monitor.storage.withdrawal import find_holdings, forget
+
+log = logging.getLogger(__name__)
 
 
 class Arrival(Enrolment):
@@ -43,6 +46,7 @@ def begin_session(live: Live, arrival: Arrival) -> None:
     finally:
         if lead_in and arrival.lead_in == "theirs":
             lead_in.unlink(missing_ok=True)
+            log.info("Deleted %s, which was from before consent.", lead_in)
 
 
 def desk_routes(live: Live, stage: Stage, viewer: Viewer) -> APIRouter:

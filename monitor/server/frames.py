@@ -36,7 +36,7 @@ def frame(
     view = from_s, from_s + span_s
     traces = history.traces
     recent = history.messages(t - RECENT_S, t)
-    latest = {message["kind"]: message for message in recent}
+    latest = _latest(recent)
     peaks_s = _between(traces["responses"], *view)[1]
     return {
         "t": t,
@@ -54,6 +54,16 @@ def frame(
         "gaze": _gaze(history, screen, t),
         "face": _face(traces["face"], t),
     }
+
+
+def _latest(recent: list[Message]) -> dict[str, Message]:
+    """Between trials the last one's estimate stays in view, or it would show for under a second."""
+    latest: dict[str, Message] = {}
+    for message in recent:
+        after_trial = "trial" in latest.get(message["kind"], ()) and "trial" not in message
+        if not (after_trial and message.get("reason") == "no_stimulus"):
+            latest[message["kind"]] = message
+    return latest
 
 
 def _between(trace: Ring, from_s: float, to_s: float) -> Floats:

@@ -72,7 +72,8 @@ class Stage:
             "done": self._place,
             "total": len(self._screens),
             "clean": dict(self._clean),
-            "outcome": self._outcome + self._if_in_vain(),
+            "outcome": self._outcome,
+            "warning": self._if_in_vain(),
         }
 
     def start(self, title: str, screens: Sequence[Screen]) -> None:
@@ -130,8 +131,13 @@ class Stage:
         calibrated = any(screen.kind in ("rest", "grey") for screen in self._screens)
         settled = self.screen is None and session.now_s() > self._ended_s + SETTLED_S
         if calibrated and settled and session.engine.person.baselines == self._baselines_before:
+            if self._screens[-1].kind == "grey":
+                return (
+                    "The pupil did not follow the grey steps, so they changed nothing. Check that "
+                    "the eyes are tracked and on the screen, and redo them."
+                )
             return (
-                " It gave too little clean signal and changed nothing. Check the signals; redo it."
+                "It gave too little clean signal and changed nothing. Check the signals; redo it."
             )
         return ""
 

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from monitor.markers import Marker
 from monitor.server.frames import BUCKETS, thinned
 from monitor.sources.simulated import simulate
 
@@ -31,6 +34,23 @@ async def test_a_late_browser_and_a_review_show_what_was_there_at_the_time(desk)
         pass
     for part in ("latest", "trails", "drivers", "gaze"):
         assert review[part] == late[part]
+
+
+@pytest.mark.anyio
+async def test_what_a_trial_gave_stays_in_view_while_it_is_rated(desk):
+    recording = simulate(30)
+    sensors = [track for track in recording.tracks if track.info.type != "Markers"]
+    desk.wear(replace(recording, tracks=sensors))
+    for marker in (
+        Marker(event="trial_start", trial="7", emotion="sad"),
+        Marker(event="trial_end"),
+    ):
+        await desk.wait(3)
+        desk.live.mark(marker)
+    await desk.wait(8)
+    assert desk.live.local.latest["perceived"]["reason"] == "no_stimulus"
+    shown = (await desk.ask("GET", "frame"))["latest"]["perceived"]
+    assert (shown["trial"], shown["valence_label"]) == ("7", "negative")
 
 
 @pytest.mark.anyio

@@ -58,7 +58,7 @@ async def test_a_rest_that_gave_no_baseline_says_so(desk, tmp_path):
     await desk.wait(1)
     await desk.ask("POST", f"stage/{await begin(desk, 'rest')}/done", failed=False)
     await desk.wait(7)
-    assert "changed nothing" in (await desk.ask("GET", "stage"))["outcome"]
+    assert "changed nothing" in (await desk.ask("GET", "stage"))["warning"]
 
 
 async def test_stopped_grey_steps_leave_no_fit_and_no_grey(desk, tmp_path):

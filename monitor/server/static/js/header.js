@@ -11,6 +11,7 @@ export function showHeader(desk) {
   show(
     $("#session"),
     SOURCES[desk.source] && chip("warn", SOURCES[desk.source]),
+    desk.stage?.screen && stageChip(desk.stage),
     chip("plain", `Station ${desk.station}`),
     desk.participant && h("b", {}, desk.participant.id),
     desk.recording && recordingChip(desk.recording),
@@ -25,6 +26,11 @@ export function showHeader(desk) {
   for (const [name, is] of Object.entries(done))
     $(`nav [href="#${name}"]`).classList.toggle("done", Boolean(is));
 }
+
+const stageChip = ({ title, done, total, screen_open: isOpen }) =>
+  isOpen
+    ? chip("plain", `${title}, step ${done + 1} of ${total}`)
+    : chip("warn", "Waiting for the participant’s screen");
 
 function recordingChip({ state, seconds }) {
   if (state === "failed") return chip("bad", "Recording failed");

@@ -12,7 +12,7 @@ async function stop() {
 
 export function showStage(
   card,
-  { title, screen, screen_open: isOpen, done, total, clean, outcome },
+  { title, screen, screen_open: isOpen, done, total, clean, outcome, warning },
 ) {
   const opener = button("Open participant’s screen", "open", openScreen, {
     class: isOpen ? null : "primary",
@@ -30,6 +30,7 @@ export function showStage(
         hint(outcome || (isOpen ? "It shows the notice until you start a protocol." : advice)),
       ),
       h("p", { class: "actions" }, opener),
+      warning && h("p", { class: "callout warn" }, warning),
     );
   }
   const skip = () => attempt("POST", `stage/${screen.key}/done`, {});

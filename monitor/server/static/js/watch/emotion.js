@@ -37,18 +37,21 @@ const field = () => [
   svg("text", { y: -104, transform: "rotate(90)" }, "Positive"),
 ];
 
-export function showEmotion({ t, latest, trails }) {
+const pending = () => h("span", { class: "hint" }, "Comes at the trial’s end");
+
+export function showEmotion({ t, latest, trails, gaze }) {
   const marks = [];
   const verdicts = Object.entries(KINDS).map(([kind, { title }]) => {
     const message = latest[kind];
     const how = standing(message, t - message?.t);
+    const awaited = gaze.emotion && how.reason === "no_stimulus"; // said before the trial began
     if (how.known) marks.push(mark(kind, message, how, trails[kind]));
     return h(
       "div",
       { class: `${kind} ${how.classes}` },
       h("h3", {}, title, message?.trial && `, trial ${message.trial}`),
       h("p", { class: "verdict" }, how.known ? affectText(message) : "Unknown"),
-      h("p", { class: "chips" }, standingChips(how)),
+      h("p", { class: "chips" }, awaited ? pending() : standingChips(how)),
     );
   });
   show(
