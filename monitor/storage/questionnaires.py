@@ -17,7 +17,8 @@ PERSON_COLUMNS = ("participant", "participant_id", "id", "subject", "person")
 ITEM_COLUMNS = ("item", "question")
 ANSWER_COLUMNS = ("answer", "response")
 _ITEM_PREFIXES = ("bfi", "bfi_", "bfi44_", "item", "item_", "q", "q_", "")
-_ITEM = re.compile(rf"(?:{'|'.join(_ITEM_PREFIXES)})0?(\d\d?)(?:[.,]0+)?")
+# A survey form heads each column with the item's number and its wording.
+_ITEM = re.compile(rf"(?:{'|'.join(_ITEM_PREFIXES)})0?(\d\d?)(?:[.,]0+|[.):]_?\D.*)?")
 _HEADER_NAMES = (
     TRAITS[0],
     *ANSWER_COLUMNS,

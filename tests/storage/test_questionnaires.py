@@ -24,6 +24,11 @@ def read(tmp_path):
     return read
 
 
+def test_a_survey_form_with_the_wording_in_its_header_is_read(read):
+    text = f"Timestamp,Participant ID,{header('{}. Is like this')}\n2 May,P2,{ROW}\n"
+    assert read(text) == traits_from_answers(ANSWERS)
+
+
 def test_agreeing_with_everything_shows_each_traits_reversed_items():
     assert traits_from_answers([5] * 44) == Traits(
         openness=8 * 5 + 2,
