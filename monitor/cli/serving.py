@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,6 +85,7 @@ def monitor_live(
             if demo_id:
                 others.append(start_participant(live, demo_id, duration_s))
             announce(study, sock, live.publisher.mqtt.address, no_browser)
+            gc.freeze()  # a full collection over all that was imported would delay a message
             await run_beside(live.run(stop), others, stop)
 
     run_until_stopped(main, duration_s)

@@ -132,6 +132,8 @@ class Live:
             await asyncio.gather(*(asyncio.to_thread(end, END_S) for end in stops))
             self._watcher = None
             self.close()
+        if self.session.recorder and self.session.recorder.failure:
+            raise MonitorError("The recording is incomplete.")
 
     def take(self, event: Event) -> None:
         self.session.take(event)
