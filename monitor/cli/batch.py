@@ -110,7 +110,7 @@ class Batch:
             for note in seen.facts.notes:
                 tell(f"{seen.visit.name}: {note}")
         if skipped := sum(seen.skipped for seen in observations):
-            tell(f"Skipped {skipped} recordings that were replayed before and have not changed.")
+            tell(f"Skipped {skipped} recordings that have not changed, and used their last replay.")
         if not observations:
             self.raise_if_any_failed()
         return labels.join(observations)

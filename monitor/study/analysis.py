@@ -19,7 +19,7 @@ from monitor.study.export import note_written
 from monitor.study.marked import RATED_S
 from monitor.study.measures import STRESS_RATINGS, measures_in, ratings_in
 from monitor.study.rating_table import is_rating
-from monitor.study.records import Record, pooled, windows_of
+from monitor.study.records import Record, held_out, pooled, windows_of
 from monitor.study.table import Table
 
 Row = dict[str, Any]
@@ -89,7 +89,7 @@ def _rounded(values: table.Column) -> table.Column:
 
 def _units(records: Sequence[Record], given: Sequence[Table]) -> dict[str, Table]:
     """Trials and longer stretches are never pooled."""
-    parts = {"trials": [pooled(records, "trials")], "stretches": [pooled(records, "ratings")]}
+    parts = {"trials": [held_out(records, "trials")], "stretches": [held_out(records, "ratings")]}
     for rows in given:
         stress = any(table.has(rows, name) for name in (*STRESS_RATINGS, "tlx_mental"))
         parts["stretches" if stress and not any(rows["trial"]) else "trials"].append(rows)

@@ -51,8 +51,19 @@ def unnamed(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
+def in_sample(records: Sequence[Record]) -> Iterator[str]:
+    if people := {record.person for record in records if record.trained}:
+        names = sorted({card.name for record in records for card in record.trained})
+        whom = "this person" if len(records) == 1 else f"{len(people)} of these people"
+        yield (
+            f"The model{'s' * (len(names) > 1)} {listed(names)} learned from {whom}. Those "
+            "estimates are not compared with their ratings, and overstate how well phases are "
+            "told apart."
+        )
+
+
 def methods(records: Sequence[Record]) -> str:
-    parts = (_material, _wrist, _eye, _face, _estimates, _baselines)
+    parts = (_material, _wrist, _eye, _face, _estimates, in_sample, _baselines)
     return " ".join(sentence for part in parts for sentence in part(records))
 
 

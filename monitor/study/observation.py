@@ -73,7 +73,7 @@ class Facts(BaseModel):
     streams: list[Stream]
     usable: dict[str, float]  # by signal that was recorded: the share of seconds with a value
     reasons: dict[str, dict[str, int]]  # by kind of message: counts by reason, "" for ok
-    cards: list[Card]  # of the models that answered
+    cards: list[Card]  # of the models that answered; `people` names at most this participant
     traits: dict[str, float]
     face_withheld: bool
     markers: list[tuple[float, Marker]]
@@ -236,7 +236,7 @@ class _Watcher:
             ],
             usable={s: round(float(np.mean(v, axis=0)[1]), 4) for s, v in usable.items()},
             reasons={kind: dict(counts) for kind, counts in self._reasons.items()},
-            cards=[cards[name] for name in sorted(cards)],
+            cards=[_naming_only(replay.participant, cards[name]) for name in sorted(cards)],
             traits=traits.model_dump() if traits else {},
             face_withheld=self._withheld,
             markers=[
@@ -244,6 +244,12 @@ class _Watcher:
             ],
             notes=replay.notes,
         )
+
+
+def _naming_only(participant: str | None, card: Card) -> Card:
+    """Or one person's files would keep the pseudonyms of others who have withdrawn."""
+    own = [name for name in card.people if name.casefold() == (participant or "").casefold()]
+    return card.model_copy(update={"people": own})
 
 
 def _fields(messages: Sequence[Message], missing: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from monitor.cards import Card
 from monitor.errors import MonitorError
 from monitor.features.catalog import GROUP_OF
 from monitor.storage.profiles import Profiles
@@ -49,6 +50,11 @@ class Record:
     @property
     def has_face(self) -> bool:
         return "face" in self.facts.usable
+
+    @property
+    def trained(self) -> list[Card]:
+        """The models that answered for this person after learning from them."""
+        return [card for card in self.facts.cards if card.people]
 
 
 class Labels:
@@ -113,6 +119,16 @@ def pooled(records: Sequence[Record], name: str) -> Table:
     return table.stacked(
         [_constants({"person": r.person}, t) | t for r, t in zip(records, parts, strict=True)]
     )
+
+
+def held_out(records: Sequence[Record], name: str) -> Table:
+    """As `pooled`, less the estimates that would agree with ratings by having learned them."""
+    rows = pooled(records, name)
+    for column in {"p_stress", *ESTIMATES} & rows.keys():
+        kind = "stress" if column == "p_stress" else column.partition("_")[0]
+        seen = [r.person for r in records if any(card.kind == kind for card in r.trained)]
+        rows[column] = np.where(np.isin(rows["person"], seen), np.nan, rows[column])
+    return rows
 
 
 def of_one_kind(records: Sequence[Record]) -> list[Record]:

@@ -16,8 +16,8 @@ from monitor.study.csv_file import private_folder, write_text
 from monitor.study.export import note_written
 from monitor.study.html import Content, Html, grid, page, section, tag
 from monitor.study.measures import EDA, HEART, PUPIL, SIGNAL_NAMES, STRESS, estimate_of, ratings_in
-from monitor.study.methods import SIMULATED, cards_of, counted, listed, methods, unnamed
-from monitor.study.records import Record, of_one_kind, pooled
+from monitor.study.methods import SIMULATED, cards_of, counted, in_sample, listed, methods, unnamed
+from monitor.study.records import Record, held_out, of_one_kind, pooled
 
 POOR_SHARE = 0.6  # of a recording; a signal that is usable for less is pointed out
 _LAST_UNIX = 1e11  # a later start is a clock's fault
@@ -137,7 +137,7 @@ def _phase_findings(records: Sequence[Record]) -> Iterator[str]:
 
 def _rating_findings(records: Sequence[Record]) -> Iterator[str]:
     for name in ("ratings", "trials"):
-        rows = pooled(records, name)
+        rows = held_out(records, name)
         rows = table.where(rows, table.numbers(rows, "practice") != 1)
         for rating in ratings_in(rows):
             stress = estimate_of(rating.column) == STRESS.column
@@ -162,6 +162,7 @@ def _rating_findings(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:
+    yield from in_sample(records)
     yield from unnamed(records)
     for signal, name in SIGNAL_NAMES.items():
         shares = [r.facts.usable[signal] for r in records if signal in r.facts.usable]

@@ -1,8 +1,12 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 
 from monitor.cli import analyze
 from monitor.errors import MonitorError
+from monitor.storage.bundles import SHIPPED
 from monitor.study.analysis import COLUMNS
 from tests.study import lab
 from tests.study.lab import rows
@@ -147,3 +151,15 @@ def test_a_faulty_table_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "table.csv").write_text(text)
     with pytest.raises(MonitorError, match=message):
         analyze.command([tmp_path / "table.csv"], tmp_path)
+
+
+def test_an_own_model_is_not_checked_against_the_people_it_learned_from(study_dir, tmp_path):
+    bundle = shutil.copytree(SHIPPED / "stress", tmp_path / "data" / "models" / "mine")
+    card = json.loads((bundle / "card.json").read_text())
+    (bundle / "card.json").write_text(json.dumps(card | {"name": "mine", "people": ["p0", "GONE"]}))
+    out = tmp_path / "out"
+    analyze.command([study_dir / "recordings"], out, jobs=1, data_dir=tmp_path / "data")
+    [row] = lab.rows(out / "agreement.csv", rating="stress_rating", between="it and p_stress")
+    assert int(row["people"]) == len(lab.PEOPLE) - 1
+    assert "mine learned from 1 of these" in " ".join((out / "summary.txt").read_text().split())
+    assert not any(b"GONE" in path.read_bytes() for path in out.rglob("*") if path.is_file())
