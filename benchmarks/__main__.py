@@ -8,7 +8,7 @@ from benchmarks.measure import show
 
 TOPICS = (
     *("replay", "live", "camera", "xdf", "gaze", "wrist"),
-    *("commands", "batch", "dashboard", "bridges", "training"),
+    *("commands", "batch", "dashboard", "bridges", "training", "stations"),
 )
 
 topics = sys.argv[1:] or TOPICS
