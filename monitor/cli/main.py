@@ -70,7 +70,8 @@ def build_app() -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(module.command)
+            summary = module.command.__doc__.partition("\n")[0]  # or the list cuts it short
+            app.command(name, short_help=summary)(module.command)
     return app
 
 

@@ -29,7 +29,7 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 def _plain_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", text):
         raise ValueError(
-            "use up to 64 of A-Z, a-z, 0-9, '-' and '_', and begin with a letter or digit"
+            "use up to 64 letters (A to Z), digits, '-' and '_', beginning with a letter or digit"
         )
     return text
 

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from math import inf, isfinite, isnan
 from pathlib import Path, PureWindowsPath
 
@@ -16,6 +17,7 @@ from monitor.study import marked
 from monitor.study.marked import Phase
 
 _HEADER_NAMES = (*PERSON_COLUMNS, "recording", "trial", "phase", "start_s", "start_unix")
+_MISSPELT = 0.9  # difflib's ratio: one slip in a name, but not `stressor` for `stress`
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,10 @@ def is_rating(label: str) -> bool:
 def label_columns(table: Table) -> dict[str, str]:
     """Column -> label. A `stress` of only 0 and 1 tells tasks from rests, and is no rating."""
     labels = {name: name for name in table.columns if is_rating(name)}
+    absent = [name for name in marked.RATINGS if name not in table.columns]
+    for name in table.columns:
+        if name not in labels and (meant := get_close_matches(name, absent, 1, _MISSPELT)):
+            log.warning("%s: `%s` is not read as a rating. Is it `%s`?", table.name, name, *meant)
     if "stress" in table.columns:
         values = {table.number(row, "stress") for row in table.rows}
         is_class = all(isnan(value) or value in (0, 1) for value in values)

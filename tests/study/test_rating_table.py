@@ -95,3 +95,10 @@ def test_other_peoples_files_are_known_by_both_name_and_clock(tmp_path, path, un
         "S10": [Phase(10, 110, "rest", {"stress": 0})],
     }
     assert found == expected.get(person, [])
+
+
+def test_a_misspelt_column_of_ratings_is_named(tmp_path, caplog):
+    read(tmp_path, CLEAN)
+    assert not caplog.text
+    read(tmp_path, CLEAN.replace("arousal", "arousel"))
+    assert "Is it `felt_arousal`?" in caplog.text

@@ -34,7 +34,7 @@ export function standingChips({ known, reason, stale, ageS, weak, weakAxes, unca
     weak &&
       chip(
         "weak",
-        `Weak ${weakAxes.length === 1 ? weakAxes[0] : "evidence"}`,
+        `Weak evidence${weakAxes.length === 1 ? `: ${weakAxes[0]}` : ""}`,
         "On people it had not seen, the model was little better than chance",
       ),
     uncalibrated &&
