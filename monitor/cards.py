@@ -1,6 +1,6 @@
 """A model's card, and what the engine needs of a loaded model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ GOOD_EVIDENCE_SHARE = 0.15
 VALENCE_CLASSES = ("negative", "neutral", "positive")
 LEVEL_CLASSES = ("low", "medium", "high")
 STRESS_CLASSES = ("rest", "stress")
+Target = Literal["valence", "arousal"]
+AFFECT_CLASSES: dict[Target, Sequence[str]] = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
 
 
 class _Part(BaseModel):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
+from monitor.cards import Target
 from monitor.markers import EMOTIONS, Marker
 
 Counts = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]
@@ -44,7 +45,7 @@ class Ratings(BaseModel):
     def adjusted(
         self,
         kind: Literal["felt", "perceived"],
-        target: Literal["valence", "arousal"],
+        target: Target,
         emotion: str | None,
         p: Sequence[float],
     ) -> Sequence[float] | None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from monitor.cards import LEVEL_CLASSES, VALENCE_CLASSES, Model
+from monitor.cards import AFFECT_CLASSES, LEVEL_CLASSES, Model, Target
 from monitor.engine.panel import Hearing, Member, Panel, Verdict
 from monitor.engine.timeline import Moment
 from monitor.engine.view import View
@@ -18,8 +18,6 @@ from monitor.signals.ring import Ring
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
 LABEL_MARGIN = 0.1  # how far another class must lead to change a label
-Target = Literal["valence", "arousal"]
-_CLASSES: dict[Target, tuple[str, ...]] = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
 
 
 def steady_band(p: float, before: int | None) -> int:
@@ -122,7 +120,7 @@ class AffectEstimator:
             if not known or not self._scene or moment.scene.start_s != self._scene.start_s:
                 self._labels = {}
             self._scene = None if moment.trial else moment.scene
-            for target, verdict in zip(_CLASSES, (valence, arousal), strict=True):
+            for target, verdict in zip(AFFECT_CLASSES, (valence, arousal), strict=True):
                 message[f"{target}_evidence"] = _evidence(verdict.members if known else (), target)
                 message[f"{target}_label"] = "unknown"
                 if known:
@@ -134,7 +132,7 @@ class AffectEstimator:
     def _add(self, message: Message, target: Target, p: Sequence[float], moment: Moment) -> None:
         if personal := moment.ratings.adjusted(self.kind, target, moment.scene.emotion, p):
             p, message["calibrated"] = personal, True
-        classes = _CLASSES[target]
+        classes = AFFECT_CLASSES[target]
         self._labels[target] = steady_class(p, self._labels.get(target))
         message[f"{target}_label"] = classes[self._labels[target]]
         message[target] = round(p[2] - p[0], 4)

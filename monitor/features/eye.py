@@ -2,7 +2,7 @@
 
 from monitor.features import eye_gaze, eye_pupil
 from monitor.features.eye_sensor import Eye
-from monitor.features.eye_steps import STEPS
+from monitor.features.steps import STEPS
 
 __all__ = ["GROUPS", "SEQUENCE_FEATURES", "STEPS", "SUMMARY_FEATURES", "Eye"]
 

@@ -9,18 +9,17 @@ from typing import TypeVar
 import numpy as np
 
 from monitor.features.eye_sensor import Eye, GazeReduction
-from monitor.features.eye_steps import STEPS, filled
 from monitor.features.sensor import Group
-from monitor.features.windows import Span, Values, Windows, ratio
+from monitor.features.steps import STEPS, filled
+from monitor.features.windows import Columns, Span, Values, Windows, ratio
 from monitor.markers import REGIONS
 from monitor.signals.gaze import GazeRings
 from monitor.streams import Floats
 
-Rows = Mapping[str, Floats]
 Named = TypeVar("Named")
 
 
-def _duration_s(rows: Rows) -> Floats:
+def _duration_s(rows: Columns) -> Floats:
     return rows["end_s"] - rows["start_s"]
 
 
@@ -43,7 +42,7 @@ SACCADE_UNITS = {name: unit for name, (_, unit) in SACCADE_MEASURES.items()}
 REGION_UNITS = {f"share_{region}": "share" for region in REGIONS}
 
 
-def _position(windows: Windows, rings: GazeRings) -> Rows:
+def _position(windows: Windows, rings: GazeRings) -> Columns:
     span = windows.whole(rings.gaze)
     return {"gaze_x_deg": span.mean("x_deg"), "gaze_y_deg": span.mean("y_deg")}
 
@@ -54,12 +53,12 @@ def _shares(span: Span) -> Floats:
     return ratio(counts, counts.sum(axis=-1, keepdims=True))
 
 
-def _region(windows: Windows, rings: GazeRings) -> Rows:
+def _region(windows: Windows, rings: GazeRings) -> Columns:
     shares = _shares(windows.whole(rings.gaze))
     return {"gaze_region": np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(axis=-1))}
 
 
-def _fixations(windows: Windows, rings: GazeRings) -> Rows:
+def _fixations(windows: Windows, rings: GazeRings) -> Columns:
     span = windows.whole(rings.fixations)
     found = {"fixations_per_s": ratio(span.rows * 1.0, windows.end - windows.start)}
     for name, (values, _) in FIXATION_MEASURES.items():
@@ -75,22 +74,22 @@ def _saccade_means(span: Span) -> dict[str, Floats]:
     }
 
 
-def _saccades(windows: Windows, rings: GazeRings) -> Rows:
+def _saccades(windows: Windows, rings: GazeRings) -> Columns:
     return _saccade_means(windows.whole(rings.saccades))
 
 
-def _saccade_steps(windows: Windows, rings: GazeRings) -> Rows:
+def _saccade_steps(windows: Windows, rings: GazeRings) -> Columns:
     return _stepped(_saccade_means(windows.steps(rings.saccades, STEPS)))
 
 
-def _region_shares(windows: Windows, rings: GazeRings) -> Rows:
+def _region_shares(windows: Windows, rings: GazeRings) -> Columns:
     """Shares of fixations; of time, if one fixation outlasts the window."""
     shares = _shares(windows.whole(rings.fixations))
     shares = np.where(np.isnan(shares), _shares(windows.whole(rings.gaze)), shares)
     return dict(zip(REGION_UNITS, shares.T, strict=True))
 
 
-def _region_steps(windows: Windows, rings: GazeRings) -> Rows:
+def _region_steps(windows: Windows, rings: GazeRings) -> Columns:
     """Shares of time, since a step is shorter than a fixation."""
     shares = _shares(windows.steps(rings.gaze, STEPS))
     return _stepped({name: filled(shares[..., i]) for i, name in enumerate(REGION_UNITS)})

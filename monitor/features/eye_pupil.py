@@ -1,14 +1,14 @@
 """Window features of the pupil. Sizes are shares of a reference, so the unit drops out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
 from monitor.calibration.light import LightResponse
 from monitor.features.eye_sensor import Eye
-from monitor.features.eye_steps import STEPS, filled
 from monitor.features.sensor import Baseline, Features, Group
-from monitor.features.windows import Values, ratio
+from monitor.features.steps import STEPS, filled
+from monitor.features.windows import Columns, Values, either, ratio
 from monitor.signals.pupil import RATE_HZ
 from monitor.streams import Floats
 
@@ -17,8 +17,6 @@ LEAST_BLINK_WINDOW_S = 10.0
 BLINK_MARGINS_S = 0.1  # what cleaning drops around a blink
 LEAST_CORRECTED = 0.5  # of a window's clean rows must have had a calibrated brightness
 LEAST_SPREAD = 0.02  # of the usual size; keeps z-scores finite while there is little past
-
-Rows = Mapping[str, Floats]
 
 
 def _uncorrected(baseline: Baseline) -> Values:
@@ -36,20 +34,20 @@ def _corrected(baseline: Baseline, light: LightResponse) -> Values:
     return lambda rows: (rows["size"] - light.expected(rows) - offset) / reference
 
 
-def _of_change(features: Features[Eye], reduce: Callable[[Values], Rows]) -> Rows:
+def _of_change(features: Features[Eye], reduce: Callable[[Values], Columns]) -> Columns:
     """Reduce the pupil's change. A window uses corrected rows or uncorrected ones, never both."""
     plain = reduce(_uncorrected(features.baseline))
     if not (light := LightResponse.of(features.baseline)):
         return plain
-    use, corrected = features["light_corrected"] == 1, reduce(_corrected(features.baseline, light))
-    return {name: np.where(use, corrected[name].T, plain[name].T).T for name in plain}
+    corrected = reduce(_corrected(features.baseline, light))
+    return either(features["light_corrected"] == 1, corrected, plain)
 
 
-def _z(rows: Rows) -> Floats:
+def _z(rows: Columns) -> Floats:
     return (rows["size"] - rows["usual"]) / np.maximum(rows["spread"], LEAST_SPREAD * rows["usual"])
 
 
-def _calibration(features: Features[Eye]) -> Rows:
+def _calibration(features: Features[Eye]) -> Columns:
     span, baseline = features.windows.whole(features.sensor.pupil), features.baseline
     corrected = calibrated = np.zeros(len(features.windows), dtype=bool)
     if light := LightResponse.of(baseline):
@@ -62,15 +60,15 @@ def _calibration(features: Features[Eye]) -> Rows:
     }
 
 
-def _level(features: Features[Eye]) -> Rows:
+def _level(features: Features[Eye]) -> Columns:
     span = features.windows.whole(features.sensor.pupil)
     return _of_change(features, lambda change: {"pupil_change": span.mean(change)})
 
 
-def _summary(features: Features[Eye]) -> Rows:
+def _summary(features: Features[Eye]) -> Columns:
     span = features.windows.whole(features.sensor.pupil)
 
-    def reduce(change: Values) -> Rows:
+    def reduce(change: Values) -> Columns:
         return {
             "pupil_min": span.min(change),
             "pupil_max": span.max(change),
@@ -81,16 +79,16 @@ def _summary(features: Features[Eye]) -> Rows:
     return {**_of_change(features, reduce), "pupil_z": span.mean(_z)}
 
 
-def _steps(features: Features[Eye]) -> Rows:
+def _steps(features: Features[Eye]) -> Columns:
     steps = features.windows.steps(features.sensor.pupil, STEPS)
     return _of_change(features, lambda change: {"step_pupil": filled(steps.mean(change))})
 
 
-def _z_steps(features: Features[Eye]) -> Rows:
+def _z_steps(features: Features[Eye]) -> Columns:
     return {"step_pupil_z": filled(features.windows.steps(features.sensor.pupil, STEPS).mean(_z))}
 
 
-def _blink_rate(features: Features[Eye]) -> Rows:
+def _blink_rate(features: Features[Eye]) -> Columns:
     """Per minute of time in which the eyes were tracked or blinking."""
     eye, windows = features.sensor, features.windows
     blinks = windows.last(eye.blinks, BLINK_WINDOW_S)
@@ -99,7 +97,7 @@ def _blink_rate(features: Features[Eye]) -> Rows:
     return {"blinks_per_min": ratio(60.0 * blinks.rows, seen_s * (seen_s >= LEAST_BLINK_WINDOW_S))}
 
 
-def _brightness(features: Features[Eye]) -> Rows:
+def _brightness(features: Features[Eye]) -> Columns:
     return {"screen_brightness": features.windows.whole(features.sensor.pupil).mean("brightness")}
 
 

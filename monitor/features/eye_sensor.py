@@ -8,7 +8,7 @@ from monitor.features import eye_baseline
 from monitor.features.regions import SceneLookup
 from monitor.features.scenes import Scenes
 from monitor.features.sensor import Baseline, Condition
-from monitor.features.windows import Windows
+from monitor.features.windows import Windows, either
 from monitor.settings.study import Screen
 from monitor.signals import gaze, pupil
 from monitor.signals.gaze_tracker import TrackerFixations
@@ -55,7 +55,7 @@ class Eye:
         use = (windows.whole(self._raw.gaze).rows == 0) & (
             windows.whole(self._tracker.gaze).rows > 0
         )
-        return {name: np.where(use, theirs[name].T, own[name].T).T for name in own}
+        return either(use, theirs, own)
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
         looking = self.from_gaze(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from monitor.features.eye_steps import STEPS, filled
 from monitor.features.sensor import Features, Group, Sensor
+from monitor.features.steps import STEPS, filled
 from monitor.signals.skin_activity import COLUMNS
 from monitor.streams import Floats
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from monitor.features.scenes import Scene
 from monitor.signals.ring import Ring
-from monitor.streams import Floats, Ints
+from monitor.streams import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,13 @@ class Windows:
     def whole(self, ring: Ring) -> "Span":
         return self.between(ring, self.start, self.end)
 
-    def last(self, ring: Ring, length_s: float, ago_s: float = 0.0) -> "Span":
-        """The `length_s` seconds that end `ago_s` before each window does."""
-        return self.between(ring, self.end - ago_s - length_s, self.end - ago_s)
+    def last(self, ring: Ring, length_s: float) -> "Span":
+        return self.between(ring, self.end - length_s, self.end)
 
-    def steps(self, ring: Ring, count: int, length_s: float | None = None) -> "Span":
-        """Each window, or its last `length_s`, in equal steps: results are windows x steps."""
-        start = self.start if length_s is None else self.end - length_s
-        edges = start[:, None] + (self.end - start)[:, None] * (np.arange(count + 1) / count)
+    def steps(self, ring: Ring, count: int) -> "Span":
+        """Each window in equal steps: results are windows x steps."""
+        length_s = self.end - self.start
+        edges = self.start[:, None] + length_s[:, None] * (np.arange(count + 1) / count)
         return self.between(ring, edges[:, :-1], edges[:, 1:])
 
     def between(self, ring: Ring, start: Floats, stop: Floats) -> "Span":
@@ -60,10 +59,11 @@ class Windows:
         return Span(ring, np.minimum(ring["t"].searchsorted(start), last), last)
 
 
-Values = str | Callable[[Mapping[str, Floats]], NDArray[Any]]
+Columns = Mapping[str, Floats]
+Values = str | Callable[[Columns], NDArray[Any]]
 
 
-class _Columns(dict[str, Floats]):
+class _Stretch(dict[str, Floats]):
     def __init__(self, ring: Ring, rows: slice) -> None:
         self._ring, self._rows = ring, rows
 
@@ -82,7 +82,7 @@ class Span:
         self.rows = stop - first  # how many, NaN or not
         # Only the stretch that the windows touch is read, so one live window stays cheap.
         low, high = (int(first.min()), int(stop.max())) if first.size else (0, 0)
-        self._columns = _Columns(ring, slice(low, high))
+        self._columns = _Stretch(ring, slice(low, high))
         self._first = first - low
         self._edges = np.empty(2 * first.size, dtype=np.int64)
         self._edges[0::2], self._edges[1::2] = self._first.ravel(), (stop - low).ravel()
@@ -168,6 +168,11 @@ _NAN = np.array([np.nan])
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """NaN where `bottom` is zero."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def either(use: Bools, chosen: Columns, otherwise: Columns) -> dict[str, Floats]:
+    """Each feature from `chosen` in the windows that `use` marks, with all their steps."""
+    return {name: np.where(use, chosen[name].T, other.T).T for name, other in otherwise.items()}
 
 
 def row_sum(padded: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from monitor.features.sensor import Condition
-from monitor.features.windows import Span, Windows
+from monitor.features.windows import Span, Windows, ratio
 from monitor.signals import eda
 from monitor.signals.eda_contact import Contact
 from monitor.signals.ring import Ring
@@ -104,9 +104,7 @@ def by_source(
 
 
 def mean_rate(span: Span) -> Floats:
-    seconds = span.sum("clean_s")
-    total = span.sum(lambda rows: rows["hr_bpm"] * rows["clean_s"])
-    return total / np.where(seconds > 0, seconds, np.nan)
+    return ratio(span.sum(lambda rows: rows["hr_bpm"] * rows["clean_s"]), span.sum("clean_s"))
 
 
 def _latest(ring: Ring, windows: Windows, column: str) -> Floats:

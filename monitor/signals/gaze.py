@@ -7,9 +7,9 @@ import numpy as np
 
 from monitor.settings.study import Screen
 from monitor.signals import gaze_grid
-from monitor.signals.eye_history import held
 from monitor.signals.gaze_events import EventDetector, Fixations, Saccades
 from monitor.signals.ring import Ring
+from monitor.signals.rolling import held
 from monitor.streams import Bools, Floats
 
 RATE_HZ = 10.0  # of the trace

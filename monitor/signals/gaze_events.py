@@ -63,9 +63,8 @@ class EventDetector:
         chain[b.END] = np.maximum.accumulate(chain[b.END])
         self._previous = chain[:, -1:]
         before = chain[:, :-1]
-        return _fixations(cells, origin, before, breaks, sample), _saccades(
-            cells, origin, before, breaks, sample
-        )
+        fixations = _fixations(cells, origin, before, breaks, sample)
+        return fixations, _saccades(cells, origin, before, breaks, sample)
 
 
 def _fixations(

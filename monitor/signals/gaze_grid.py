@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.signals.eye_history import BlockStatistic
+from monitor.signals.rolling import BlockStatistic
 from monitor.streams import Floats, Ints
 
 Cells: TypeAlias = NDArray[Any]  # float32: ample for degrees, and half the memory traffic

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.signals.eye_history import BlockStatistic, TrailingMean, held, runs
 from monitor.signals.grid import LARGEST_VALUE, Grid
 from monitor.signals.ring import Ring
+from monitor.signals.rolling import BlockStatistic, TrailingMean, held, runs
 from monitor.streams import Bools, Floats
 
 RATE_HZ = 10.0

@@ -6,8 +6,8 @@ from math import exp
 
 import numpy as np
 
-from monitor.signals.eye_history import held
 from monitor.signals.pupil import RATE_HZ
+from monitor.signals.rolling import held
 from monitor.streams import Floats
 
 LATENCY_S = 0.25  # of the light reflex

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from monitor.signals import pupil_light
-from monitor.signals.eye_history import TrailingMean, held
 from monitor.signals.pupil import RATE_HZ, PupilCleaner
 from monitor.signals.ring import Ring
+from monitor.signals.rolling import TrailingMean, held
 from monitor.streams import Floats
 
 USUAL_ROWS = int(300 * RATE_HZ)  # `usual` and `spread` cover five minutes of clean signal

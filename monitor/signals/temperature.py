@@ -23,6 +23,7 @@ class Temperature:
         if not (seconds := self._seconds.push(t, values)):
             return
         mean, spread = seconds.mean[:, 0], np.sqrt(seconds.variance[:, 0])
-        high, low = rolling(np.fmax, self._tail.extended(mean + spread, spread - mean), SWING_S)
-        valid = (mean >= LOWEST_C) & (mean <= HIGHEST_C) & (high + low <= LARGEST_SWING_C)
+        high, low = self._tail.extended(mean + spread, mean - spread)
+        swing = rolling(np.fmax, high, SWING_S) - rolling(np.fmin, low, SWING_S)
+        valid = (mean >= LOWEST_C) & (mean <= HIGHEST_C) & (swing <= LARGEST_SWING_C)
         self.ring.append(seconds.t, seconds.at, skin_temp_c=np.where(valid, mean, np.nan))

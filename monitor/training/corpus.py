@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from monitor.calibration.ratings import CLASS_CUTS
 from monitor.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Credit
 from monitor.errors import MonitorError
 from monitor.features.catalog import GROUP_OF
@@ -27,7 +28,6 @@ from monitor.vision.points68 import GEOMETRY
 
 OWN = "own recordings"
 STRESS_CUTS = (6.7, 13.4)  # the stress paper's, on its scale of 0 to 20
-NINE_POINT_CUTS = (3.5, 6.5)  # the emotion paper's 1-3, 4-6 and 7-9
 
 PublicSet = Literal["physionet", "stress-predict", "physionet-cycling"]
 _PUBLIC = {
@@ -125,7 +125,7 @@ class Corpus(Section):
 
     def _scale(self, label: str) -> tuple[Sequence[str], Sequence[float]]:
         classes: Sequence[str] = VALENCE_CLASSES if label.endswith("valence") else LEVEL_CLASSES
-        cuts: Sequence[float] = NINE_POINT_CUTS
+        cuts: Sequence[float] = CLASS_CUTS
         if label == "stress":
             classes = STRESS_CLASSES if self.classes == 2 else LEVEL_CLASSES
             cuts = STRESS_CUTS[: self.classes - 1]

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.cards import Card, Score
+from monitor.cards import Card, Score, Target
 from monitor.errors import MonitorError
 from monitor.streams import Bools, Floats
 from monitor.training.corpus import (
@@ -37,7 +37,7 @@ INNER_FOLDS = 3  # to calibrate a model that is then scored on another data set
 
 class Recipe(BaseRecipe, Corpus, Learner):
     kind: Literal["stress", "felt", "perceived"] = "stress"
-    outputs: list[Literal["valence", "arousal"]] = Field(["valence", "arousal"], min_length=1)
+    outputs: list[Target] = Field(["valence", "arousal"], min_length=1)
     features: list[str] = Field(min_length=1)
     folds: int = Field(5, ge=2)
     # "sharpness" leaves the point of decision where the fitted model put it.

@@ -96,9 +96,8 @@ class Learner(Section):
             x, y = _smote(x, y, seed)
         else:
             weight = _by_person(examples) if self.balance == "people" else equal_priors(y)
-        members = [m for m in (self.forest, self.tree, self.xgboost, self.linear) if m] or [
-            Forest()
-        ]
+        named = [m for m in (self.forest, self.tree, self.xgboost, self.linear) if m]
+        members = named or [Forest()]
         chosen = [names[column] for column in columns]
         models = [m.estimator(chosen, seed).fit(x, y, sample_weight=weight) for m in members]
         return Fitted(columns, models, np.array([member.weight for member in members]), classes)

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
-from monitor.cards import LEVEL_CLASSES, VALENCE_CLASSES, Card, Score
+from monitor.cards import AFFECT_CLASSES, Card, Score, Target
 from monitor.errors import MonitorError
 from monitor.features.catalog import signals_of
 from monitor.settings.study import Name
@@ -26,13 +26,12 @@ from monitor.training.scores import Fold, Names
 
 BRIGHTNESS = "screen_brightness"
 SHARPNESS_RANGE = (0.05, 3.0)
-OUTPUT_CLASSES = {"valence": list(VALENCE_CLASSES), "arousal": list(LEVEL_CLASSES)}
 
 
 class Recipe(BaseRecipe, RatedData):
     kind: Literal["felt", "perceived"] = "felt"
     expert: Name = "main"
-    outputs: list[Literal["valence", "arousal"]] = Field(["valence", "arousal"], min_length=1)
+    outputs: list[Target] = Field(["valence", "arousal"], min_length=1)
     features: list[str] = Field(min_length=1)
     folds: int = Field(5, ge=2)  # of people
     # Groups of stimuli, each held out in turn together with each fold of people.
@@ -75,7 +74,7 @@ def run(recipe: Recipe, job: Job) -> Result:
         expert=recipe.expert,
         rank=recipe.rank,
         inputs=[inputs(branch, names) for branch, names in branches(recipe.features).items()],
-        outputs={name: OUTPUT_CLASSES[name] for name in scales},
+        outputs={name: list(AFFECT_CLASSES[name]) for name in recipe.outputs},
         data=recipe.credits,
         scores=found,
         limits=recipe.limits,

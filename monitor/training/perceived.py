@@ -3,13 +3,12 @@
 import csv
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr
 
 from monitor.calibration.ratings import CLASS_CUTS, Ratings
-from monitor.cards import LEVEL_CLASSES, VALENCE_CLASSES, Card, Score
+from monitor.cards import AFFECT_CLASSES, LEVEL_CLASSES, VALENCE_CLASSES, Card, Score, Target
 from monitor.markers import EMOTIONS, Marker
 from monitor.streams import Floats
 from monitor.training.datasets.affec import CREDIT, RATINGS
@@ -19,8 +18,6 @@ from monitor.training.recipe import BaseRecipe, Job, Result, Table
 from monitor.training.rows import inputs
 from monitor.training.scores import f1_score, person_folds, trivial_classes
 
-Target = Literal["valence", "arousal"]
-OUTPUTS: Mapping[Target, tuple[str, ...]] = {"valence": VALENCE_CLASSES, "arousal": LEVEL_CLASSES}
 INPUT = "stimulus"
 
 
@@ -31,7 +28,7 @@ class Recipe(BaseRecipe):
 def run(recipe: Recipe, job: Job) -> Result:
     folder = job.dataset("perceived/affec-fragment")
     figures = {row["trial_type"]: row for row in _read(folder / "perceived_by_emotion.tsv")}
-    tables = {target: _class_shares(figures, f"p_{target[0]}") for target in OUTPUTS}
+    tables = {target: _class_shares(figures, f"p_{target[0]}") for target in AFFECT_CLASSES}
     trials = _read(folder / "trials.tsv")
     card = Card(
         name=recipe.name,
@@ -39,9 +36,11 @@ def run(recipe: Recipe, job: Job) -> Result:
         summary=recipe.summary,
         rank=recipe.rank,
         inputs=[inputs(INPUT, [f"stimulus_{emotion}" for emotion in EMOTIONS])],
-        outputs={target: list(classes) for target, classes in OUTPUTS.items()},
+        outputs={target: list(classes) for target, classes in AFFECT_CLASSES.items()},
         data=[CREDIT],
-        scores=[score for target in OUTPUTS for score in _scores(target, tables[target], trials)],
+        scores=[
+            score for target in AFFECT_CLASSES for score in _scores(target, tables[target], trials)
+        ],
         limits=recipe.limits,
     )
     shown = Table(

@@ -1,4 +1,4 @@
-"""The emotion paper's sequence: each trial in 15 equal steps."""
+"""The emotion paper's sequence: 15 steps to a window, for the eye and the skin alike."""
 
 import numpy as np
 
