@@ -80,7 +80,9 @@ def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
     same wave is used only in its absence: an E4 reports a heart rate even on a table.
     """
     rhythm = _latest(rings["rhythm"], windows, "followed")
-    no_wave = np.isnan(rhythm)
+    if (no_wave := np.isnan(rhythm)).any() and len(rings["rhythm"]):
+        # What the band made of a dead wave is no better once that wave has ended.
+        no_wave &= windows.last(rings["rhythm"], DEVICE_S).latest("followed") != 0
     strap, rate = (_covers(rings[name], windows) for name in ("device_beats", "heart_rate"))
     if (strap & ~no_wave).any():
         ticks = windows.last(rings["device_beats"], DEVICE_S).mean(_on_e4_ticks)

@@ -6,7 +6,7 @@ Every ring that can give a heart rate has the `RATE_COLUMNS`.
 import numpy as np
 
 from monitor.signals.ring import Ring
-from monitor.signals.rolling import Tail, rolling
+from monitor.signals.rolling import Tail, rolling, rolling_known_mean
 from monitor.signals.seconds import Seconds
 from monitor.signals.usual import Usual
 from monitor.streams import Bools, Floats
@@ -18,6 +18,7 @@ LARGEST_CHANGE = 0.2  # from one interval to the next: Malik's rule
 RECENT = 8
 ADJACENT_S = 0.35  # a device's stamps may be this far from the sum of its intervals
 LARGEST_JUMP_BPM = 12.0  # of a device's heart rate, from one second to the next
+LARGEST_MEAN_JUMP_BPM, JUMP_REPORTS = 5.0, 64  # a rate that never changes in so many is stuck
 
 
 class Intervals:
@@ -73,11 +74,12 @@ class DeviceIntervals:
 
 
 class DeviceRate:
-    """A device's own heart rate, for each second in which it is possible and not erratic."""
+    """A device's own heart rate, for each second in which it is possible, not erratic or stuck."""
 
     def __init__(self) -> None:
         self.ring = Ring("heart_rate", RATE_COLUMNS)
         self._seconds, self._tail, self._usual = Seconds(1), Tail(RECENT, 2), Usual()
+        self._jumps = Tail(JUMP_REPORTS - 1, 1)
 
     def push(self, t: Floats, values: Floats) -> None:
         if not (seconds := self._seconds.push(t, values)):
@@ -86,8 +88,12 @@ class DeviceRate:
         possible = (hr_bpm >= 60 / LONGEST_S) & (hr_bpm <= 60 / SHORTEST_S)
         possible &= seconds.variance[:, 0] <= (LARGEST_JUMP_BPM / 2) ** 2
         stamps, rates = self._tail.extended(seconds.t, np.where(possible, hr_bpm, np.nan))
-        steady = np.abs(rates[1:] - rates[:-1]) <= LARGEST_JUMP_BPM
+        jumps = np.abs(rates[1:] - rates[:-1])
+        steady = jumps <= LARGEST_JUMP_BPM
         keep = steady[RECENT - 1 :] & (rolling(np.add, steady * 1.0, RECENT) >= RECENT - 1)
+        (latest,) = self._jumps.extended(jumps[RECENT - 1 :])
+        mean_jump = rolling_known_mean(latest, JUMP_REPORTS, 1)
+        keep &= (mean_jump > 1e-9) & (mean_jump <= LARGEST_MEAN_JUMP_BPM)  # rounding is no change
         # A watch may report only every few seconds.
         clean_s = np.minimum(seconds.t - stamps[RECENT - 1 : -1], 5.0)[keep]
         t, hr_bpm = seconds.t[keep], hr_bpm[keep]

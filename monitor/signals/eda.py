@@ -1,12 +1,13 @@
 """Skin conductance: artefact rules, tonic and phasic parts, and responses.
 
 Any device is first brought to 4 Hz. Only the range of an absolute reading depends on the level;
-with an unknown offset, adding a constant changes nothing but `eda_us` and `tonic_us`.
+with an unknown offset, adding a constant changes nothing but `eda_us` and `tonic_us`. No skin
+reads below zero, so a stream that does has such an offset, whatever it declares.
 """
 
 import numpy as np
 
-from monitor.signals.eda_contact import FLAT_US, ContactJudge
+from monitor.signals.eda_contact import DRY_US, FLAT_US, ContactJudge
 from monitor.signals.grid import Grid
 from monitor.signals.ring import Ring
 from monitor.signals.rolling import Tail, rolling
@@ -15,6 +16,8 @@ from monitor.streams import Floats, Ints
 RATE_HZ = 4
 MAX_STEP_S = 1.1  # slower than 1 Hz, responses cannot be seen
 HIGHEST_US = 100.0  # the top of the E4's range
+HIGHEST_RELATIVE_US = 1000.0
+OFFSET_MEMORY_S = 600.0  # since the last negative reading, which may have been one glitch
 STEEPEST_US_S = 10.0  # Kleckner et al. (2018)
 SMALLEST_RESPONSE_US = 0.01  # Boucsein et al. (2012), for scoring by computer
 SLOWEST_RISE_US_S = 0.004  # slower is drift; this is about one E4 count a sample
@@ -42,15 +45,18 @@ class Eda:
         self._grid = Grid(RATE_HZ, MAX_STEP_S)
         self._raw, self._clean = Tail(2 * SMOOTHING_LAG, 1), Tail(LONGEST_RISE + 3, 1)
         self._judge = ContactJudge()
+        self._negative_s = -np.inf
 
     def push(self, t: Floats, values: Floats) -> None:
         eda_us, relative = values.T
-        cells = self._grid.push(t, np.where(np.abs(eda_us) <= HIGHEST_US, eda_us, np.nan))
+        highest_us = np.where(relative == 1, HIGHEST_RELATIVE_US, HIGHEST_US)
+        cells = self._grid.push(t, np.where(np.abs(eda_us) <= highest_us, eda_us, np.nan))
         if not (new := len(cells.t)):
             return
-        relative = relative[t.searchsorted(cells.at)]
-        known = relative != 1
-        zero = known & (cells.x < FLAT_US)
+        negative_s = np.maximum.accumulate(np.where(cells.x < -DRY_US, cells.t, self._negative_s))
+        self._negative_s = negative_s[-1]
+        known = (relative[t.searchsorted(cells.at)] != 1) & (cells.t - negative_s > OFFSET_MEMORY_S)
+        zero = known & (np.abs(cells.x) < FLAT_US)
         (raw,) = self._raw.extended(np.where(zero, np.nan, cells.x))
         step = raw[1:] - raw[:-1]
         bend = np.abs(step[1:] - step[:-1]) / 2
@@ -71,7 +77,7 @@ class Eda:
             tonic_us=np.minimum(tonic, level),
             phasic_us=level - tonic,
             step_us=step[-new:],
-            relative=relative,
+            relative=~known,
             contact=texture.contact,
         )
         self._find_responses(centre_s, cells.at, texture.noise_us, clean[1:], step)

@@ -228,3 +228,23 @@ def test_an_erratic_temperature_is_not_reported():
     values = np.random.default_rng(0).normal(33, 2, (400, 1))
     sensor = wrist(temperature=(stamps(100, 4), values))
     assert np.isnan(reported(sensor, "skin_temp_c", every(5, 95))).all()
+
+
+@pytest.mark.parametrize("level_us", [-7.0, -0.5])
+def test_a_negative_reading_shows_an_offset_that_its_stream_did_not_declare(level_us):
+    plain, shifted = wrist(**startled()), wrist(**startled(level_us))
+    windows = every(40, 475)
+    for name in ("eda_level_rise", "eda_climb", "eda_responding", "scr_per_min"):
+        assert reported(shifted, name, windows) == pytest.approx(reported(plain, name, windows))
+    assert np.isnan(reported(shifted, "eda_us", windows)).all()
+
+
+def test_one_negative_glitch_does_not_hide_the_level_for_good():
+    t, rows = skin(900)
+    rows[100, 0] = -5
+    assert reported(wrist(eda=(t, rows)), "eda_us", every(700, 895)) == pytest.approx(2, abs=0.1)
+
+
+def test_a_declared_offset_may_exceed_the_range_of_an_absolute_reading():
+    assert reasons(wrist(**startled(150.0, relative=1)), "eda", every(40, 475)) == {""}
+    assert reasons(wrist(**startled(150.0)), "eda", every(40, 475)) == {"no_signal"}

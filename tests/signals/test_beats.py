@@ -43,8 +43,28 @@ def test_a_strap_is_preferred_to_the_pulse_wave():
 def test_an_e4s_own_beats_and_rate_do_not_stand_in_for_a_dead_pulse_wave():
     own = {
         "ibi": intervals(np.round(beat_times(60) * 64) / 64),
-        "heart_rate": (stamps(60, 1), np.full((60, 1), 70.0)),
+        "heart_rate": (stamps(60, 1), 70 + np.sin(stamps(60, 1))[:, None]),
     }
     assert np.isfinite(reported(wrist(**own), "hr_bpm", every(20, 55))).all()
     dead = wrist(bvp=(stamps(60, 64), np.zeros((3840, 1))), **own)
     assert np.isnan(reported(dead, "hr_bpm", every(20, 55))).all()
+
+
+def test_a_devices_rate_does_not_step_in_as_a_dead_pulse_wave_ends():
+    t = stamps(70, 1)  # an E4 export's heart rate may outlast its wave
+    dead = stamps(60, 64), np.zeros((3840, 1))
+    sensor = wrist(bvp=dead, heart_rate=(t, 70 + np.sin(t)[:, None]))
+    assert np.isnan(reported(sensor, "hr_bpm", every(1, 70, 1))).all()
+
+
+@pytest.mark.parametrize(("stuck_s", "dropped_s"), [(0, 1), (100, 180)])
+def test_a_rate_that_is_stuck_is_no_heart_rate(stuck_s, dropped_s):
+    t = stamps(300, 1)
+    sensor = wrist(heart_rate=(t, 70 + np.sin(np.minimum(t, stuck_s))[:, None]))
+    assert np.isnan(reported(sensor, "hr_bpm", every(dropped_s, 300, 1))).all()
+
+
+def test_noise_about_a_likely_rate_is_no_heart_rate():
+    values = np.random.default_rng(0).normal(80, 10, (1800, 1))
+    sensor = wrist(heart_rate=(stamps(1800, 1), values))
+    assert np.isnan(reported(sensor, "hr_bpm", every(1, 1800, 1))).all()
