@@ -10,12 +10,16 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from monitor.signals.pupil_light import COLUMNS
+from monitor.signals.pupil_light import COLUMNS, TIME_CONSTANTS_S
 from monitor.streams import Floats
 
 BENDS = (-2.0, -1.0, 0.01, 0.5, 1.0, 1.5, 2.0, 3.0, 4.5, 7.0, 10.0)  # 0.01 is a straight line
 LEAST_EXPLAINED = 0.5  # of the variance during the steps; below it the fit is not kept
 RANGE_MARGIN = 0.1  # grey levels this far outside those shown still count as corrected
+# Steps that only brighten never show the pupil opening. It is then taken to be one speed slower
+# than it closes, up to 1.2 s.
+USUAL_OPENING = 1 + TIME_CONSTANTS_S.index(1.2)
+ODD_SPEEDS_COST = 1e-4  # in explained variance
 PREFIX = "light_"
 
 
@@ -66,8 +70,10 @@ def fit_light(rows: Mapping[str, Floats], levels: Floats) -> LightResponse | Non
             covariance = np.mean((light - light.mean()) * (size - mean))
             drop = -covariance / max(light.var(), 1e-12)
             explained = -drop * covariance / variance
-            fits.append((explained, mean + drop * light.mean(), drop, bend, closing, opening))
-    explained, dark, drop, bend, closing, opening = max(fits)
+            merit = explained - ODD_SPEEDS_COST * abs(opening - min(closing + 1, USUAL_OPENING))
+            dark = mean + drop * light.mean()
+            fits.append((merit, explained, dark, drop, bend, closing, opening))
+    _, explained, dark, drop, bend, closing, opening = max(fits)
     if explained < LEAST_EXPLAINED or drop <= 0:
         return None
     error = np.sqrt(variance * max(1 - explained, 0)) / mean

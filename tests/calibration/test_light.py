@@ -21,10 +21,10 @@ CURVES = {
 }
 
 
-def visit(curve, latency_s=0.25, closing_s=0.3, opening_s=1.5):
+def visit(curve, latency_s=0.25, closing_s=0.3, opening_s=1.5, steps=LEVELS):
     """Grey steps, then 3 s trials of random brightness: stamps, the light's own effect, scenes."""
     starts = np.append(STEPS.start, TRIALS_S)
-    levels = np.append(LEVELS, np.random.default_rng(0).uniform(0, 1, len(TRIALS_S)))
+    levels = np.append(steps, np.random.default_rng(0).uniform(0, 1, len(TRIALS_S)))
     t = stamps(364, RATE_HZ)
     settled = curve(levels[np.maximum(starts.searchsorted(t - latency_s) - 1, 0)])
 
@@ -62,6 +62,15 @@ def test_correction_removes_the_light_and_keeps_a_planted_dilation(curve, dynami
     assert found[planted].mean() - found[~planted].mean() == approx(
         0.3 / np.nanmean(size), rel=0.25
     )
+
+
+@pytest.mark.parametrize("dynamics", [(0.2, 0.5, 0.5), (0.0, 0.01, 0.01), (0.35, 0.8, 3.0)])
+def test_steps_that_only_brighten_still_remove_most_of_the_light(dynamics):
+    rising = np.sort(LEVELS)
+    t, size, scenes = visit(CURVES["exponential"], *dynamics, steps=rising)
+    eye = fed("pupil", t, both_eyes(size), scenes)
+    corrected = changes(eye, eye.light_baseline(STEPS, rising, {}))[0]
+    assert corrected.var() < 0.2 * changes(eye, {})[0].var()
 
 
 def test_a_rest_in_known_light_sets_the_zero_of_a_stored_fit():
