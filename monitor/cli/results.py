@@ -94,7 +94,7 @@ def print_result(result: Result, as_json: bool) -> None:
         if winners := [f"{name} ({score.baselines[name]:.3f})" for name in lost_to(score)]:
             tell(
                 f"Warning: the model ({score.value:.3f}) does not beat {' or '.join(winners)}, "
-                f"for {score.target}: {score.method}."
+                f"in {score.metric} for {score.target}: {score.method}."
             )
 
 
