@@ -90,6 +90,15 @@ LAYOUTS = {
     "EmotiBit EDA": (info("EDA", "EDA", rate_hz=15), [2], {"eda": [2, 0]}),
     "EmotiBit axis": (info("ACC_Y", "AccelerometerY"), [.5], {"motion_y": [.5]}),
     "Shimmer": (info("Shimmer3", "EDA", "GSR PPG", 51.2), [200, 7], {"eda": [5, 0], "bvp": [7]}),
+    "a Shimmer with e4 in its serial number": (
+        info("Shimmer3", "EDA", "GSR", 51.2, source_id="7be4"), [200], {"eda": [5, 0]}),
+    "a Shimmer named like an E4": (info("GSR", "EDA", [""], 51.2, source_id="shimmer"), [200], {}),
+    "a thermometer with e4 in its id": (info("Line4", "Temperature", rate_hz=1), [21], {}),
+    "E4 gsr with a numbered channel": (info("gsr", "GSR", "Ch1"), [2], {"eda": [2, 0]}),
+    "pupils by label": (
+        tracker("right_pupil_diameter pupil_size_left", units=("mm",) * 2), [3, 4],
+        {"pupil": [4, 3, 1]}),
+    "one pupil by label": (tracker("pupil_diameter", units=("mm",)), [3], {"pupil": [3, NAN, 1]}),
     "a declared unit": (info("x", "x", "EDA", units=("µS",)), [2], {"eda": [2, 0]}),
     "intervals in milliseconds": (info("Polar", "RR"), [800], {"ibi": [.8]}),
     "relative EDA": (
