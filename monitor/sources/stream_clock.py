@@ -129,7 +129,12 @@ class StreamClock:
         stray[1:-1] |= (ahead | behind) & (after >= before) & (self._raw.size[1:-1] == 1)
         if len(times_s) > 2:
             usual_step_s = max(100 * median(np.abs(np.diff(times_s))), 6 * LONG_GAP_S)
-            stray[[0, -1]] |= np.abs(times_s[[1, -1]] - times_s[[0, -2]]) > usual_step_s
+            ends_s = times_s[[0, -1]]
+            lone = np.abs(ends_s - times_s[[1, -2]]) > usual_step_s
+            if waveform is not None:
+                start_s, end_s = waveform.span()
+                lone &= (ends_s < start_s - LONG_GAP_S) | (ends_s > end_s + LONG_GAP_S)
+            stray[[0, -1]] |= lone
         self._drop(stray & ~stray.all())
 
     def _step_s(self, before: int, after: int, undone: bool, witness: Trail | None) -> float:

@@ -236,3 +236,10 @@ def test_packets_stamped_on_arrival_keep_every_sample_in_order(load, fault):
 def test_the_recorders_date_gives_the_wall_clock(load):
     recording, eda_s = load(steady(EDA, 100, 130), header={"datetime": "2024-02-14T12:00:00+0100"})
     assert eda_s[0] + recording.unix_offset_s == 1707908400
+
+
+@pytest.mark.parametrize("times_s", [[110, 120, 130, 140, 4200], [110, 4170, 4180, 4190, 4200]])
+def test_a_marker_an_hour_from_the_others_is_kept_while_a_sensor_runs(tmp_path, times_s):
+    markers = Source(marker_info(), times_s, values=list("abcde"))
+    path = write(tmp_path / "long.xdf", steady(EDA, 100, 4300), markers, chunk_s=5)
+    near(whole(open_recording([path], Study()).tracks[1].blocks())[0], times_s)
