@@ -85,17 +85,18 @@ def _quickly(lines: list[str], separator: str, width: int) -> Floats | None:
 
 
 def _slowly(piece: Lines, separator: str, width: int, name: str) -> Floats:
-    rows = []
-    for number, line in enumerate(piece.lines, piece.first):
-        cells = split(line, separator) if line else ()
+    """Lines repeat, in a zip bomb millions of times, so each different one is read once."""
+    values: dict[str, list[float]] = {}
+    for line in dict.fromkeys(piece.lines):
         try:
-            if len(cells) > width:
+            if len(cells := split(line, separator)) > width:
                 raise ValueError(f"it has {len(cells)} cells, and the E4 writes {width}")
             if cells:
-                rows.append([*map(_value, cells), *[np.nan] * (width - len(cells))])
+                values[line] = [*map(_value, cells), *[np.nan] * (width - len(cells))]
         except ValueError as error:
+            number = piece.first + piece.lines.index(line)
             raise MonitorError(f"{name}, line {number}: {error}.") from None
-    return np.array(rows).reshape(len(rows), width)
+    return np.array([values[line] for line in piece.lines if line in values]).reshape(-1, width)
 
 
 def _value(cell: str) -> float:

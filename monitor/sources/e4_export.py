@@ -21,8 +21,8 @@ from monitor.streams import Bools, Floats, Recording, StreamInfo, Track
 # The band stores 60 hours, of which the largest file, BVP.csv, takes about 100 MB.
 MAX_MEMBER_BYTES = 300_000_000
 MAX_DURATION_S = 7 * 86_400
-# Real signals pack about 4 to 1. A flat one packs far better, so small files may.
-MAX_PACKING, FREELY_PACKED_BYTES = 100, 30_000_000
+# Real signals pack about 4 to 1. A flat one packs far better; 60 hours of flat EDA take 8 MB.
+MAX_PACKING, FREELY_PACKED_BYTES = 100, 10_000_000
 MAX_JOINED_FILES = 100
 MAX_TAGS = 100_000
 EVENT_REACH_S = 600.0  # tags and beats further than this from the signals have a wrong date

@@ -1,5 +1,7 @@
 """Empatica EmbracePlus files: Avro, with a record for each half hour or so."""
 
+import io
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,18 @@ from monitor.errors import MonitorError
 from monitor.storage.spool import Spool, marker_track
 from monitor.streams import Floats, Recording, StreamInfo
 
-MAX_FILE_BYTES = 100_000_000  # half an hour takes about 1 MB
+MAX_FILE_BYTES = 100_000_000  # packed or unpacked; half an hour unpacks to under 2 MB
+MAX_BLOCK_BYTES = 10_000_000  # unpacked; as Python's numbers it takes up to 25 times as much
 LONGEST_INTERVAL_S = 2.0  # peaks further apart have lost beats between them
+_BLOCK: dict[str, Any] = {
+    "type": "record",
+    "name": "Block",
+    "fields": [
+        {"name": "count", "type": "long"},
+        {"name": "data", "type": "bytes"},
+        {"name": "sync", "type": {"type": "fixed", "name": "Sync", "size": 16}},
+    ],
+}
 _CLOCK = "the band's start time and rate"
 _STREAMS = {
     "eda": ("EDA", ("eda_us",), "microsiemens"),
@@ -51,9 +63,30 @@ def embrace_recording(path: Path) -> Recording:
 def _records(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
         try:
+            _check_unpacked_size(file, path)
+            file.seek(0)
             yield from fastavro.reader(file)
+        except MonitorError:
+            raise
         except Exception as error:  # fastavro has no error type of its own for damage
             raise MonitorError(f"{path} is cut short, damaged or not Avro: {error}.") from None
+
+
+def _check_unpacked_size(file: io.BufferedReader, path: Path) -> None:
+    """fastavro unpacks a block whole, whatever its size."""
+    codec = fastavro.reader(file).codec
+    if codec not in ("null", "deflate"):
+        raise MonitorError(f"{path} is packed in a way that an EmbracePlus never uses.")
+    total = 0
+    while file.peek(1):
+        data = fastavro.schemaless_reader(file, _BLOCK)["data"]
+        if codec == "deflate":
+            data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, MAX_BLOCK_BYTES + 1)
+        if len(data) > MAX_BLOCK_BYTES or (total := total + len(data)) > MAX_FILE_BYTES:
+            raise MonitorError(
+                f"{path} would unpack to more than the limit of {MAX_FILE_BYTES:,} bytes,"
+                f" or {MAX_BLOCK_BYTES:,} in one block."
+            )
 
 
 def _info(name: str, rate_hz: float, serial: str) -> StreamInfo:

@@ -84,7 +84,12 @@ def test_files_joined_end_to_end_keep_their_own_starts(tmp_path):
 
 @pytest.mark.parametrize(
     ("filling", "megabytes", "cause"),
-    [(b"0\n", 40, "would unpack"), (b"0", 20, "line over the limit"), (b"0\n", 10, "7 days")],
+    [
+        (b"0\n", 11, "would unpack"),
+        (b"0", 9, "line over the limit"),
+        (b"0\n", 9, "7 days"),
+        (b" \n", 9, "no samples"),
+    ],
 )
 def test_a_zip_bomb_is_refused(tmp_path, filling, megabytes, cause):
     with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:

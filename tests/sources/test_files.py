@@ -81,6 +81,17 @@ def test_a_real_embraceplus_file_gives_each_signal_its_own_start(data):
     assert np.median(gravity) == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("megabytes", "codec", "cause"),
+    [([11], "deflate", "would unpack"), ([9] * 12, "deflate", "would unpack"), ([0], "xz", "way")],
+)
+def test_an_avro_bomb_is_refused_before_it_is_unpacked(tmp_path, megabytes, codec, cause):
+    with (tmp_path / "bomb.avro").open("wb") as file:
+        fastavro.writer(file, "bytes", (bytes(size * 10**6) for size in megabytes), codec)
+    with pytest.raises(MonitorError, match=cause):
+        open_recording([tmp_path / "bomb.avro"], Study())
+
+
 def test_an_embraceplus_days_successive_files_are_one_visit(data, tmp_path):
     with (data / "devices/embraceplus/embraceplus_120s.avro").open("rb") as file:
         reader = fastavro.reader(file)
