@@ -55,7 +55,7 @@ def command(
         write_plot(result, (out or Path()) / f"{recipe.name}-{PLOT_NAME}")
         return
     folder = out or _home(result.card, job)
-    bundle = write_bundle(folder, result.graph, result.card, recipe_path)
+    bundle = write_bundle(folder.resolve(), result.graph, result.card, recipe_path)
     anchor_copy(folder / "recipe.toml", recipe, recipe_path)
     write_plot(result, folder / PLOT_NAME)
     tell(f"The bundle is in {folder}.")

@@ -14,6 +14,7 @@ from monitor.errors import MonitorError
 from monitor.streams import Bools, Floats, Ints
 
 RESAMPLES = 2000
+FEW_PEOPLE = 20  # the percentiles of fewer are too close: for 3 they hold the truth 3 times in 4
 CALIBRATION_BINS = 10
 ELAPSED_BINS = 30  # enough to find the phases of an hour's timetable
 
@@ -80,14 +81,31 @@ def within_person_r(truth: Floats, estimate: Floats, person: Names) -> Floats:
 
 
 def over_people(
-    parts: NDArray[Any], statistic: Callable[[Floats], Any] = lambda mean: mean
+    parts: NDArray[Any], statistic: Callable[[Floats], Any] = lambda mean: mean, least: float = 0.0
 ) -> dict[str, float]:
-    """A `Score`'s value, low and high: `statistic` of the mean of `parts`, one for each person."""
+    """A `Score`'s value, low and high: `statistic` of the mean of `parts`, one for each person.
+
+    The statistic lies between `least` and 1.
+    """
     people = len(parts)
     draws = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), RESAMPLES)
-    low, high = np.quantile(statistic(np.tensordot(draws / people, parts, 1)), [0.025, 0.975])
-    figures = {"value": statistic(parts.mean(axis=0)), "low": low, "high": high}
+    value = statistic(parts.mean(axis=0))
+    resampled = statistic(np.tensordot(draws / people, parts, 1))
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    if people < FEW_PEOPLE:
+        reach = _student_reach(resampled, people)
+        low, high = max(min(low, value - reach), least), min(max(high, value + reach), 1.0)
+    figures = {"value": value, "low": low, "high": high}
     return {name: round(float(figure), 3) for name, figure in figures.items()}
+
+
+def _student_reach(resampled: Floats, people: int) -> float:
+    """Half of Student's 95% interval. Resampling understates the variance by one part in n."""
+    from scipy.special import stdtrit
+
+    if people < 2:
+        return np.inf
+    return float(stdtrit(people - 1, 0.975) * resampled.std() * np.sqrt(people / (people - 1)))
 
 
 def f1_score(
@@ -111,7 +129,8 @@ def f1_score(
         metric="macro-F1",
         method=method,
         **over_people(counts, macro_f1),
-        chance=round(1 / classes, 3),  # what guessing by the classes' shares gets
+        # What guessing by the classes' shares gets. A class that nobody gave is not guessed.
+        chance=round(1 / len(np.unique(truth)), 3),
         baselines={
             name: round(float(macro_f1(confusion(truth, guess[answered], classes))), 3)
             for name, guess in (baselines or {}).items()
@@ -141,7 +160,7 @@ def r_score(
         target=target,
         metric="within-person r",
         method=method,
-        **over_people(found),
+        **over_people(found, least=-1.0),
         chance=0.0,
         baselines={name: round(each(guess).mean(), 3) for name, guess in (baselines or {}).items()},
         answered=round(float(answered.mean()), 3),

@@ -160,6 +160,13 @@ def test_bad_and_unnamed_files_are_named_and_passed(lab, tmp_path, caplog):
     assert re.findall(r"Left out \S+/(\w+)\.xdf", caplog.text) == ["broken", "nobody"]
 
 
+def test_an_id_in_two_spellings_is_one_person_and_so_never_on_both_sides(lab, tmp_path):
+    shutil.copy(lab / "recordings" / "P0" / "visit.xdf", tmp_path / "first.xdf")
+    write_recording(tmp_path / "second.xdf", simulated.person(0), "p0")
+    rows = rows_of(tmp_path)
+    assert (set(rows.visit), set(rows.person)) == ({0, 1}, {"P0"})
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -90,3 +90,22 @@ def test_the_calibration_plot_shows_overconfidence():
     plot = ElementTree.fromstring(calibration_svg([honest, bold]))
     assert len(plot.findall(".//{*}circle")) == 20
     assert "<a & b>" in plot.itertext()
+
+
+@pytest.mark.parametrize("people", [3, 5, 10])
+def test_the_interval_holds_the_truth_19_times_in_20_even_for_few_people(people):
+    studies = np.random.default_rng(0).normal(0.5, 0.1, (300, people))
+    intervals = [scores.over_people(parts) for parts in studies]
+    assert 0.92 < np.mean([one["low"] <= 0.5 <= one["high"] for one in intervals]) < 0.99
+
+
+def test_one_person_bounds_nothing():
+    score = scores.r_score("arousal", "", ELAPSED_S[:100], ELAPSED_S[:100], PERSON[:100])
+    assert (score.low, score.value, score.high) == (-1, 1, 1)
+
+
+def test_guessing_is_at_chance_where_nobody_gave_one_of_three_classes():
+    rng = np.random.default_rng(0)
+    truth, said = 2 * rng.integers(2, size=(2, len(PERSON)))
+    score = scores.f1_score("arousal", "", truth, np.eye(3)[said], PERSON)
+    assert score.low < score.chance < score.high

@@ -50,7 +50,11 @@ def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -
     visits = [Visit(None, [path], partial(labeller.phases, path), public=False) for path in paths]
     rows = engine_rows(visits, kind, features, job)
     labeller.check()
-    kept = ~np.isin(np.char.lower(rows.person), [person.lower() for person in own.leave_out])
+    # "P01" and "p01" are one person, who must not end up on both sides of a split.
+    lowered = np.char.lower(rows.person)
+    _, first, same = np.unique(lowered, return_index=True, return_inverse=True)
+    rows = replace(rows, person=rows.person[first][same])
+    kept = ~np.isin(lowered, [person.lower() for person in own.leave_out])
     if not own.simulated and (simulated := np.unique(rows.visit[rows.simulated])).size:
         kept &= ~rows.simulated
         how = "To try out the machinery on them, set `simulated = true` under [recordings]."
