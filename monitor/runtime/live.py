@@ -23,7 +23,6 @@ from monitor.sources.events import Arrived, Ended, Event
 from monitor.sources.liblsl import load_pylsl
 from monitor.sources.lsl import Watcher, named_hosts
 from monitor.sources.offers import doubts
-from monitor.sources.units import UNITS, unit_named
 from monitor.storage.bundles import load_bundles
 from monitor.storage.clips import load_clips
 from monitor.storage.profiles import Consent, Profile, Profiles
@@ -36,13 +35,6 @@ PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
 CATCH_UP_S = 0.5
 MAX_CONTEXTS_PER_S = 200
 _NOBODY = Consent(recording=False, video=False, feed=False)
-
-
-def _check_units(study: Study) -> None:
-    """Now, and not when the stream appears in mid-recording."""
-    for role, setting in study.streams.items():
-        if role in UNITS and setting.unit is not None and not unit_named(role, setting.unit):
-            raise MonitorError(f"The unit of [streams.{role}] is none of {', '.join(UNITS[role])}.")
 
 
 class Live:
@@ -59,7 +51,6 @@ class Live:
         demo_id: str | None = None,
         clock: Callable[[], float] | None = None,
     ) -> None:
-        _check_units(study)
         self.study, self._demo_id = study, demo_id
         self.source: Source = "simulated" if demo_id else "live"
         self.clock: Callable[[], float] = clock or load_pylsl(peers=named_hosts(study)).local_clock

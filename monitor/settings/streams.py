@@ -2,9 +2,11 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from monitor.settings.section import Section
+from monitor.settings.units import UNITS, unit_named
+from monitor.streams import ROLES
 
 Channel = str | Annotated[int, Field(ge=0)]  # a label, or a position counted from 0
 
@@ -30,3 +32,20 @@ class StreamSetting(Section):
         if not self.names_a_stream and any(isinstance(c, int) for c in self.channels):
             raise ValueError("channels given by position need the stream's name")
         return self
+
+
+def _role(text: str) -> str:
+    if text not in ROLES:
+        raise ValueError(f"the roles are {', '.join(ROLES)}")
+    return text
+
+
+def _units_fit(streams: dict[str, StreamSetting]) -> dict[str, StreamSetting]:
+    for role, setting in streams.items():
+        if role in UNITS and setting.unit is not None and not unit_named(role, setting.unit):
+            raise ValueError(f"the units of {role} are {', '.join(UNITS[role])}")
+    return streams
+
+
+Role = Annotated[str, AfterValidator(_role)]
+Streams = Annotated[dict[Role, StreamSetting], AfterValidator(_units_fit)]

@@ -12,8 +12,7 @@ from monitor.errors import MonitorError, describe
 from monitor.markers import Marker, Rect, Share
 from monitor.settings.bridges import BridgeSetting
 from monitor.settings.section import BACKSLASH_ADVICE, LocalPath, Section
-from monitor.settings.streams import StreamSetting
-from monitor.streams import ROLES
+from monitor.settings.streams import Streams
 
 MAX_TOML_BYTES = 1_000_000
 # What a line that is not TOML usually holds. The line itself is not shown: it may be a password.
@@ -31,12 +30,6 @@ def _plain_name(text: str) -> str:
         raise ValueError(
             "use up to 64 letters (A to Z), digits, '-' and '_', beginning with a letter or digit"
         )
-    return text
-
-
-def _role(text: str) -> str:
-    if text not in ROLES:
-        raise ValueError(f"the roles are {', '.join(ROLES)}")
     return text
 
 
@@ -106,7 +99,7 @@ class Study(Section):
     screen: Screen = Screen()
     room: Room = Room()
     stimuli: Stimuli = Stimuli()
-    streams: dict[Annotated[str, AfterValidator(_role)], StreamSetting] = {}
+    streams: Streams = {}
     markers: dict[str, Marker] = {}  # a lab's own codes
     bridges: list[BridgeSetting] = []
     camera: Camera = Camera()

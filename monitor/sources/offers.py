@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.errors import MonitorError
 from monitor.settings.streams import Channel, StreamSetting
 from monitor.settings.study import Study
+from monitor.settings.units import PLAIN_UNITS, UNITS, unit_named
 from monitor.sources.devices import Layout, devices, fits
-from monitor.sources.units import PLAIN_UNITS, UNITS, Part, Reading, channels_per_part, unit_named
+from monitor.sources.reading import Part, Reading, channels_per_part
 from monitor.streams import FACE, MARKERS, ROLE_COLUMNS, ROLES, Floats, StreamInfo
 
 STUDY_RANK = 1000
@@ -204,14 +204,12 @@ def _parts(info: StreamInfo, layout: Layout, setting: StreamSetting) -> list[Par
 
 def _unit(info: StreamInfo, layout: Layout, setting: StreamSetting, channel: int) -> str:
     role = layout.role
-    choices = ", ".join(UNITS[role])
-    if setting.unit is not None:
-        if told := unit_named(role, setting.unit):
-            return told
-        raise MonitorError(f'[streams.{role}] has no unit "{setting.unit}". Use one of: {choices}.')
+    if told := unit_named(role, setting.unit):
+        return told
     declared = None if layout.unit_is_fixed else unit_named(role, info.units[channel])
     unit = declared or layout.unit or PLAIN_UNITS.get(role)
     if unit is None:
+        choices = ", ".join(UNITS[role])
         raise _Unfit(f"It looks like {role}, in an unknown unit: set `unit` ({choices})")
     relative = unit == "us" and info.meta.get("eda_relative") == "true"
     return "relative_us" if relative else unit

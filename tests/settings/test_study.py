@@ -38,6 +38,7 @@ def test_options_override_the_file_and_leave_the_rest(tmp_path):
         ("[screen]\ndistance_cm = -1", "screen.distance_cm"),
         ("[screen]\nwidth_cm = 53,1", "line 2.*decimal point"),
         ('[streams.skin]\nname = "x"', "the roles are eda"),
+        ('[streams.eda]\nunit = "volts"', "the units of eda are .*kohm"),
         ('station = "a/b"', "station"),
         ('[markers]\na = { event = "note" }\nA = { event = "phase" }', "letter case"),
         ("a = " + "[" * 100_000, "not valid TOML"),

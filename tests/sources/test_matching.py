@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from monitor.errors import MonitorError
 from monitor.settings.study import Study
+from monitor.settings.units import UNITS
 from monitor.sources.devices import devices
 from monitor.sources.matching import assign, offers, why_unused
-from monitor.sources.units import UNITS
 from monitor.streams import ROLE_COLUMNS, Samples, Track
 from tests.storage.xdf_files import info, marker_info
 
@@ -137,8 +136,6 @@ def test_an_unknown_unit_is_asked_for_and_never_guessed():
     assert not offers(stream, Study())
     assert "[streams.eda]" in why_unused(stream, Study())
     assert_reads(stream, [500], {"eda": [2, 0]}, streams={"eda": {"unit": "kOhm"}})
-    with pytest.raises(MonitorError, match="kohm"):
-        offers(stream, Study(streams={"eda": {"unit": "volts"}}))
 
 
 def test_gaze_in_pixels_is_read_once_the_screen_is_known():
