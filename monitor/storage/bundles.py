@@ -1,7 +1,6 @@
 """Model bundles on disk: `model.onnx`, `card.json` and the `recipe.toml` that rebuilds them."""
 
 import hashlib
-import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -11,14 +10,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
-from monitor.cards import FEATURE_VERSION, FORMAT_VERSION, Card
-from monitor.errors import MonitorError, describe
+from monitor.cards import FEATURE_VERSION, Card
+from monitor.errors import MonitorError
 from monitor.settings.study import Study
+from monitor.storage.versioned import read_versioned
 from monitor.streams import Floats
 
 SHIPPED = Path(str(files("monitor.bundled_models")))
+_RETRAIN = "Train it again from its recipe, or remove it."
 
 
 def open_session(graph: bytes) -> Any:
@@ -53,10 +53,7 @@ class Bundle:
             )
 
     def _unusable(self, why: str) -> MonitorError:
-        return MonitorError(
-            f"The model in {self.folder} cannot be used: {why}. "
-            "Train it again from its recipe, or remove it."
-        )
+        return MonitorError(f"The model in {self.folder} cannot be used: {why}. {_RETRAIN}")
 
     @cached_property
     def session(self) -> Any:
@@ -81,18 +78,7 @@ class Bundle:
 
 
 def read_card(folder: Path) -> Card:
-    path = folder / "card.json"
-    try:
-        fields = json.loads(path.read_bytes())
-        if isinstance(fields, dict) and fields.get("format_version") != FORMAT_VERSION:
-            raise MonitorError(f"{path} is not of format version {FORMAT_VERSION}. Upgrade.")
-        return Card.model_validate(fields)
-    except OSError as error:
-        raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValidationError as error:
-        raise MonitorError(f"{path} is not a model card: {describe(error)}.") from None
-    except (ValueError, RecursionError) as error:
-        raise MonitorError(f"{path} is not valid JSON: {error}.") from None
+    return read_versioned(folder / "card.json", Card, _RETRAIN)
 
 
 def write_bundle(folder: Path, graph: bytes, card: Card, recipe: Path) -> Bundle:

@@ -1,6 +1,5 @@
 """Participants' profiles: one versioned JSON file each, under `data_dir/profiles`."""
 
-import json
 import os
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from monitor.calibration.person import Person
 from monitor.errors import MonitorError, describe
 from monitor.settings.study import Name
+from monitor.storage.versioned import read_versioned
 
 FORMAT_VERSION = 1
 _NAME = TypeAdapter(Name)
@@ -107,16 +107,4 @@ class Profiles:
 
 
 def _read(path: Path) -> Profile:
-    try:
-        fields = json.loads(path.read_bytes())
-        if isinstance(fields, dict) and fields.get("format_version") != FORMAT_VERSION:
-            raise MonitorError(f"{path} is not of format version {FORMAT_VERSION}. Upgrade.")
-        return Profile.model_validate(fields)
-    except OSError as error:
-        raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        why = describe(error) if isinstance(error, ValidationError) else error
-        raise MonitorError(
-            f"The profile {path} is damaged: {why}. Restore it, or delete it and ask for "
-            "consent again."
-        ) from None
+    return read_versioned(path, Profile, "Restore it, or delete it and ask for consent again.")

@@ -27,7 +27,7 @@ def test_a_bundle_in_the_data_folder_is_found_before_the_shipped_ones(own, tmp_p
         ({"format_version": 99}, "Upgrade"),
         ({"inputs": [{"name": "x", "features": {"hr_bpm": "bpm"}}]}, "its graph takes"),
         ({"outputs": {"dominance": ["a", "b", "c"]}}, "output"),
-        ({"kind": "mood"}, "not a model card"),
+        ({"kind": "mood"}, "damaged: kind"),
     ],
 )
 def test_a_bundle_that_does_not_fit_is_refused_on_loading(own, tmp_path, change, cause):
