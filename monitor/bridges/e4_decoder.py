@@ -5,11 +5,12 @@ import math
 from collections import Counter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monitor.bridges import e4_packets as packets
 from monitor.bridges.outlets import Batch, stream
 from monitor.bridges.timing import DeviceClock
-from monitor.streams import Floats
+from monitor.streams import Floats, StreamInfo
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +127,10 @@ class _Conductance:
         return rows
 
 
+def _batch(info: StreamInfo, stamps: Floats, values: ArrayLike) -> list[Batch]:
+    return [Batch(info, stamps, np.reshape(values, (len(stamps), -1)))]
+
+
 class E4Decoder:
     """`tally` counts the packets that were "received", "lost" and "unreadable"."""
 
@@ -149,14 +154,12 @@ class E4Decoder:
         """`characteristic` is the short UUID; `arrival` is on the LSL clock."""
         if characteristic == packets.BUTTON:
             pressed = packets.decode_button(packet) is not None
-            return [Batch(BUTTON, np.array([arrival]), np.ones((1, 1)))] if pressed else []
+            return _batch(BUTTON, np.array([arrival]), 1.0) if pressed else []
         if len(packet) != packets.PACKET_BYTES:
             self.tally["unreadable"] += 1
             return []
         if characteristic == packets.BATTERY:
-            return [
-                Batch(BATTERY, np.array([arrival]), np.array([[packets.decode_battery(packet)]]))
-            ]
+            return _batch(BATTERY, np.array([arrival]), packets.decode_battery(packet))
         if characteristic == packets.BVP:
             return self._bvp(packet, arrival)
         if characteristic == packets.EDA:
@@ -166,18 +169,12 @@ class E4Decoder:
         else:
             info, (counter, values) = TEMPERATURE, packets.decode_temperature(packet)
         stamps = self._stamps(characteristic, counter, arrival)
-        return (
-            [] if stamps is None else [Batch(info, stamps, np.reshape(values, (len(stamps), -1)))]
-        )
+        return [] if stamps is None else _batch(info, stamps, values)
 
     def _bvp(self, packet: bytes, arrival: float) -> list[Batch]:
         counter, green, _ = packets.decode_bvp(packet)
         stamps = self._stamps(packets.BVP, counter, arrival, WARM_UP_S)
-        return (
-            []
-            if stamps is None
-            else [Batch(BVP, stamps, np.array(self._pulse.push(green))[:, None])]
-        )
+        return [] if stamps is None else _batch(BVP, stamps, self._pulse.push(green))
 
     def _eda(self, packet: bytes, arrival: float) -> list[Batch]:
         decoded = packets.decode_eda(packet)
@@ -191,11 +188,7 @@ class E4Decoder:
                 )
             return []
         stamps = self._stamps(packets.EDA, decoded.counter, arrival)
-        return (
-            []
-            if stamps is None
-            else [Batch(EDA, stamps, np.array(self._conductance.push(decoded)))]
-        )
+        return [] if stamps is None else _batch(EDA, stamps, self._conductance.push(decoded))
 
     def _stamps(
         self, characteristic: str, counter: int, arrival: float, skip_s: float = 0.0

@@ -25,9 +25,8 @@ class VideoFile:
         self.path = path
         # An absolute path cannot be taken for a network address.
         self._capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-        self._capture.set(
-            cv2.CAP_PROP_ORIENTATION_AUTO, 1
-        )  # phones store upright video on its side
+        # Phones store upright video on its side.
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         self.width_px = int(self._capture.get(cv2.CAP_PROP_FRAME_WIDTH))
         self.height_px = int(self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         if self.width_px * self.height_px > MOST_PIXELS:
