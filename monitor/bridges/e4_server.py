@@ -67,7 +67,7 @@ class E4ServerBridge:
                 while True:
                     for reply in await self._replies(link):
                         if reply.split()[:1] == command.split()[:1]:
-                            return reply[:200]
+                            return reply
         except TimeoutError:
             raise LinkError(f"No reply to {command} came from {link.name}.") from None
 

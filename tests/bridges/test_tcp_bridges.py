@@ -30,9 +30,9 @@ def test_the_e4_server_s_lines_arrive_whole_on_the_lsl_clock():
     assert "re-established" in bridge.said
 
 
-def test_of_two_bands_on_the_server_neither_is_taken(cli):
+def test_of_several_bands_on_the_server_none_is_taken(cli):
     with E4Server() as server:
-        server.devices = ("9ff167", "7a3166")
+        server.devices = (*(f"{n:06x}" for n in range(10)), "9ff167", "7a3166")
         done = cli("bridge", "e4-server", "--port", server.port)
     assert done.returncode == 1
     assert "9ff167, 7a3166. Choose one with --device" in done.stderr
