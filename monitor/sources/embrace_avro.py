@@ -79,7 +79,8 @@ def _check_unpacked_size(file: io.BufferedReader, path: Path) -> None:
         raise MonitorError(f"{path} is packed in a way that an EmbracePlus never uses.")
     total = 0
     while file.peek(1):
-        data = fastavro.schemaless_reader(file, _BLOCK)["data"]
+        block: Any = fastavro.schemaless_reader(file, _BLOCK)
+        data = block["data"]
         if codec == "deflate":
             data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, MAX_BLOCK_BYTES + 1)
         if len(data) > MAX_BLOCK_BYTES or (total := total + len(data)) > MAX_FILE_BYTES:
