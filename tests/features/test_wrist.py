@@ -203,6 +203,8 @@ def test_exercise_is_refused_and_larger_gestures_are_not():
     late = every(60, 475)
     assert reasons(wrist(**startled(), motion=cycling), "eda", late) == {"moving"}
     assert reasons(wrist(**startled(), motion=gestures), "eda", late) == {""}
+    noise = cycling[0], np.random.default_rng(0).normal(0, 0.025, cycling[1].shape)
+    assert reasons(wrist(**startled(), motion=noise), "eda", late) == {""}
     one_axis = cycling[0], cycling[1][:, :1]
     assert reasons(wrist(**startled(), motion_y=one_axis), "pulse", late) == {"moving"}
 
