@@ -62,6 +62,8 @@ class Timeline:
         self._changed_at: list[float] = []
         self._emotions: OrderedDict[str, str | None] = OrderedDict()
         self._trials = 0
+        # A trial that was rated before it began, and the ratings without that one.
+        self._rated_early: tuple[str, Ratings] | None = None
         self._rest_from_s: float | None = None
         self._grey_steps: list[tuple[float, float]] = []
 
@@ -83,6 +85,8 @@ class Timeline:
         if marker.event == "trial_start":
             trial = self._begin(marker, t, at)
         elif marker.event == "rating":
+            if marker.trial and marker.trial not in self._emotions and not self._rated_early:
+                self._rated_early = marker.trial, ratings
             ratings = ratings.learned(marker, self._rated_emotion(marker))
         elif marker.event.startswith(("baseline", "light")):
             calibration = self._calibrate(marker, t)
@@ -147,7 +151,10 @@ class Timeline:
         if len(self._emotions) > REMEMBERED_TRIALS:
             self._emotions.popitem(last=False)
         # Ratings are frozen here, so a trial's estimate can never use its own.
-        return Moment(at, t, t, scene, self.state.ratings, name)
+        early, self._rated_early = self._rated_early, None
+        return Moment(
+            at, t, t, scene, early[1] if early and early[0] == name else self.state.ratings, name
+        )
 
     def _end(self, trial: Moment, t: float, at: float) -> Calibration | None:
         start = min(max(trial.start, t - LONGEST_S), t)

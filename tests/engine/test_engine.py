@@ -71,6 +71,12 @@ def test_a_trial_never_uses_its_own_rating_but_the_next_does():
     assert after["valence"] < before["valence"] and after["arousal"] > before["arousal"]
 
 
+def test_a_rating_that_comes_before_its_trial_does_not_reach_it():
+    rating = Marker(event="rating", trial="1", emotion="happy", perceived_arousal=9)
+    (estimate,) = of(at_once({}, [(0.5, rating), *trial(1, 3, "1")], 4), "perceived", trial="1")
+    assert not estimate["calibrated"]
+
+
 def test_a_baseline_counts_only_from_its_end():
     stress = of(at_once(SIGNALS, scripted_markers(150), 150), "stress", state="ok")
     assert {m["t"] > 90 for m in stress if m["calibrated"]} == {True}
