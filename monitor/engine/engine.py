@@ -7,7 +7,7 @@ three things, so its replay gives the same messages.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import inf, nextafter
+from math import floor, inf, nextafter
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ from monitor.streams import FACE, Floats
 # A baseline's own windows reach back too, hence twice what one window may.
 KEPT_S = 2 * HISTORY_S
 TRIM_EVERY_S = 60.0
+PREPARE_S = 0.04  # before a whole second; more than a slow tracker's step and the work itself
 
 
 class Observed(NamedTuple):
@@ -95,6 +96,7 @@ class Engine:
             schedule.sensors |= {SENSOR_OF[name] for name in names}
         self.conditions: dict[str, tuple[float, str]] = {}  # by signal: latest quality and reason
         self.now_s = self.marked_s = self._trimmed_s = -inf
+        self._prepared_s = 0.0
 
     @property
     def person(self) -> Person:
@@ -104,8 +106,8 @@ class Engine:
         return self._person.model_copy(update=update)
 
     def next_due_s(self) -> float:
-        """When `advance` next has something to give, if no more samples come before."""
-        due_s = inf
+        """When `advance` next has something to do, if no more samples come before."""
+        due_s = self._prepared_s + 1 - PREPARE_S
         for schedule in self._schedules:
             if schedule.estimator.kind != "expression" or self.lanes[FACE].first_s < inf:
                 next_s = schedule.next_s
@@ -117,14 +119,15 @@ class Engine:
         return due_s
 
     def needed_at(self, role: str) -> float:
-        """The earliest time that a coming message needs this role's samples to reach."""
+        """From when on a sample of this role may be the last that a coming message needs."""
         name = self._sensor_of_role[role]
         times = (
             schedule.next_s - self._lag_s(schedule, name)
             for schedule in self._schedules
             if name in schedule.sensors
         )
-        return min((t for t in times if t > self.lanes[role].newest_s), default=inf)
+        lane = self.lanes[role]
+        return min((t - lane.step_s for t in times if t > lane.complete_s), default=inf)
 
     def push(self, role: str, t: Floats, values: Floats) -> Hold | None:
         """Take samples in the role's columns. A `Hold` says that some came late: record it."""
@@ -154,6 +157,8 @@ class Engine:
         `complete` promises that every sample before `now_s` has been pushed. Without it, windows
         wait a short while for sensors that are behind.
         """
+        if not complete:
+            now_s = self._intakes["eye"].foreseen(now_s)
         self.now_s = now_s = max(now_s, self.now_s)
         if now_s - self._trimmed_s > TRIM_EVERY_S:
             self._trim(min(now_s, *(schedule.next_s for schedule in self._schedules)) - KEPT_S)
@@ -167,6 +172,10 @@ class Engine:
                 until_s = min(until_s, ready_s[name] + self._lag_s(schedule, name))
             if schedule.next_s <= until_s:
                 yield from self._estimate(schedule, until_s)
+            elif schedule.next_s <= now_s and not schedule.lagged:
+                self._intakes["wrist"].drain_complete(now_s, schedule.next_s)
+        if not complete and now_s + PREPARE_S >= self._prepared_s + 1:
+            self._prepare(ready_s["wrist"])
 
     def skip(self, until_s: float) -> None:
         """Give no messages on the grid up to `until_s`: for a long stretch without any input."""
@@ -178,10 +187,17 @@ class Engine:
         for intake in self._intakes.values():
             intake.drain(self.now_s if until_s is None else until_s)
 
-    def prepare(self) -> None:
-        """In an idle moment, run the wrist's stages if the next messages would have to."""
+    def _prepare(self, wrist_ready_s: float) -> None:
+        """Just before a whole second, do whatever its messages need that is known already."""
+        tick_s = self._prepared_s = float(floor(self.now_s + PREPARE_S))
         wrist = self._intakes["wrist"]
-        wrist.drain(self.now_s, np.floor(self.now_s) + 1 - wrist.lag_s)
+        self._intakes["eye"].drain(self.now_s)  # leaves less to do, and the code in the CPU's cache
+        if self.timeline.state.trial:  # it may end at any moment
+            wrist.drain(self.now_s, tick_s + 1 - wrist.lag_s)
+        for schedule in self._schedules if tick_s <= wrist_ready_s + wrist.lag_s else ():
+            if (moment := schedule.coming(self.timeline)) and moment.t == tick_s:
+                schedule.view = View(self._intakes, [moment], schedule.lagged, self.now_s)
+                schedule.estimator.prepare(schedule.view)
 
     def _lag_s(self, schedule: Schedule, sensor: str) -> float:
         return self._intakes[sensor].lag_s if schedule.lagged else 0.0
@@ -206,7 +222,11 @@ class Engine:
             self._skip_until_first_face(schedule, until_s)
         if not (moments := schedule.take(until_s, self.timeline)):
             return
-        view = View(self._intakes, moments, schedule.lagged, self.now_s)
+        view, schedule.view = schedule.view, None
+        # A marker since the view was made ready may have changed a baseline.
+        if not view or view.moments != moments or self.marked_s > view.now_s:
+            view = View(self._intakes, moments, schedule.lagged, self.now_s)
+        view.now_s = self.now_s
         for row, fields in enumerate(estimator.estimate(view)):
             t = moments[row].t
             message = {

@@ -58,8 +58,11 @@ class StressEstimator:
         self.drivers = Ring("", SENSORS)
         self._explain = explain
 
+    def prepare(self, view: View) -> None:
+        """It reads the wrist up to its very end, so nothing is known ahead."""
+
     def estimate(self, view: View) -> Iterator[Message]:
-        hearing = Hearing(self._panel, view)
+        hearing = self._panel.hear(view)
         verdicts = hearing.verdicts("stress")
         for row, (members, p) in enumerate(verdicts):
             message = _head(self._panel, hearing, members, row)
@@ -105,8 +108,11 @@ class AffectEstimator:
         self._labels: dict[str, int] = {}
         self._scene: Scene | None = None
 
+    def prepare(self, view: View) -> None:
+        self._panel.prepare(view)
+
     def estimate(self, view: View) -> Iterator[Message]:
-        hearing = Hearing(self._panel, view)
+        hearing = self._panel.hear(view)
         verdicts = zip(hearing.verdicts("valence"), hearing.verdicts("arousal"), strict=True)
         for row, (moment, (valence, arousal)) in enumerate(
             zip(view.moments, verdicts, strict=True)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -35,6 +35,11 @@ class Intake:
         """The latest end of a window that need not wait any longer."""
         return min([now_s, *(lane.ready_until(now_s) for lane in self._awaited())])
 
+    def foreseen(self, now_s: float) -> float:
+        """Up to a sample's step past `now_s`, if no sample is expected before then."""
+        lanes = self._awaited()
+        return max(now_s, min((min(v.complete_s, now_s + v.step_s) for v in lanes), default=now_s))
+
     def gives_up_at(self, end_s: float) -> float:
         return max([end_s, *(lane.gives_up_at(end_s) for lane in self._awaited())])
 
@@ -42,10 +47,18 @@ class Intake:
         seen = {role: lane for role, lane in self.lanes.items() if lane.first_s < np.inf}
         return [v for k, v in seen.items() if not (k in _STAND_INS and "bvp" in seen)]
 
-    def drain(self, until_s: float, needed_s: float = np.inf) -> None:
-        for role, lane in self.lanes.items():
-            if samples := lane.take(until_s, needed_s):
+    def drain(
+        self, until_s: float, needed_s: float = np.inf, roles: Iterable[str] | None = None
+    ) -> None:
+        for role in self.lanes if roles is None else roles:
+            if samples := self.lanes[role].take(until_s, needed_s):
                 self.sensor.push(role, *samples)
+
+    def drain_complete(self, until_s: float, end_s: float) -> None:
+        """While a window waits for some lanes, run the stages of the others."""
+        self.drain(
+            until_s, end_s, (k for k, lane in self.lanes.items() if lane.complete_s >= end_s)
+        )
 
     def windows(self, start: Floats, end: Floats, scenes: Sequence[Scene] = ()) -> Windows:
         unseen_from = {role: lane.read(end) for role, lane in self.lanes.items()}

@@ -1,5 +1,6 @@
 """One role's samples on their way to its signal stages, and how long a window waits for them."""
 
+from math import nextafter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from monitor.streams import Floats
 WAIT_S = {"wrist": SKIN_LAG_S, "eye": 0.25, "face": 0.4}
 SILENT_AFTER_S = 2.0  # beyond its wait; nothing waits for a silent lane
 NUDGE_S = 1e-6
+STEP_SLACK = 1.02  # so that a sample due exactly at a window's end is not waited for
+LONGEST_STEP = 1 / 8  # of the wait; a longer one is a gap, and foretells nothing
 
 
 class Hold(NamedTuple):
@@ -28,6 +31,7 @@ class Lane:
         self.role, self.wait_s = role, wait_s
         self.first_s = np.inf
         self.newest_s = -np.inf
+        self.step_s = 0.0  # from the newest sample to when the next is expected
         self.read_until_s = -np.inf  # the latest end of a window that has been closed
         self._burst = -np.inf, 0  # the newest stamp as given, and how often it has come again
         self._waiting: list[tuple[Floats, Floats]] = []
@@ -42,6 +46,8 @@ class Lane:
         if not len(t):
             return None
         first_s = float(t[0])
+        step_s = float(t[-1] - (t[-2] if len(t) > 1 else self.newest_s))
+        self.step_s = STEP_SLACK * step_s if step_s <= LONGEST_STEP * self.wait_s else 0.0
         self.first_s, self.newest_s = min(self.first_s, first_s), float(t[-1])
         self._waiting.append((t, values))
         if first_s >= self.read_until_s or self.read_until_s in self._until_s[-1:]:
@@ -66,7 +72,7 @@ class Lane:
 
     def change_source(self) -> float:
         """Give the time after which the next stream counts: it cannot add to a burst."""
-        self._burst = float(np.nextafter(self.newest_s, np.inf)), -1
+        self._burst = nextafter(self.newest_s, np.inf), -1
         return self.newest_s
 
     def hold(self, holds: list[Hold]) -> None:
@@ -85,25 +91,32 @@ class Lane:
         self._waiting = [(t[count:], values[count:])] if count < len(t) else []
         return t[:count], values[:count]
 
+    @property
+    def complete_s(self) -> float:
+        """A window up to here has its last sample. If one more does come, it is only late."""
+        return self.newest_s + self.step_s
+
     def silent(self, now_s: float) -> bool:
         return now_s - self.newest_s > self.wait_s + SILENT_AFTER_S
 
     def ready_until(self, now_s: float) -> float:
-        return now_s if self.silent(now_s) else max(self.newest_s, now_s - self.wait_s)
+        return now_s if self.silent(now_s) else max(self.complete_s, now_s - self.wait_s)
 
     def gives_up_at(self, end_s: float) -> float:
         """When `ready_until` reaches `end_s`, if no more samples come."""
-        if self.newest_s >= end_s:
+        if self.complete_s >= end_s:
             return end_s
         return min(end_s, self.newest_s + SILENT_AFTER_S) + self.wait_s
 
     def read(self, end: Floats) -> Floats:
         """Close windows with these ends; give the stamp from which each sees no samples."""
         self.read_until_s = max(self.read_until_s, float(end.max()))
+        # Also when a window is read again after more samples have come.
+        limit = np.minimum(end, nextafter(self.newest_s, np.inf))
         if not len(self._until_s):
-            return end
+            return limit
         unseen_from_s = np.append(self._unseen_from_s, np.inf)
-        return np.minimum(end, unseen_from_s[self._until_s.searchsorted(end)])
+        return np.minimum(limit, unseen_from_s[self._until_s.searchsorted(end)])
 
     def trim(self, before_s: float) -> None:
         old = self._until_s.searchsorted(before_s)

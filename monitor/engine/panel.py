@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.cards import Model
-from monitor.engine.view import View
+from monitor.engine.view import KNOWN_AHEAD, View
 from monitor.features.catalog import GROUP_OF, SENSOR_OF, SENSOR_OF_SIGNAL, check_inputs, signals_of
 from monitor.messages import Message
 from monitor.streams import Bools, Floats
@@ -25,6 +25,8 @@ class Member:
         check_inputs(model.card)
         self.model, self.card = model, model.card
         self.signals = signals_of(self.card.features)
+        self.sensors = {SENSOR_OF[name] for name in self.card.features}
+        self.sensors |= {SENSOR_OF_SIGNAL[signal] for signal in self.signals}
         self.calibrated = any(GROUP_OF[name].calibrated for name in self.card.features)
         # Features that need a baseline come first: without one, the rest need not be computed.
         self.features = sorted(self.card.features, key=lambda name: not GROUP_OF[name].calibrated)
@@ -35,7 +37,7 @@ class Opinion:
 
     def __init__(self, member: Member, view: View) -> None:
         self.member, self._view = member, view
-        self.answers = view.usable(member.signals)
+        self.answers = view.usable(member.signals).copy()
         self.tensors: dict[str, Floats] = {}
         if self.answers.any() and not np.isnan(view.feature(member.features[0])).all():
             for tensor in member.card.inputs:
@@ -74,9 +76,21 @@ class Panel:
     def __init__(self, models: Iterable[Model]) -> None:
         ranked = sorted(models, key=lambda model: (model.shipped, -model.card.rank))
         self.members = [Member(model) for model in ranked]
-        self.sensors = {SENSOR_OF[name] for m in self.members for name in m.features}
-        self.sensors |= {SENSOR_OF_SIGNAL[signal] for m in self.members for signal in m.signals}
+        self.sensors = {sensor for member in self.members for sensor in member.sensors}
+        self._hearing: Hearing | None = None
         self._descriptions: dict[tuple[Member, ...], Message] = {}
+
+    def hear(self, view: View) -> "Hearing":
+        if not self._hearing or self._hearing.view is not view:
+            self._hearing = Hearing(self, view)
+        return self._hearing
+
+    def prepare(self, view: View) -> None:
+        """Ask, ahead of time, the members whose sensors allow it."""
+        for member in self.members:
+            if member.sensors <= KNOWN_AHEAD:
+                opinion = self.hear(view).opinion(member)
+                _ = opinion.answers.any() and opinion.probabilities
 
     def describe(self, members: tuple[Member, ...]) -> Message:
         """The fields that say who answered."""
@@ -93,17 +107,17 @@ class Hearing:
     """A panel at work on one view."""
 
     def __init__(self, panel: Panel, view: View) -> None:
-        self._panel, self._view = panel, view
+        self._panel, self.view = panel, view
         self._opinions: dict[Member, Opinion] = {}
         self._qualities: dict[tuple[str, ...], list[float]] = {}
 
     def opinion(self, member: Member) -> Opinion:
         if member not in self._opinions:
-            self._opinions[member] = Opinion(member, self._view)
+            self._opinions[member] = Opinion(member, self.view)
         return self._opinions[member]
 
     def verdicts(self, target: str) -> list[Verdict]:
-        verdicts = [Verdict((), [])] * len(self._view)
+        verdicts = [Verdict((), [])] * len(self.view)
         for member, rows in self._choose(target):
             given = self.opinion(member).probabilities[target].tolist()
             for row in np.flatnonzero(rows).tolist():
@@ -112,7 +126,7 @@ class Hearing:
         return verdicts
 
     def _choose(self, target: str) -> Iterable[tuple[Member, Bools]]:
-        nobody = np.zeros(len(self._view), dtype=np.bool_)
+        nobody = np.zeros(len(self.view), dtype=np.bool_)
         by_expert: dict[str, Bools] = {}
         by_own = nobody
         for member in self._panel.members:
@@ -130,15 +144,15 @@ class Hearing:
         key = tuple(signals)
         if key not in self._qualities:
             measured = [s for s in signals if SENSOR_OF_SIGNAL[s] != "context"] or signals
-            total = sum(self._view.condition(signal).quality for signal in measured)
-            mean = np.broadcast_to(total / max(len(measured), 1), len(self._view))
+            total = sum(self.view.condition(signal).quality for signal in measured)
+            mean = np.broadcast_to(total / max(len(measured), 1), len(self.view))
             self._qualities[key] = mean.round(3).tolist()
         return self._qualities[key][row]
 
     @cached_property
     def _reasons(self) -> list[list[NDArray[Any]]]:
         needs = dict.fromkeys(tuple(member.signals) for member in self._panel.members)
-        return [[self._view.condition(signal).reason for signal in need] for need in needs]
+        return [[self.view.condition(signal).reason for signal in need] for need in needs]
 
     def reason(self, row: int) -> str:
         """Why no model answered."""

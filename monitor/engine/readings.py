@@ -5,8 +5,8 @@ from math import isfinite
 
 from monitor.cards import Model
 from monitor.engine.panel import most_telling
-from monitor.engine.view import View
-from monitor.features.catalog import signals_of
+from monitor.engine.view import KNOWN_AHEAD, View
+from monitor.features.catalog import SENSOR_OF, signals_of
 from monitor.markers import REGIONS
 from monitor.messages import Message
 from monitor.settings.study import Screen
@@ -35,6 +35,11 @@ class SignalsReader:
         self.sensors = {"wrist", "eye"}
         self._screen_assumed = screen.assumed
         self._inputs: dict[tuple[str, ...], list[str]] = {}
+
+    def prepare(self, view: View) -> None:
+        for name in _DECIMALS:
+            if SENSOR_OF[name] in KNOWN_AHEAD:
+                view.trusted(name)
 
     def estimate(self, view: View) -> Iterator[Message]:
         columns = {name: view.trusted(name).round(d).tolist() for name, d in _DECIMALS.items()}
@@ -78,6 +83,9 @@ class ExpressionReader:
     def __init__(self, models: Iterable[Model]) -> None:
         self.sensors = {"face"}
         self._card = next((model.card for model in models if model.card.kind == self.kind), None)
+
+    def prepare(self, view: View) -> None:
+        """Nothing of the face is known ahead."""
 
     def estimate(self, view: View) -> Iterator[Message]:
         condition = view.condition("face")

@@ -19,6 +19,9 @@ class Estimator(Protocol):
     @property
     def kind(self) -> str: ...
 
+    def prepare(self, view: View) -> None:
+        """Do what can be done before the view's time."""
+
     def estimate(self, view: View) -> Iterator[Message]:
         """For each moment, the fields that follow `valid_for_s`."""
 
@@ -31,6 +34,7 @@ class Schedule:
         self.follows_trials = estimator.kind in ("felt", "perceived")
         self.trials: deque[Moment] = deque()
         self.seq = 0
+        self.view: View | None = None  # made ready for the next tick
         self._tick = 1
 
     @property
@@ -45,15 +49,20 @@ class Schedule:
         return ticks
 
     def take(self, until_s: float, timeline: Timeline) -> list[Moment]:
-        moments = []
-        for tick in self.skip(until_s):
-            t = tick * self.estimator.step_s
-            state = timeline.state_before(t)
-            # A trial whose end was lost must not silence the estimates for good.
-            if not (self.follows_trials and state.trial and t < state.trial.start + LONGEST_S):
-                moments.append(
-                    Moment(t, t - self.estimator.window_s, t, state.scene, state.ratings)
-                )
+        on_grid = (self._moment(tick, timeline) for tick in self.skip(until_s))
+        moments = [moment for moment in on_grid if moment]
         while self.trials and self.trials[0].at <= until_s:
             moments.append(self.trials.popleft())
         return sorted(moments, key=lambda moment: moment.at)
+
+    def coming(self, timeline: Timeline) -> Moment | None:
+        """The next tick's moment, unless a marker comes first."""
+        return self._moment(self._tick, timeline)
+
+    def _moment(self, tick: int, timeline: Timeline) -> Moment | None:
+        t = tick * self.estimator.step_s
+        state = timeline.state_before(t)
+        # A trial whose end was lost must not silence the estimates for good.
+        if self.follows_trials and state.trial and t < state.trial.start + LONGEST_S:
+            return None
+        return Moment(t, t - self.estimator.window_s, t, state.scene, state.ratings)

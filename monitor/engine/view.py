@@ -12,48 +12,64 @@ from monitor.features.sensor import Condition, Features
 from monitor.features.windows import Windows
 from monitor.streams import Bools, Floats
 
+# A view that reads the wrist at a lag can be asked about these before its time has come.
+KNOWN_AHEAD = frozenset({"wrist", "context"})
+
 
 class View:
     def __init__(
         self, intakes: Mapping[str, Intake], moments: Sequence[Moment], lagged: bool, now_s: float
     ) -> None:
         self.moments = moments
-        self._intakes, self._lagged, self._now_s = intakes, lagged, now_s
+        self.now_s = now_s  # samples up to here may be given to the stages
+        self._intakes, self._lagged = intakes, lagged
         self._start = np.array([moment.start for moment in moments])
         self._end = np.array([moment.t for moment in moments])
+        self._last_s = max(moment.t for moment in moments)
         self._scenes = [moment.scene for moment in moments]
         self._features: dict[str, list[Features[Any]]] = {}
+        self._trusted: dict[str, Floats] = {}
+        self._usable: dict[tuple[str, ...], Bools] = {}
         self.conditions: dict[str, Condition] = {}  # those asked for so far
 
     def __len__(self) -> int:
         return len(self.moments)
 
-    def windows(self, sensor: str, rows: slice = slice(None)) -> Windows:
-        intake = self._intakes[sensor]
-        lag_s = intake.lag_s if self._lagged else 0.0
-        intake.drain(self._now_s, self._end.max() - lag_s)
-        return intake.windows(
-            self._start[rows] - lag_s, self._end[rows] - lag_s, self._scenes[rows]
-        )
+    def _drain(self, sensor: str, signals: Sequence[str]) -> None:
+        # Gaze costs more than all else that `felt` needs, so what reads the pupil alone skips it.
+        roles = signals if tuple(signals) == ("pupil",) else None
+        self._intakes[sensor].drain(self.now_s, self._last_s - self._lag_s(sensor), roles)
+
+    def _lag_s(self, sensor: str) -> float:
+        return self._intakes[sensor].lag_s if self._lagged else 0.0
+
+    def _windows(self, sensor: str, rows: slice = slice(None)) -> Windows:
+        start, end = (times[rows] - self._lag_s(sensor) for times in (self._start, self._end))
+        return self._intakes[sensor].windows(start, end, self._scenes[rows])
 
     def condition(self, signal: str) -> Condition:
         if signal not in self.conditions:
             sensor = SENSOR_OF_SIGNAL[signal]
-            self.conditions.update(self._intakes[sensor].sensor.conditions(self.windows(sensor)))
+            self._drain(sensor, [signal])
+            found = self._intakes[sensor].sensor.conditions(self._windows(sensor))
+            self.conditions.update({signal: found[signal]} if signal == "pupil" else found)
         return self.conditions[signal]
 
     def usable(self, signals: Sequence[str]) -> Bools:
-        usable = np.ones(len(self), dtype=np.bool_)
-        for signal in signals:
-            usable &= self.condition(signal).reason == ""
-        return usable
+        key = tuple(signals)
+        if key not in self._usable:
+            self._usable[key] = np.ones(len(self), dtype=np.bool_)
+            for signal in signals:
+                self._usable[key] &= self.condition(signal).reason == ""
+        return self._usable[key]
 
     def feature(self, name: str) -> Floats:
         sensor = SENSOR_OF[name]
+        self._drain(sensor, GROUP_OF[name].signals)
         if sensor not in self._features:
             intake = self._intakes[sensor]
             self._features[sensor] = [
-                Features(intake.sensor, GROUPS[sensor], self.windows(sensor, rows), baseline)
+                Features(intake.sensor, GROUPS[sensor], self._windows(sensor, rows), baseline)
                 for rows, baseline in intake.baselines([moment.at for moment in self.moments])
             ]
         runs = self._features[sensor]
@@ -61,6 +77,11 @@ class View:
 
     def trusted(self, name: str) -> Floats:
         """A feature, with NaN wherever one of its signals cannot be used."""
+        if name not in self._trusted:
+            self._trusted[name] = self._masked(name)
+        return self._trusted[name]
+
+    def _masked(self, name: str) -> Floats:
         group = GROUP_OF[name]
         usable = self.usable(group.signals)
         if group.steps:

@@ -222,8 +222,6 @@ class Live:
         """Twice a second: the disk, the profile, the status and the operator's warnings."""
         self.session.follow_wall_clock(time.time() - self.clock())
         self._advance()
-        with self._surviving():
-            self.session.engine.prepare()
         self.session.flush()
         self._save_calibration()
         self._publish_status()

@@ -4,7 +4,7 @@ import pytest
 from monitor.errors import MonitorError
 from monitor.markers import Marker
 from monitor.sources.simulated import scripted_markers, simulate
-from tests.engine.driving import Fixed, at_once, by_role, new_engine, of
+from tests.engine.driving import Fixed, at_once, by_kind, by_role, new_engine, of
 
 SIGNALS = by_role(simulate(150))
 EYE = {role: SIGNALS[role] for role in ("gaze", "pupil")}
@@ -158,3 +158,13 @@ def test_an_infinite_stamp_does_not_block_later_samples():
     wild = t.copy()
     wild[[40, 41]] = np.inf, np.nan
     assert of(at_once({"eda": (wild, values)}, [], 100), "signals")[-1]["eda_us"] > 0
+
+
+def test_a_window_closes_on_its_last_sample_and_equals_the_one_that_waited():
+    engine = new_engine()
+    for now_s in (99.5, 99.97, 100 - 1 / 150):
+        for role, signal in until(SIGNALS, now_s + 1e-4).items():
+            engine.push(role, *(part[signal[0] > engine.lanes[role].newest_s] for part in signal))
+        messages = list(engine.advance(now_s))
+    waited = [m for m in at_once(SIGNALS, [], 100) if m["t"] == 100]
+    assert len(waited) == 4 and by_kind(messages) == waited
