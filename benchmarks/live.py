@@ -83,8 +83,9 @@ class Sensors:
         return (_cpu_s(process) - before_s) / MEASURE_S
 
     def push_time(self, name: str, stamp_s: float) -> float:
-        """Of the first packet that reached this stamp."""
-        return next((at for last, at in self.pushed[name] if last >= stamp_s), np.nan)
+        """Of the packet that holds the last sample before this stamp."""
+        step_s = next(1 / info.rate_hz for info, _ in self.streams if info.name == name)
+        return next(at for last, at in self.pushed[name] if last + step_s > stamp_s - 1e-6)
 
 
 def _cpu_s(pid: int) -> float:
@@ -114,12 +115,14 @@ def _ours(folder: Path, gaze_hz: float, embedded: bool) -> tuple[float, float, f
     """Latency at the websocket and at an MQTT subscriber, and the share of a core."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
+    config = folder.with_suffix(".conf")
+    config.write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")
     received: list[tuple[float, bytes]] = []
     client = paho.Client(paho.CallbackAPIVersion.VERSION2)
     client.on_connect = lambda *_: client.subscribe("affect/#")
     client.on_message = lambda _, __, message: received.append((time.time(), message.payload))
     with (
-        Mosquitto(port) as broker,
+        Mosquitto(port, "-c", config) as broker,
         Monitor("run", folder, *(() if embedded else ("--mqtt", broker.url))) as monitor,
     ):
         client.connect_async("127.0.0.1", monitor.broker_port)
