@@ -4,7 +4,6 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -64,8 +63,6 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in COMMANDS:
-        if not find_spec(f"monitor.cli.{name}"):
-            continue
         module = import_module(f"monitor.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
