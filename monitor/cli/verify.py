@@ -18,11 +18,9 @@ def command(
     from monitor.runtime.verification import verify
     from monitor.settings.study import load_study
     from monitor.sources.files import open_recording
-    from monitor.storage.recorder import data_dir_of
+    from monitor.storage.recorder import at_home_of
 
-    study = load_study(study_file).overridden(data_dir=data_dir)
-    if "data_dir" not in study.model_fields_set:
-        study = study.overridden(data_dir=data_dir_of(xdf))
+    study = at_home_of(xdf, load_study(study_file).overridden(data_dir=data_dir))
     result = verify(open_recording([xdf], study), study)
     for note in (*result.notes, *result.changes):
         tell(note)

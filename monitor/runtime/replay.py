@@ -21,7 +21,7 @@ from monitor.sources.files import open_recording
 from monitor.sources.matching import offers
 from monitor.storage.bundles import load_bundles
 from monitor.storage.journal import recorded_settings
-from monitor.storage.recorder import data_dir_of
+from monitor.storage.recorder import at_home_of
 from monitor.storage.recordings import OwnRecording
 from monitor.streams import FACE, ROLE_COLUMNS, Bools, Floats, Recording
 
@@ -181,8 +181,8 @@ class Replay:
 def open_replay(paths: Sequence[Path], study: Study, **options: Any) -> Replay:
     """Replay one visit's files. A recording in a data folder finds that folder's models."""
     recording = open_recording(paths, study)
-    if isinstance(recording, OwnRecording) and "data_dir" not in study.model_fields_set:
-        study = study.overridden(data_dir=data_dir_of(paths[0]))
+    if isinstance(recording, OwnRecording):
+        study = at_home_of(paths[0], study)
     return Replay(recording, study, **options)
 
 

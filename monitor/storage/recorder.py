@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.errors import MonitorError
+from monitor.settings.study import Study
 from monitor.storage import xdf_writer
 from monitor.storage.journal import Entry
 from monitor.streams import ClockOffset, Floats, Samples, StreamInfo
@@ -43,10 +44,12 @@ def new_recording_path(data_dir: Path, participant: str | None) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def data_dir_of(recording: Path) -> Path | None:
-    """The data folder that a recording lies in, if it has not been moved."""
+def at_home_of(recording: Path, study: Study) -> Study:
+    """Unless a data folder was named, use the one that the recording lies in, if any."""
     folders = recording.resolve().parents
-    return folders[2] if len(folders) > 2 and folders[1].name == "recordings" else None
+    at_home = len(folders) > 2 and folders[1].name == "recordings"
+    given = "data_dir" in study.model_fields_set
+    return study.overridden(data_dir=folders[2]) if at_home and not given else study
 
 
 class Recorder:

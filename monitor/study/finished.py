@@ -12,7 +12,7 @@ from monitor import __version__
 from monitor.settings.study import Study
 from monitor.storage.bundles import bundle_folders
 from monitor.storage.exports import note_export, read_index
-from monitor.storage.recorder import data_dir_of
+from monitor.storage.recorder import at_home_of
 from monitor.study.batch import Visit
 from monitor.study.csv_file import SCRATCH_PATTERN, private_file, private_folder
 
@@ -22,8 +22,8 @@ FORMAT_VERSION = 1
 
 def at_home(study: Study, visit: Visit) -> Study:
     """A recording in a data folder finds that folder's models and profiles."""
-    given = "data_dir" in study.model_fields_set or visit.paths[0].suffix.lower() != ".xdf"
-    return study if given else study.overridden(data_dir=data_dir_of(visit.paths[0]))
+    path = visit.paths[0]
+    return at_home_of(path, study) if path.suffix.lower() == ".xdf" else study
 
 
 def fingerprint(visit: Visit, study: Study, *options: Any) -> str:
