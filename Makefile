@@ -16,7 +16,7 @@ lint: setup-dev
 	$(BIN)/mypy
 
 contract: setup
-	$(BIN)/python -m monitor.outputs.contract docs/contract
+	$(BIN)/python -m monitor.outputs.schemas docs/contract
 
 benchmark: peers
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import MONITOR, Row, cpu_s, process_cost, show
-from monitor.bridges.e4_decoder import E4Decoder
-from monitor.bridges.gazepoint_records import BIOMETRIC_GROUPS, EYE_GROUPS, GazepointDecoder
-from monitor.sources.simulated import simulate
-from monitor.storage import xdf_writer
-from tests.bridges.e4_encoding import resting_wrist
+from monitor.inputs.bridges.e4.decoder import E4Decoder
+from monitor.inputs.bridges.gazepoint.decoder import BIOMETRIC_GROUPS, EYE_GROUPS, GazepointDecoder
+from monitor.live.demo.simulated import simulate
+from monitor.xdf import writer
+from tests.inputs.bridges.e4_encoding import resting_wrist
 
 # Through `load_pylsl`, so that the peer's streams stay on this machine too.
 PEER_PLAYS = (
@@ -22,14 +22,14 @@ PEER_LOADS = "import sys, pylsl, pyxdf; pyxdf.load_xdf(sys.argv[1])"
 def write_visit(path: Path, seconds: float) -> Path:
     """A wristband, gaze at 150 Hz and markers, in chunks of about 0.5 s as LabRecorder's are."""
     with path.open("wb") as file:
-        file.write(xdf_writer.file_header({}))
+        file.write(writer.file_header({}))
         for track in simulate(seconds).tracks:
-            file.write(xdf_writer.stream_header(track.info))
+            file.write(writer.stream_header(track.info))
             step = max(int(track.info.rate_hz / 2), 1)
             for _, stamps, values in track.blocks():
                 for n in range(0, len(stamps), step):
                     part = slice(n, n + step)
-                    file.write(xdf_writer.samples_chunk(track.info, stamps[part], values[part]))
+                    file.write(writer.samples_chunk(track.info, stamps[part], values[part]))
     return path
 
 

@@ -10,9 +10,9 @@ from mediapipe.tasks.python import BaseOptions, vision
 
 from benchmarks.camera_frames import RATE_HZ, frame_ms
 from benchmarks.measure import DATA, PEERS_PYTHON, ROOT, Row, show
-from monitor.settings.study import Camera
-from monitor.storage.bundles import SHIPPED, Bundle
-from monitor.vision.reader import FaceReader, Pace
+from monitor.config.study import Camera
+from monitor.inputs.camera.reader import FaceReader, Pace
+from monitor.store.bundles import SHIPPED, Bundle
 
 FACES = DATA / "face"
 LANDMARKER = FACES / "weights" / "face_landmarker.task"

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import MONITOR, Row, process_cost, show
-from monitor.runtime.rehearsal import write_recording
-from monitor.sources.simulated import simulate
+from monitor.live.demo.rehearsal import write_recording
+from monitor.live.demo.simulated import simulate
 
 
 def rows() -> list[Row]:

@@ -15,13 +15,13 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import Row, show
-from monitor.runtime.live import Live
-from monitor.runtime.rehearsal import arrivals
-from monitor.runtime.verification import verify
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.sources.simulated import simulate
-from monitor.storage.recorder import FLUSH_S
+from monitor.config.study import Study
+from monitor.inputs.files.formats import open_recording
+from monitor.live.demo.rehearsal import arrivals
+from monitor.live.demo.simulated import simulate
+from monitor.live.shell import Live
+from monitor.replays.verify import verify
+from monitor.store.recorder import FLUSH_S
 from tests.running import Monitor, wait_for
 
 HOURS = 8

@@ -12,15 +12,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from monitor.features.face import GROUPS, Face
-from monitor.features.sensor import Features
-from monitor.features.windows import Windows
-from monitor.messages import Message
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.signals.face import EXPRESSIONS, PROBABILITIES
-from monitor.vision.frames import VideoFile
-from monitor.vision.video import video_recording
+from monitor.config.study import Study
+from monitor.contract.messages import Message
+from monitor.dsp.windows import Windows
+from monitor.inputs.camera.frames import VideoFile
+from monitor.inputs.files.video import video_recording
+from monitor.replays.replay import Replay
+from monitor.sensors.face.sensor import GROUPS, Face
+from monitor.sensors.face.stage import EXPRESSIONS, PROBABILITIES
+from monitor.sensors.sensor import Features
 
 RATE_HZ = 10
 SHOWN_S = 1.2  # each portrait; the last message then rests on it alone

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import DATA, Row, cpu_s, show
-from monitor.features.eye import Eye
-from monitor.features.scenes import Scenes
-from monitor.training.datasets import lund
+from monitor.contract.scenes import Scenes
+from monitor.sensors.eye.features import Eye
+from tests.sensors.eye import lund
 
 RATE_HZ = 150
 TRACKERS = ((500, 0.0), (150, 0.0), (150, 0.15), (150, 0.35), (60, 0.0), (60, 0.35))  # Hz, noise

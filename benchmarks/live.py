@@ -19,11 +19,11 @@ import psutil
 
 from benchmarks.measure import PEERS_PYTHON, ROOT, Row, show
 from benchmarks.real_hour import real_streams
-from monitor.bridges.sinks import LslSink
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.sources.liblsl import load_pylsl
-from monitor.streams import Samples, StreamInfo
+from monitor.config.study import Study
+from monitor.contract.streams import Samples, StreamInfo
+from monitor.inputs.files.formats import open_recording
+from monitor.inputs.liblsl import load_pylsl
+from monitor.inputs.sinks import LslSink
 from tests.running import Monitor, Mosquitto, Process
 
 WARM_UP_S, MEASURE_S = 40, 100

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import DATA
-from monitor.markers import EMOTIONS, Marker
-from monitor.sources.simulated import FACE, FACE_RECT
-from monitor.storage import xdf_writer
-from monitor.streams import ClockOffset, StreamInfo
+from monitor.contract.markers import EMOTIONS, Marker
+from monitor.contract.streams import ClockOffset, StreamInfo
+from monitor.live.demo.simulated import FACE, FACE_RECT
+from monitor.xdf import writer
 
 GAZE = [
     "FPOGX",
@@ -79,17 +79,17 @@ def write(path: Path, seconds: int, gaze_hz: float = 150) -> Path:
     markers = StreamInfo(6, "Experiment", "Markers", ("",), ("",), format="string")
     infos = [*(info for info, _ in streams), markers]
     with path.open("wb") as file:
-        file.write(xdf_writer.file_header({}))
-        file.writelines(map(xdf_writer.stream_header, infos))
+        file.write(writer.file_header({}))
+        file.writelines(map(writer.stream_header, infos))
         for tick in range(int(seconds / CHUNK_S)):
             now_s = ZERO_S + tick * CHUNK_S
             for info, values in streams:
                 index = np.arange(*(int(n * CHUNK_S * info.rate_hz) for n in (tick, tick + 1)))
                 stamps = ZERO_S + index / info.rate_hz
-                file.write(xdf_writer.samples_chunk(info, stamps, values[index % len(values)]))
+                file.write(writer.samples_chunk(info, stamps, values[index % len(values)]))
             if tick % 2 == 0 and (marker := script(tick // 2)):
-                file.write(xdf_writer.samples_chunk(markers, [now_s + 0.2], [[marker.as_text()]]))
+                file.write(writer.samples_chunk(markers, [now_s + 0.2], [[marker.as_text()]]))
             if tick % 10 == 0:
                 offsets = (ClockOffset(info.id, now_s, 0.0) for info in infos)
-                file.writelines(map(xdf_writer.clock_offset_chunk, offsets))
+                file.writelines(map(writer.clock_offset_chunk, offsets))
     return path

@@ -11,18 +11,18 @@ import numpy as np
 
 import monitor
 from benchmarks.measure import Row, cpu_s, show
-from monitor.features import wrist_stress
-from monitor.features.sensor import Features
-from monitor.features.windows import Windows
-from monitor.features.wrist import GROUPS, RATE_S, Wrist
-from monitor.signals.ring import HISTORY_S
+from monitor.dsp.ring import HISTORY_S
+from monitor.dsp.windows import Windows
+from monitor.sensors.sensor import Features
+from monitor.sensors.wrist import stress_features
+from monitor.sensors.wrist.features import GROUPS, RATE_S, Wrist
+from monitor.training.cache import find_dataset
 from monitor.training.datasets import physionet, stress_predict
-from monitor.training.datasets.cache import find_dataset
 
 HOUR_S, LIVE_S, WINDOW_S, STEP_S = 3600, 600, 20, 5
 FILES = {"eda": ("EDA", 4), "bvp": ("BVP", 64), "temperature": ("TEMP", 4), "motion": ("ACC", 32)}
 SIGNALS = ("hr_bpm", "rmssd_ms", "eda_us", "scr_per_min", "skin_temp_c")
-STRESS = [name for group in wrist_stress.GROUPS for name in group.units]
+STRESS = [name for group in stress_features.GROUPS for name in group.units]
 DAMAGED_IBI = "STRESS/S02"
 
 

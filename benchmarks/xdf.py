@@ -9,11 +9,11 @@ import numpy as np
 import pyxdf
 
 from benchmarks.measure import MONITOR, Row, cpu_s, process_cost, show
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.storage import xdf_writer
-from monitor.storage.xdf_format import varlen
-from monitor.streams import ClockOffset, StreamInfo
+from monitor.config.study import Study
+from monitor.contract.streams import ClockOffset, StreamInfo
+from monitor.inputs.files.formats import open_recording
+from monitor.xdf import writer
+from monitor.xdf.format import varlen
 
 HOUR_S = 3600
 GAZE_LABELS = ("BPOGX", "BPOGY", "BPOGV", "LPMM", "LPMMV", "RPMM", "RPMMV")
@@ -42,10 +42,10 @@ def write(
     """As LabRecorder does: chunks as they arrive, and clock offsets every 5 s."""
     streams = (*STREAMS, EEG) if eeg else STREAMS
     noise = np.random.default_rng(0).random((1000, 64), dtype=np.float32)
-    make = _with_first_stamp if few_stamps else xdf_writer.samples_chunk
+    make = _with_first_stamp if few_stamps else writer.samples_chunk
     with path.open("wb") as file:
-        file.write(xdf_writer.file_header({}))
-        file.writelines(map(xdf_writer.stream_header, (*streams, MARKERS)))
+        file.write(writer.file_header({}))
+        file.writelines(map(writer.stream_header, (*streams, MARKERS)))
         for tick in range(round(seconds / chunk_s)):
             for info in streams:
                 first, stop = (int(n * chunk_s * info.rate_hz) for n in (tick, tick + 1))
@@ -54,9 +54,9 @@ def write(
                     file.write(make(info, stamps, noise[: stop - first, : len(info.labels)]))
             if tick % round(5 / chunk_s) == 0:
                 now = 1000 + tick * chunk_s
-                file.write(xdf_writer.samples_chunk(MARKERS, [now], [["note"]]))
+                file.write(writer.samples_chunk(MARKERS, [now], [["note"]]))
                 offsets = (ClockOffset(info.id, now, 1e-5) for info in (*streams, MARKERS))
-                file.writelines(map(xdf_writer.clock_offset_chunk, offsets))
+                file.writelines(map(writer.clock_offset_chunk, offsets))
     return path
 
 

@@ -21,8 +21,8 @@ def replay(
     import logging
     from pathlib import Path
 
-    from monitor.runtime.replay import open_replay
-    from monitor.settings.study import load_study
+    from monitor.config.study import load_study
+    from monitor.replays.replay import open_replay
 
     settings = load_study(None if study is None else Path(study))
     opened = open_replay([Path(path) for path in paths], settings, baseline=baseline)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from pythonosc.osc_bundle import OscBundle
 
 from examples.agent import manner_for
-from monitor.sources.liblsl import load_pylsl
+from monitor.inputs.liblsl import load_pylsl
 from tests.running import PATIENCE_S, Monitor, Process, listening, program, wait_for
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -79,7 +79,7 @@ def test_the_core_imports_and_calls_nothing_that_does_io_or_reads_a_clock():
     [
         ("from monitor.cli.main import build_app; build_app()", {"numpy", "pydantic", "asyncio"}),
         (
-            "import monitor.runtime.demo, monitor.server.app, monitor.study.replay_job",
+            "import monitor.live.demo.run, monitor.server.app, monitor.replays.job",
             {"torch", "sklearn", "pandas", "scipy", "cv2", "mediapipe"},
         ),
     ],

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from monitor.settings.study import load_study
+from monitor.config.study import load_study
 from tests.running import Monitor, program, wait_for
 
 ROOT = Path(__file__).parent.parent

@@ -29,9 +29,9 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """Correlations, mixed models, agreement, reliability, action units and change points."""
-    from monitor.study.analysis import analyze
-    from monitor.study.rated_rows import is_table, read_rated_rows
-    from monitor.study.records import Labels
+    from monitor.analysis.stats.analysis import analyze
+    from monitor.dataset.rated_rows import is_table, read_rated_rows
+    from monitor.dataset.records import Labels
 
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
     tables = list(dict.fromkeys(filter(is_table, paths)))
@@ -46,7 +46,7 @@ def command(
 
 
 def _renamed(options: list[str]) -> dict[str, str]:
-    from monitor.sources.tables import fold
+    from monitor.store.delimited import fold
 
     pairs = [option.partition("=") for option in options]
     if not all(ours and theirs for ours, _, theirs in pairs):

@@ -15,9 +15,9 @@ from monitor.cli.common import progress, tell
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.settings.study import Study
-    from monitor.study.batch import Visit
-    from monitor.study.records import Labels, Record
+    from monitor.config.study import Study
+    from monitor.dataset.records import Labels, Record
+    from monitor.replays.batch import VisitFiles
 
 Result = TypeVar("Result")
 
@@ -56,15 +56,15 @@ def parse_baseline(text: str | None) -> tuple[float, float] | None:
     return start, end
 
 
-def find_visits(paths: Sequence[Path], study: Study, jobs: int | None = None) -> list[Visit]:
-    from monitor.sources.files import group_visits
-    from monitor.study.batch import map_files, name_visits
+def find_visits(paths: Sequence[Path], study: Study, jobs: int | None = None) -> list[VisitFiles]:
+    from monitor.inputs.files.formats import group_visits
+    from monitor.replays.batch import map_files, name_visits
 
     return name_visits(group_visits(paths, study, partial(map_files, jobs)))
 
 
 def settings(study_file: Path | None, data_dir: Path | None) -> Study:
-    from monitor.settings.study import load_study
+    from monitor.config.study import load_study
 
     return load_study(study_file).overridden(data_dir=data_dir and data_dir.resolve())
 
@@ -72,13 +72,17 @@ def settings(study_file: Path | None, data_dir: Path | None) -> Study:
 class Batch:
     """Shows progress, names each recording that fails, and fails itself only at the end."""
 
-    def __init__(self, visits: Sequence[Visit], jobs: int | None, scheduler: str | None) -> None:
+    def __init__(
+        self, visits: Sequence[VisitFiles], jobs: int | None, scheduler: str | None
+    ) -> None:
         self._visits, self._jobs, self._scheduler = visits, jobs, scheduler
         self.failed: list[str] = []
 
-    def run(self, job: Callable[[Visit], Result], what: str) -> Iterator[tuple[Visit, Result]]:
+    def run(
+        self, job: Callable[[VisitFiles], Result], what: str
+    ) -> Iterator[tuple[VisitFiles, Result]]:
         """Over the visits that have not failed yet."""
-        from monitor.study.batch import run_batch
+        from monitor.replays.batch import run_batch
 
         visits = [visit for visit in self._visits if visit.name not in self.failed]
         finished = progress(run_batch(job, visits, self._jobs, self._scheduler), what, len(visits))
@@ -99,9 +103,9 @@ class Batch:
         self, study: Study, baseline: str | None, labels: Labels, out: Path
     ) -> list[Record]:
         """Replay what `out` has not kept from an earlier run, and join it with the tables."""
-        from monitor.study.csv_file import private_folder
-        from monitor.study.export import CACHE
-        from monitor.study.observation import ObserveJob
+        from monitor.analysis.export.tables import CACHE
+        from monitor.dataset.observation import ObserveJob
+        from monitor.store.csv_file import private_folder
 
         private_folder(out)
         job = ObserveJob(study, parse_baseline(baseline), out.resolve() / CACHE)

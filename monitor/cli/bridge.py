@@ -36,7 +36,7 @@ def scan() -> None:
     """List the addresses of the E4 bands and straps in range."""
     import asyncio
 
-    from monitor.bridges import ble
+    from monitor.inputs.bridges import ble
 
     lines = [
         f"{kind.bridge:<11} {device.address}  {advert.rssi:>4} dBm  {advert.local_name or ''}"
@@ -129,14 +129,14 @@ def _run(
 
     from pydantic import ValidationError
 
-    from monitor.bridges.launch import run_bridge
-    from monitor.bridges.sinks import end_with_stdin
-    from monitor.runtime.lifetime import run_beside, run_until_stopped
-    from monitor.settings.bridges import BridgeSetting
+    from monitor.config.bridges import BridgeSetting
+    from monitor.inputs.bridges.launch import run_bridge
+    from monitor.inputs.sinks import end_with_stdin
+    from monitor.live.lifetime import run_beside, run_until_stopped
 
     fields: dict[str, Any] = {"kind": kind}
     if study:
-        from monitor.settings.study import load_study
+        from monitor.config.study import load_study
 
         listed = [bridge for bridge in load_study(study).bridges if bridge.kind == kind]
         if len(listed) > 1:

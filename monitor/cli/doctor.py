@@ -13,7 +13,7 @@ from monitor.cli.common import DataDirOption, JsonOption, StudyOption, printable
 from monitor.cli.run import HostOption
 
 if TYPE_CHECKING:
-    from monitor.runtime.doctor import Finding
+    from monitor.live.doctor.station import Finding
 
 MARGIN = " " * 19
 _COLOURS = {"ok": "green", "note": "blue", "warning": "yellow", "fault": "red"}
@@ -36,9 +36,9 @@ def command(
 
     Give it the options that you will give to `run`. It exits with 1 if it finds a fault.
     """
-    from monitor.runtime.doctor import check_station
-    from monitor.runtime.doctor_streams import check_sensors
-    from monitor.settings.study import load_study
+    from monitor.config.study import load_study
+    from monitor.live.doctor.sensors import check_sensors
+    from monitor.live.doctor.station import check_station
 
     study = load_study(study_file)
     study = study.overridden(
@@ -50,7 +50,7 @@ def command(
         camera__source=serving.camera_source(camera),
     )
     # What the sources would log along the way is among the findings.
-    logging.getLogger("monitor.sources").setLevel(logging.ERROR)
+    logging.getLogger("monitor.inputs").setLevel(logging.ERROR)
     tell("Listening to the sensors for a few seconds.")
     findings = [*check_station(study), *check_sensors(study, lan)]
     faults, warnings = (sum(f.level == level for f in findings) for level in ("fault", "warning"))

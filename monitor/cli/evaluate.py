@@ -33,8 +33,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Score a recipe on held-out people, beside the trivial baselines. No model is changed."""
-    from monitor.settings.study import load_study
-    from monitor.storage.bundles import read_card
+    from monitor.config.study import load_study
+    from monitor.store.bundles import read_card
     from monitor.training.recipe import Job, read_recipe
     from monitor.training.scores import check_repeated
 

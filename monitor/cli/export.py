@@ -22,9 +22,9 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """Write tidy tables of trials and windows, their dictionary, and BIDS files."""
-    from monitor.study.bids import prepare
-    from monitor.study.export import FACE_NOTICE, check_folder, write_tables
-    from monitor.study.records import Labels
+    from monitor.analysis.export.bids import prepare
+    from monitor.analysis.export.tables import FACE_NOTICE, check_folder, write_tables
+    from monitor.dataset.records import Labels
 
     if parquet:
         import pyarrow  # noqa: F401  (its absence should show before the replay, not after)

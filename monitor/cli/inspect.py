@@ -11,7 +11,7 @@ import typer
 from monitor.cli.common import JsonOption, StudyOption, printable, tell
 
 if TYPE_CHECKING:
-    from monitor.sources.inspection import StreamSummary, Summary
+    from monitor.replays.inspection import Inspection, StreamSummary
 
 _HEADINGS = ("id", "stream", "type", "role", "samples", "Hz", "from s", "to s", "gaps", "clock")
 _NUMERIC = {"id", "samples", "Hz", "from s", "to s"}
@@ -26,9 +26,9 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """List a recording's streams, roles, rates, clocks, gaps and damage."""
-    from monitor.settings.study import load_study
-    from monitor.sources.files import open_recording
-    from monitor.sources.inspection import summarize
+    from monitor.config.study import load_study
+    from monitor.inputs.files.formats import open_recording
+    from monitor.replays.inspection import summarize
 
     study = load_study(study_file)
     summary = summarize(open_recording(paths, study), study)
@@ -37,7 +37,7 @@ def command(
         tell(f"Note: {note}")
 
 
-def _report(summary: "Summary") -> str:
+def _report(summary: "Inspection") -> str:
     began = "no wall clock"
     if summary.start_unix is not None and abs(summary.start_unix) < 1e10:
         start = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=summary.start_unix)

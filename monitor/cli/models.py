@@ -10,7 +10,7 @@ from monitor.cli.results import print_scores, print_table
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.storage.bundles import Bundle
+    from monitor.store.bundles import Bundle
 
 
 def command(
@@ -23,9 +23,9 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """List the models, your own first, with their held-out scores. Each one is checked."""
-    from monitor.features.catalog import check_inputs
-    from monitor.settings.study import load_study
-    from monitor.storage.bundles import Bundle, bundle_folders
+    from monitor.config.study import load_study
+    from monitor.sensors.catalog import check_inputs
+    from monitor.store.bundles import Bundle, bundle_folders
 
     if features:
         _print_features(as_json)
@@ -55,7 +55,7 @@ def command(
 
 
 def _print_features(as_json: bool) -> None:
-    from monitor.features.catalog import GROUP_OF
+    from monitor.sensors.catalog import GROUP_OF
 
     rows = [
         {

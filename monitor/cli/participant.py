@@ -11,8 +11,8 @@ from monitor.cli.common import DataDirOption, JsonOption, StudyOption, tell
 from monitor.errors import MonitorError, describe
 
 if TYPE_CHECKING:
-    from monitor.settings.study import Study
-    from monitor.storage.profiles import Profile
+    from monitor.config.study import Study
+    from monitor.store.profiles import Profile
 
 app = typer.Typer(help="Record consent and traits, or withdraw a person.", no_args_is_help=True)
 
@@ -20,7 +20,7 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A pseudonym, such as P01.
 
 
 def _study(path: Path | None, data_dir: Path | None) -> "Study":
-    from monitor.settings.study import load_study
+    from monitor.config.study import load_study
 
     return load_study(path).overridden(data_dir=data_dir)
 
@@ -60,8 +60,8 @@ def add(
     """Add a participant, or change what the options name and keep the rest."""
     from pydantic import ValidationError
 
-    from monitor.storage.enrolment import Enrolment, enrol
-    from monitor.storage.profiles import Profiles
+    from monitor.store.enrolment import Enrolment, enrol
+    from monitor.store.profiles import Profiles
 
     fields = {
         **{"id": participant, "recording": recording, "face": face, "video": video, "feed": feed},
@@ -77,8 +77,8 @@ def add(
 
 
 def _traits(sums: str | None, table: Path | None, participant: str) -> object:
-    from monitor.calibration.traits import TRAITS
-    from monitor.storage.questionnaires import traits_from_file
+    from monitor.sensors.context.traits import TRAITS
+    from monitor.store.questionnaires import traits_from_file
 
     if sums is None:
         return table and traits_from_file(table, participant)
@@ -93,7 +93,7 @@ def list_all(
     as_json: JsonOption = False, study: StudyOption = None, data_dir: DataDirOption = None
 ) -> None:
     """List the participants, with their consent and calibration."""
-    from monitor.storage.catalogue import list_people
+    from monitor.store.catalogue import list_people
 
     folder = _study(study, data_dir).data_dir
     people = list_people(folder)
@@ -113,7 +113,7 @@ def forget(
     data_dir: DataDirOption = None,
 ) -> None:
     """Delete a person's profile, recordings and exports, and name the models trained on them."""
-    from monitor.storage import withdrawal
+    from monitor.store import withdrawal
 
     settings = _study(study, data_dir)
     held = withdrawal.find_holdings(settings, participant)

@@ -34,10 +34,10 @@ def command(
 
     Recordings of different visits start together, however far apart they were made.
     """
-    from monitor.bridges.sinks import LslSink
-    from monitor.runtime.player import Player
-    from monitor.runtime.playlist import await_consumer, length_s, open_playlist
-    from monitor.settings.study import load_study
+    from monitor.config.study import load_study
+    from monitor.inputs.sinks import LslSink
+    from monitor.outputs.player import Player
+    from monitor.replays.playlist import await_consumer, length_s, open_playlist
 
     duration_s = math.inf if duration is None else duration
     if not duration_s > 0:

@@ -13,8 +13,8 @@ from monitor.cli.common import DataDirOption, StudyOption, printable, progress, 
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.study.batch import Visit
-    from monitor.study.replay_job import ReplayJob
+    from monitor.replays.batch import VisitFiles
+    from monitor.replays.job import ReplayJob
 
 
 def command(
@@ -42,9 +42,9 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """Estimate from XDF, E4, EmbracePlus, Gazepoint or video files."""
-    from monitor.runtime.replay import Video
-    from monitor.settings.study import load_study
-    from monitor.study.replay_job import ReplayJob
+    from monitor.config.study import load_study
+    from monitor.replays.job import ReplayJob
+    from monitor.replays.replay import Video
 
     study = load_study(study_file).overridden(
         station=station,
@@ -73,7 +73,7 @@ def command(
         _replay_many(job, batch.Batch(visits, jobs, scheduler))
 
 
-def _show(notes: list[str], summary: str, as_json: bool, visit: Visit | None = None) -> None:
+def _show(notes: list[str], summary: str, as_json: bool, visit: VisitFiles | None = None) -> None:
     for note in notes:
         tell(f"{visit.name}: {note}" if visit else note)
     if not as_json:

@@ -15,8 +15,8 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """Write an HTML report of a recording, or of a study."""
-    from monitor.study.records import Labels
-    from monitor.study.report import write_reports
+    from monitor.analysis.report.page import write_reports
+    from monitor.dataset.records import Labels
 
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or ())
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)

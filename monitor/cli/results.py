@@ -11,7 +11,7 @@ import typer
 from monitor.cli.common import printable, tell
 
 if TYPE_CHECKING:
-    from monitor.cards import Score
+    from monitor.contract.cards import Score
     from monitor.training.recipe import Result
 
 PLOT_NAME = "calibration.svg"
@@ -65,8 +65,8 @@ def print_scores(scores: Sequence[Score]) -> None:
 
 
 def _classes(target: str, count: int) -> Sequence[str]:
-    from monitor.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES
-    from monitor.signals.face import EXPRESSIONS
+    from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES
+    from monitor.sensors.face.stage import EXPRESSIONS
 
     three = VALENCE_CLASSES if "valence" in target else LEVEL_CLASSES
     known = (STRESS_CLASSES, three, EXPRESSIONS, [str(number) for number in range(count)])

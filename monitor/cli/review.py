@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from monitor.cli.serving import announce, take_dashboard_port
-from monitor.runtime.lifetime import run_beside, run_until_stopped, until_cancelled
-from monitor.runtime.paced import Paced
-from monitor.runtime.replay import Replay
+from monitor.config.study import Study
+from monitor.inputs.files.formats import open_recording
+from monitor.live.lifetime import run_beside, run_until_stopped, until_cancelled
+from monitor.replays.playback import Playback
+from monitor.replays.replay import Replay
 from monitor.server.app import serve
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
 
 
 def serve_replay(
@@ -27,7 +27,7 @@ def serve_replay(
 
     async def main(stop: asyncio.Event) -> None:
         with take_dashboard_port(study) as sock:
-            paced = Paced(replay, recording.name, study, speed)
+            paced = Playback(replay, recording.name, study, speed)
             announce(study, sock, paced.publisher.mqtt.address, no_browser)
             others = [paced.publisher.run(), until_cancelled(partial(serve, paced, sock))]
             await run_beside(paced.run(stop), others, stop)

@@ -28,7 +28,7 @@ def live_command(summary: str, *, demo: bool) -> Callable[..., None]:
         hosts: HostOption = None,
         study_file: StudyOption = None,
     ) -> None:
-        from monitor.settings.study import load_study
+        from monitor.config.study import load_study
 
         study = load_study(study_file)
         study = study.overridden(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import asyncio
     import socket
 
-    from monitor.settings.study import Study
+    from monitor.config.study import Study
 
 ParticipantOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Whose profile and consent to use.")
@@ -45,7 +45,7 @@ def camera_source(option: str | None) -> int | Path | None:
 
 
 def take_dashboard_port(study: Study) -> socket.socket:
-    from monitor.runtime.publisher import listen
+    from monitor.outputs.publisher import listen
 
     return listen(study.server.host, study.server.port, "The dashboard", "Choose another: --port.")
 
@@ -54,7 +54,7 @@ def announce(study: Study, sock: socket.socket, broker: object, no_browser: bool
     import threading
     import webbrowser
 
-    from monitor.messages import topic
+    from monitor.contract.messages import topic
     from monitor.server.app import dashboard_url
 
     url = dashboard_url(study, sock.getsockname()[1])
@@ -69,11 +69,11 @@ def monitor_live(
 ) -> None:
     from functools import partial
 
-    from monitor.runtime.demo import new_demo_id, start_participant
-    from monitor.runtime.lifetime import run_beside, run_until_stopped, until_cancelled
-    from monitor.runtime.live import Live
+    from monitor.live.demo.run import new_demo_id, start_participant
+    from monitor.live.lifetime import run_beside, run_until_stopped, until_cancelled
+    from monitor.live.shell import Live
     from monitor.server.app import serve
-    from monitor.storage.profiles import Profiles
+    from monitor.store.profiles import Profiles
 
     profile = Profiles(study.data_dir).get_or_default(participant) if participant else None
 

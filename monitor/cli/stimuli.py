@@ -12,7 +12,7 @@ from monitor.cli.common import StudyOption, printable, progress, tell
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.storage.clips import Manifest
+    from monitor.store.clips import Manifest
 
 _ROW = "{:<32} {:>8} {:>7} {:>6} {:>11}  {}"
 
@@ -28,14 +28,14 @@ def command(
     study: StudyOption = None,
 ) -> None:
     """Find face regions, brightness and expression in each clip."""
-    from monitor.settings.study import load_study
-    from monitor.storage.clips import FOLDER, find_clips, unplayable
-    from monitor.vision.download import landmarker_file
+    from monitor.config.study import load_study
+    from monitor.inputs.camera.download import landmarker_file
+    from monitor.store.clips import FOLDER, find_clips, unplayable
 
     settings = load_study(study)
     clips = find_clips(folder)
     landmarker = landmarker_file(settings)
-    from monitor.vision.stimuli import Analyst
+    from monitor.inputs.stimuli.analysis import Analyst
 
     failed = 0
     with closing(Analyst(folder, out or folder, landmarker, settings)) as analyst:

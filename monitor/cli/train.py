@@ -17,7 +17,7 @@ from monitor.cli.results import (
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.cards import Card
+    from monitor.contract.cards import Card
     from monitor.training.recipe import Job
 
 
@@ -37,8 +37,8 @@ def command(
     A bundle's own recipe.toml rebuilds it in place. Any other recipe's bundle goes to
     models/NAME in the data folder, where `run` and `replay` prefer it to the shipped ones.
     """
-    from monitor.settings.study import load_study
-    from monitor.storage.bundles import bundle_folders, write_bundle
+    from monitor.config.study import load_study
+    from monitor.store.bundles import bundle_folders, write_bundle
     from monitor.training.recipe import Job, anchor_copy, read_recipe
 
     study = load_study(study_path).overridden(data_dir=data_dir)
@@ -67,7 +67,7 @@ def command(
 
 def _check_free(out: Path, name: str, recipe_path: Path) -> None:
     """Only an earlier bundle of the same name may be replaced."""
-    from monitor.storage.bundles import read_card
+    from monitor.store.bundles import read_card
 
     if (out / "card.json").exists():
         taken = [out / "card.json"] if read_card(out).name != name else []
@@ -79,7 +79,7 @@ def _check_free(out: Path, name: str, recipe_path: Path) -> None:
 
 
 def _home(card: Card, job: Job) -> Path:
-    from monitor.storage.bundles import SHIPPED
+    from monitor.store.bundles import SHIPPED
 
     beside = job.path.resolve().parent
     if beside.parent == SHIPPED.resolve():

@@ -14,11 +14,11 @@ def command(
     study_file: StudyOption = None,
 ) -> None:
     """Check that a recording's replay equals what was published."""
+    from monitor.config.study import load_study
     from monitor.errors import MonitorError
-    from monitor.runtime.verification import verify
-    from monitor.settings.study import load_study
-    from monitor.sources.files import open_recording
-    from monitor.storage.recorder import at_home_of
+    from monitor.inputs.files.formats import open_recording
+    from monitor.replays.verify import verify
+    from monitor.store.recorder import at_home_of
 
     study = at_home_of(xdf, load_study(study_file).overridden(data_dir=data_dir))
     result = verify(open_recording([xdf], study), study)

@@ -12,26 +12,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.calibration.person import Person
-from monitor.cards import Model
-from monitor.engine.estimates import AffectEstimator, StressEstimator
+from monitor.config.study import Study
+from monitor.contract.cards import Model
+from monitor.contract.markers import Clip, Marker
+from monitor.contract.messages import Message, Source
+from monitor.contract.streams import FACE, Floats
+from monitor.dsp.ring import HISTORY_S
+from monitor.engine.estimators import AffectEstimator, StressEstimator
 from monitor.engine.intake import Intake
 from monitor.engine.lanes import Hold
+from monitor.engine.person import Person
 from monitor.engine.readings import ExpressionReader, SignalsReader
 from monitor.engine.schedule import Schedule
-from monitor.engine.timeline import Calibration, Moment, Timeline
+from monitor.engine.timeline import CalibrationRequest, Moment, Timeline
 from monitor.engine.view import View
-from monitor.features.catalog import SENSOR_OF
-from monitor.features.context import Context
-from monitor.features.eye import Eye
-from monitor.features.face import Face
-from monitor.features.sensor import Sensor
-from monitor.features.wrist import Wrist
-from monitor.markers import Clip, Marker
-from monitor.messages import Message, Source
-from monitor.settings.study import Study
-from monitor.signals.ring import HISTORY_S
-from monitor.streams import FACE, Floats
+from monitor.sensors.catalog import SENSOR_OF
+from monitor.sensors.context.sensor import Context
+from monitor.sensors.eye.features import Eye
+from monitor.sensors.face.sensor import Face
+from monitor.sensors.sensor import Sensor
+from monitor.sensors.wrist.features import Wrist
 
 # A baseline's own windows reach back too, hence twice what one window may.
 KEPT_S = 2 * HISTORY_S
@@ -202,7 +202,7 @@ class Engine:
     def _lag_s(self, schedule: Schedule, sensor: str) -> float:
         return self._intakes[sensor].lag_s if schedule.lagged else 0.0
 
-    def _request(self, calibration: Calibration, at: float) -> None:
+    def _request(self, calibration: CalibrationRequest, at: float) -> None:
         edges_s = np.array(calibration.edges_s)
         span = at, edges_s[:-1], edges_s[1:]
         if calibration.kind == "rest":

@@ -7,12 +7,12 @@ from itertools import groupby
 
 import numpy as np
 
+from monitor.contract.scenes import Scene
+from monitor.contract.streams import Floats
+from monitor.dsp.windows import Windows
 from monitor.engine.lanes import WAIT_S, Lane
-from monitor.features.catalog import SKIN_LAG_S
-from monitor.features.scenes import Scene
-from monitor.features.sensor import Baseline, Sensor
-from monitor.features.windows import Windows
-from monitor.streams import Floats
+from monitor.sensors.catalog import SKIN_LAG_S
+from monitor.sensors.sensor import Baseline, Sensor
 
 Calibrate = Callable[[Windows, Baseline], Baseline]
 _STAND_INS = ("ibi", "heart_rate")  # sparse and late, and not needed beside a pulse wave

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from math import isfinite
 
-from monitor.cards import Model
-from monitor.engine.panel import most_telling
+from monitor.config.study import Screen
+from monitor.contract.cards import Model
+from monitor.contract.markers import REGIONS
+from monitor.contract.messages import Message
+from monitor.engine.ensemble import most_telling
 from monitor.engine.view import KNOWN_AHEAD, View
-from monitor.features.catalog import SENSOR_OF, signals_of
-from monitor.markers import REGIONS
-from monitor.messages import Message
-from monitor.settings.study import Screen
-from monitor.signals.face import EXPRESSIONS
+from monitor.sensors.catalog import SENSOR_OF, signals_of
+from monitor.sensors.face.stage import EXPRESSIONS
 
 _DECIMALS = {
     "hr_bpm": 1,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from math import floor
 from typing import Protocol
 
+from monitor.contract.messages import Message
 from monitor.engine.timeline import LONGEST_S, Moment, Timeline
 from monitor.engine.view import View
-from monitor.messages import Message
 
 
 class Estimator(Protocol):

@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from monitor.calibration.person import Person
-from monitor.calibration.ratings import Ratings
-from monitor.features.scenes import Scene, Scenes
-from monitor.markers import Clip, Marker, Rect, clip_key
-from monitor.settings.study import Study
+from monitor.config.study import Study
+from monitor.contract.markers import Clip, Marker, Rect, clip_key
+from monitor.contract.scenes import Scene, Scenes
+from monitor.engine.person import Person
+from monitor.engine.ratings import Ratings
 
 GRACE_S = 10.0  # a marker that comes later than this counts as this late
 LONGEST_S = 600.0  # of a trial or a rest, only so much is used
@@ -34,7 +34,7 @@ class Moment(NamedTuple):
     trial: str | None = None
 
 
-class Calibration(NamedTuple):
+class CalibrationRequest(NamedTuple):
     kind: Literal["rest", "light", "neutral"]
     edges_s: list[float]  # of one window, or of the grey steps
     brightness: list[float]
@@ -74,7 +74,7 @@ class Timeline:
     def state_before(self, at: float) -> State:
         return self._states[bisect_left(self._changed_at, at)]
 
-    def mark(self, marker: Marker, t: float, at: float) -> Calibration | None:
+    def mark(self, marker: Marker, t: float, at: float) -> CalibrationRequest | None:
         """Take markers in rising order of `at`."""
         t = max(t, at - GRACE_S)
         before = self.state
@@ -156,10 +156,14 @@ class Timeline:
             at, t, t, scene, early[1] if early and early[0] == name else self.state.ratings, name
         )
 
-    def _end(self, trial: Moment, t: float, at: float) -> Calibration | None:
+    def _end(self, trial: Moment, t: float, at: float) -> CalibrationRequest | None:
         start = min(max(trial.start, t - LONGEST_S), t)
         self.ended.append(trial._replace(at=at, start=start, t=t))
-        return Calibration("neutral", [start, t], []) if trial.scene.emotion == "neutral" else None
+        return (
+            CalibrationRequest("neutral", [start, t], [])
+            if trial.scene.emotion == "neutral"
+            else None
+        )
 
     def _rated_emotion(self, marker: Marker) -> str | None:
         """A rating without a trial is about what an agent shows now, or else the last trial."""
@@ -167,18 +171,20 @@ class Timeline:
             return marker.emotion or self._emotions.get(marker.trial or "")
         return self.state.scene.emotion or next(reversed(self._emotions.values()), None)
 
-    def _calibrate(self, marker: Marker, t: float) -> Calibration | None:
+    def _calibrate(self, marker: Marker, t: float) -> CalibrationRequest | None:
         if marker.event == "baseline_start":
             self._rest_from_s = t
         elif marker.event == "baseline_end" and self._rest_from_s is not None:
             start, self._rest_from_s = self._rest_from_s, None
-            return Calibration("rest", [min(max(start, t - LONGEST_S), t), t], [])
+            return CalibrationRequest("rest", [min(max(start, t - LONGEST_S), t), t], [])
         elif marker.event == "light_step" and marker.brightness is not None:
             self._grey_steps = [*self._recent_steps(t), (t, marker.brightness)]
         elif marker.event == "light_end":
             steps, self._grey_steps = self._recent_steps(t), []
             if steps:
-                return Calibration("light", [*(s for s, _ in steps), t], [b for _, b in steps])
+                return CalibrationRequest(
+                    "light", [*(s for s, _ in steps), t], [b for _, b in steps]
+                )
         return None
 
     def _recent_steps(self, t: float) -> list[tuple[float, float]]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from monitor.contract.streams import Bools, Floats
+from monitor.dsp.windows import Windows
 from monitor.engine.intake import Intake
 from monitor.engine.timeline import Moment
-from monitor.features.catalog import GROUP_OF, GROUPS, SENSOR_OF, SENSOR_OF_SIGNAL
-from monitor.features.sensor import Condition, Features
-from monitor.features.windows import Windows
-from monitor.streams import Bools, Floats
+from monitor.sensors.catalog import GROUP_OF, GROUPS, SENSOR_OF, SENSOR_OF_SIGNAL
+from monitor.sensors.sensor import Condition, Features
 
 # A view that reads the wrist at a lag can be asked about these before its time has come.
 KNOWN_AHEAD = frozenset({"wrist", "context"})

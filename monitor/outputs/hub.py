@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
 
-from monitor.messages import Message
+from monitor.contract.messages import Message
 
 QUEUE_LENGTH = 256
 

@@ -2,8 +2,8 @@
 
 import time
 
-from monitor.messages import Message
-from monitor.sources.liblsl import load_pylsl
+from monitor.contract.messages import Message
+from monitor.inputs.liblsl import load_pylsl
 
 
 class LslOutput:

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from monitor.messages import SENSORS
+from monitor.contract.messages import SIGNALS
 from monitor.outputs.hub import Hub
 
 
@@ -35,7 +35,7 @@ class _Collector(Collector):
         yield messages
         status = monitor.local.latest.get("status", {})
         sensors = GaugeMetricFamily("affect_sensor", "1 for its state.", labels=["sensor", "state"])
-        for sensor in SENSORS:
+        for sensor in SIGNALS:
             for state in ("good", "poor", "silent", "absent"):
                 sensors.add_metric([sensor, state], status.get(sensor) == state)
         yield sensors

@@ -7,8 +7,8 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 from pythonosc.udp_client import UDPClient
 
+from monitor.contract.messages import Message, topic
 from monitor.errors import MonitorError
-from monitor.messages import Message, topic
 
 
 class OscOutput:

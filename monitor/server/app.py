@@ -13,18 +13,18 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from monitor.runtime.consent import follow_consent
-from monitor.runtime.live import Live
-from monitor.runtime.paced import Paced
+from monitor.config.study import Study
+from monitor.live.consent import follow_consent
+from monitor.live.protocols.stage import Stage
+from monitor.live.shell import Live
+from monitor.replays.playback import Playback
 from monitor.server.desk import desk_routes
 from monitor.server.feed import feed_routes
 from monitor.server.guard import MAX_BODY_BYTES, Guard, token_for
 from monitor.server.playback import playback_routes
 from monitor.server.replies import explain_errors
-from monitor.server.stage import Stage
 from monitor.server.stage_routes import stage_routes
 from monitor.server.viewer import Viewer, viewer_routes
-from monitor.settings.study import Study
 
 STATIC = Path(__file__).parent / "static"
 GOODBYE_S = 0.15  # after this, connections that have not closed are cut
@@ -38,7 +38,7 @@ def dashboard_url(study: Study, port: int) -> str:
     )
 
 
-def build_app(monitor: Live | Paced, viewer: Viewer) -> FastAPI:
+def build_app(monitor: Live | Playback, viewer: Viewer) -> FastAPI:
     """Every handler is async, so that it runs in the monitor's own thread."""
     # The pages that FastAPI generates would load scripts from the internet.
     app = FastAPI(openapi_url=None)
@@ -85,7 +85,7 @@ class _Server(uvicorn.Server):
             connection.transport.abort()
 
 
-async def serve(monitor: Live | Paced, sock: socket.socket, stop: asyncio.Event) -> None:
+async def serve(monitor: Live | Playback, sock: socket.socket, stop: asyncio.Event) -> None:
     # asyncio sets this only on sockets that it made. Without it a message can wait 40 ms.
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings, viewer = monitor.study.server, Viewer(monitor)

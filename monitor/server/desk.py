@@ -7,19 +7,19 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
+from monitor.contract.markers import parse_marker
 from monitor.errors import MonitorError
-from monitor.markers import parse_marker
-from monitor.runtime.live import Live
+from monitor.live.protocols.protocol import read_notice
+from monitor.live.protocols.stage import Stage
+from monitor.live.shell import Live
 from monitor.server.overview import has_unnamed_recording, overview
 from monitor.server.replies import reply
-from monitor.server.stage import Stage
 from monitor.server.viewer import Viewer
-from monitor.storage.catalogue import list_people, recording_id
-from monitor.storage.enrolment import Enrolment, enrol
-from monitor.storage.profiles import Profiles
-from monitor.storage.protocols import read_notice
-from monitor.storage.recorder import UNNAMED
-from monitor.storage.withdrawal import find_holdings, forget
+from monitor.store.catalogue import list_people, recording_id
+from monitor.store.enrolment import Enrolment, enrol
+from monitor.store.profiles import Profiles
+from monitor.store.recorder import UNNAMED
+from monitor.store.withdrawal import find_holdings, forget
 
 log = logging.getLogger(__name__)
 

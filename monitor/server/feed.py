@@ -5,17 +5,17 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect
 
-from monitor.messages import encode
+from monitor.contract.messages import encode
+from monitor.live.shell import Live
 from monitor.outputs.hub import Hub
-from monitor.runtime.live import Live
-from monitor.runtime.paced import Paced
+from monitor.replays.playback import Playback
 from monitor.server.replies import reply
 
 MAX_SUBSCRIBERS = 200
 TRY_AGAIN_LATER = 1013
 
 
-def feed_routes(monitor: Live | Paced) -> APIRouter:
+def feed_routes(monitor: Live | Playback) -> APIRouter:
     routes = APIRouter()
     senders: set[asyncio.Task[None]] = set()
 

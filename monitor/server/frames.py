@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from monitor.features.regions import screen_hulls
-from monitor.messages import SENSORS, Message
-from monitor.runtime.history import Event, History
-from monitor.settings.study import Screen
-from monitor.signals.face import POINTS
-from monitor.signals.ring import Ring
-from monitor.streams import Floats
+from monitor.config.study import Screen
+from monitor.contract.messages import SIGNALS, Message
+from monitor.contract.streams import Floats
+from monitor.dsp.ring import Ring
+from monitor.live.history import History, TimelineMark
+from monitor.sensors.eye.regions import screen_hulls
+from monitor.sensors.face.stage import POINTS
 
 BUCKETS = 600  # each gives a trace its lowest and highest value, so no peak is lost
-MOST_EVENTS = 400
-LEAST_SPAN_S = 5.0
+MAX_EVENTS = 400
+MIN_SPAN_S = 5.0
 PULSE_WAVE_SPAN_S = 45.0  # in a longer view single beats blur, so the heart rate is drawn
 RECENT_S = 60.0  # an older estimate is not shown, even as stale
 TRAIL_S = 30.0
@@ -31,7 +31,7 @@ def frame(
 ) -> dict[str, Any]:
     """The view is centred on `t`, as far as the history's ends allow."""
     t = min(max(t, 0.0), end_s)
-    span_s = max(span_s or end_s, LEAST_SPAN_S)
+    span_s = max(span_s or end_s, MIN_SPAN_S)
     from_s = max(min(t + span_s / 2, end_s) - span_s, 0.0)
     view = from_s, from_s + span_s
     traces = history.traces
@@ -48,7 +48,7 @@ def frame(
         "drivers": _drivers(traces["stress_drivers"], latest.get("stress")),
         "stress_course": _line(history, "stress", t - COURSE_S, t),
         "traces": _lines(history, *view),
-        "responses": peaks_s[:: len(peaks_s) // MOST_EVENTS + 1].tolist(),
+        "responses": peaks_s[:: len(peaks_s) // MAX_EVENTS + 1].tolist(),
         "events": _events(history.events(*view), end_s),
         "movement_g": next(iter(_newest(traces["motion"], t)), None),
         "gaze": _gaze(history, screen, t),
@@ -110,16 +110,16 @@ def _trail(recent: list[Message], kind: str, t: float) -> list[tuple[float, floa
 
 
 def _drivers(trace: Ring, stress: Message | None) -> dict[str, float]:
-    changes = zip(SENSORS, _newest(trace, stress["t"]) if stress else (), strict=False)
+    changes = zip(SIGNALS, _newest(trace, stress["t"]) if stress else (), strict=False)
     return {signal: change for signal, change in changes if np.isfinite(change)}
 
 
-def _events(events: list[Event], end_s: float) -> list[Event]:
+def _events(events: list[TimelineMark], end_s: float) -> list[TimelineMark]:
     """Where there are too many to draw, trials and ratings are thinned before notes are."""
-    kept: list[Event] = []
+    kept: list[TimelineMark] = []
     for rare in (True, False):
         group = [event for event in events if (event.kind in ("trial", "rating")) != rare]
-        kept += group[:: len(group) // MOST_EVENTS + 1]
+        kept += group[:: len(group) // MAX_EVENTS + 1]
     return [
         replace(event, label=event.label[:300], until_s=event.until_s and min(event.until_s, end_s))
         for event in sorted(kept, key=lambda event: event.t)

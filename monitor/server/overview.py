@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from monitor.calibration.light import LightResponse
-from monitor.runtime.health import sensor_states
-from monitor.runtime.live import Live
+from monitor.live.health import sensor_states
+from monitor.live.shell import Live
+from monitor.sensors.eye.pupil.light_response import LightResponse
 
 SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
 DEVICES = {

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from monitor.runtime.paced import Paced
+from monitor.replays.playback import Playback
 from monitor.server.replies import reply
 
 
@@ -13,7 +13,7 @@ class Controls(BaseModel):
     speed: float | None = Field(None, gt=0, le=100)
 
 
-def playback_routes(paced: Paced) -> APIRouter:
+def playback_routes(paced: Playback) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/desk")

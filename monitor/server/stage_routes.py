@@ -7,14 +7,14 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
+from monitor.config.study import Study
+from monitor.contract.markers import Rect
 from monitor.errors import MonitorError
-from monitor.markers import Rect
-from monitor.runtime.live import Live
+from monitor.live.protocols.protocol import Clips, load_protocol, protocol_paths
+from monitor.live.protocols.screens import clip_folder, playable_clips, spell_out
+from monitor.live.protocols.stage import Stage
+from monitor.live.shell import Live
 from monitor.server.replies import reply
-from monitor.server.screens import clip_folder, playable_clips, spell_out
-from monitor.server.stage import Stage
-from monitor.settings.study import Study
-from monitor.storage.protocols import Clips, load_protocol, protocol_paths
 
 
 class Choice(BaseModel):

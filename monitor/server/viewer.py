@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from monitor.runtime.live import Live
-from monitor.runtime.paced import Paced
-from monitor.runtime.review import Review, open_review
+from monitor.live.shell import Live
+from monitor.replays.playback import Playback
+from monitor.replays.review import Review, open_review
 from monitor.server.frames import frame
 from monitor.server.replies import reply
-from monitor.storage.catalogue import list_recordings
-from monitor.storage.recorder import UNNAMED
+from monitor.store.catalogue import list_recordings
+from monitor.store.recorder import UNNAMED
 
 COLLECT_EVERY_S = 10.0
 SHARED_FOR_S = 0.2  # browsers that ask for the present within this time get the same frame
@@ -26,7 +26,7 @@ REOPENED_AFTER_S = 3.0  # a tab asks twice a second, so a longer pause means a n
 class _Opened:
     """A recording that is read in the background."""
 
-    def __init__(self, path: Path, monitor: Live | Paced) -> None:
+    def __init__(self, path: Path, monitor: Live | Playback) -> None:
         self.path, self.size, self.used_at = path, path.stat().st_size, time.monotonic()
         self.review = asyncio.create_task(asyncio.to_thread(open_review, path, monitor.study))
         self._reading = asyncio.create_task(self._read())
@@ -47,7 +47,7 @@ class _Opened:
 
 
 class Viewer:
-    def __init__(self, monitor: Live | Paced) -> None:
+    def __init__(self, monitor: Live | Playback) -> None:
         self.monitor = monitor
         self._opened: dict[str, _Opened] = {}  # the most recently used last
         self._shared: dict[float | None, Response] = {}
@@ -74,7 +74,7 @@ class Viewer:
 
     def present(self, t: float | None, span_s: float | None) -> Response:
         monitor = self.monitor
-        if isinstance(monitor, Paced):
+        if isinstance(monitor, Playback):
             shown = _review_frame(monitor.review, monitor.position_s, span_s)
             return reply(shown | {"playback": monitor.playback})
         if time.monotonic() - self._shared_at > SHARED_FOR_S:

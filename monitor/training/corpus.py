@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from monitor.calibration.ratings import CLASS_CUTS
-from monitor.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Credit
+from monitor.config.section import LocalPath, Section
+from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Credit
+from monitor.contract.streams import Floats
+from monitor.engine.ratings import CLASS_CUTS
 from monitor.errors import MonitorError
-from monitor.features.catalog import GROUP_OF
-from monitor.features.face import ACTION_UNIT_FEATURES, EXPRESSION_FEATURES
-from monitor.features.wrist import PAPER_FEATURES
-from monitor.settings.section import LocalPath, Section
-from monitor.streams import Floats
+from monitor.inputs.camera.points68 import GEOMETRY
+from monitor.sensors.catalog import GROUP_OF
+from monitor.sensors.face.sensor import ACTION_UNIT_FEATURES, EXPRESSION_FEATURES
+from monitor.sensors.wrist.features import PAPER_FEATURES
 from monitor.training.datasets import empathic_school, physionet, stress_predict
 from monitor.training.datasets.recordings import OwnRecordings, own_rows
-from monitor.training.forest_fit import Examples
+from monitor.training.forest.fit import Examples
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, check_features, engine_rows
 from monitor.training.scores import Names
-from monitor.vision.points68 import GEOMETRY
 
 OWN = "own recordings"
 STRESS_CUTS = (6.7, 13.4)  # the stress paper's, on its scale of 0 to 20

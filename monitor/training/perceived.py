@@ -7,14 +7,21 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from monitor.calibration.ratings import CLASS_CUTS, Ratings
-from monitor.cards import AFFECT_CLASSES, LEVEL_CLASSES, VALENCE_CLASSES, Card, Score, Target
-from monitor.markers import EMOTIONS, Marker
-from monitor.streams import Floats
+from monitor.contract.cards import (
+    AFFECT_CLASSES,
+    LEVEL_CLASSES,
+    VALENCE_CLASSES,
+    Card,
+    Score,
+    Target,
+)
+from monitor.contract.markers import EMOTIONS, Marker
+from monitor.contract.streams import Floats
+from monitor.engine.ratings import CLASS_CUTS, Ratings
 from monitor.training.datasets.affec import CREDIT, RATINGS
-from monitor.training.onnx_check import check_export
-from monitor.training.onnx_graph import Graph
-from monitor.training.recipe import BaseRecipe, Job, Result, Table
+from monitor.training.onnx.check import check_export
+from monitor.training.onnx.graph import Graph
+from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
 from monitor.training.rows import inputs
 from monitor.training.scores import f1_score, person_folds, trivial_classes
 
@@ -43,7 +50,7 @@ def run(recipe: Recipe, job: Job) -> Result:
         ],
         limits=recipe.limits,
     )
-    shown = Table(
+    shown = ResultTable(
         "The table",
         ("expressed", *VALENCE_CLASSES, *LEVEL_CLASSES),
         [[name, *row] for name, row in zip(EMOTIONS, np.hstack([*tables.values()]), strict=True)],

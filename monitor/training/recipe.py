@@ -9,23 +9,23 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from monitor.cards import Card, Score
+from monitor.config.section import Section
+from monitor.config.study import Name, Study, read_toml
+from monitor.contract.cards import Card, Score
 from monitor.errors import MonitorError
-from monitor.settings.section import Section
-from monitor.settings.study import Name, Study, read_toml
-from monitor.training.datasets.cache import find_dataset
+from monitor.training.cache import find_dataset
 from monitor.training.scores import Calibration
 
 Item = TypeVar("Item")
 
 # A recipe's `method` -> its module in this package. Most of them are slow to import.
 METHODS = {
-    "forest": "forest",
-    "stress-paper": "stress_paper",
-    "network": "network",
-    "emotion-paper": "emotion_paper",
+    "forest": "forest.method",
+    "stress-paper": "forest.paper",
+    "network": "network.method",
+    "emotion-paper": "network.paper",
     "perceived-table": "perceived",
-    "expression": "expression",
+    "expression": "expression.method",
 }
 
 
@@ -70,7 +70,7 @@ class Job:
         return find_dataset(name, self.datasets)
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | int | float]]
@@ -82,7 +82,7 @@ class Result:
 
     card: Card | None = None
     graph: bytes | None = None
-    tables: Sequence[Table] = ()
+    tables: Sequence[ResultTable] = ()
     calibration: Sequence[Calibration] = ()
     scores: Sequence[Score] = ()
 

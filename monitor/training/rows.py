@@ -16,23 +16,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from monitor.cards import Input
+from monitor.config.study import Study
+from monitor.contract.cards import Input
+from monitor.contract.markers import Marker
+from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.features.catalog import GROUP_OF
-from monitor.markers import Marker
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.streams import Bools, Floats, Ints
-from monitor.study import batch
-from monitor.training.datasets.cache import cache_folder
-from monitor.training.datasets.visits import Phase, Visit
+from monitor.inputs.files.formats import open_recording
+from monitor.replays import batch
+from monitor.replays.replay import Replay
+from monitor.sensors.catalog import GROUP_OF
+from monitor.training.cache import cache_folder
 from monitor.training.recipe import Job
 from monitor.training.scores import Names
+from monitor.training.visits import LabelledVisit, Phase
 
 EDGE_S = 0.002  # a trial's window has its markers' own times, up to rounding
 # A change to any of these may change a feature.
-_FEATURE_CODE = ("signals", "features", "calibration", "engine", "sources", "training/datasets")
+_FEATURE_CODE = (
+    "contract",
+    "dsp",
+    "sensors",
+    "engine",
+    "xdf",
+    "inputs",
+    "replays",
+    "training/datasets",
+)
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +105,9 @@ def inputs(name: str, features: Sequence[str]) -> Input:
     return Input(name=name, features=units, steps=GROUP_OF[features[0]].steps)
 
 
-def engine_rows(visits: Sequence[Visit], kind: str, features: Sequence[str], job: Job) -> Rows:
+def engine_rows(
+    visits: Sequence[LabelledVisit], kind: str, features: Sequence[str], job: Job
+) -> Rows:
     """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
     check_features(features)
     parts = []
@@ -155,7 +166,7 @@ def _labelled(
 
 
 def _replay_all(
-    visits: Sequence[Visit], kind: str, features: Sequence[str], job: Job
+    visits: Sequence[LabelledVisit], kind: str, features: Sequence[str], job: Job
 ) -> Iterator[tuple[int, _Replayed | None]]:
     """Cached ones come first. None stands for a file that was left out."""
     entries, calls, waiting = {}, {}, []
@@ -169,7 +180,7 @@ def _replay_all(
         names = sorted({*features, *(known.keys() & GROUP_OF.keys())})
         # A public set's rows must not depend on the lab's settings.
         study = Study() if visit.public else job.study
-        waiting.append(batch.Visit(str(index), [path.resolve() for path in visit.paths]))
+        waiting.append(batch.VisitFiles(str(index), [path.resolve() for path in visit.paths]))
         calls[str(index)] = partial(_replay, replace(visit, phases=()), kind, names, study)
     work = partial(_run_named, calls)
     for task, replayed, error in batch.run_batch(work, waiting, scheduler=job.scheduler):
@@ -184,13 +195,13 @@ def _replay_all(
 
 
 def _run_named(
-    calls: Mapping[str, Callable[[Sequence[Path]], _Replayed]], task: batch.Visit
+    calls: Mapping[str, Callable[[Sequence[Path]], _Replayed]], task: batch.VisitFiles
 ) -> _Replayed:
     return calls[task.name](task.paths)
 
 
 def _replay(
-    visit: Visit, kind: str, features: Sequence[str], study: Study, paths: Sequence[Path]
+    visit: LabelledVisit, kind: str, features: Sequence[str], study: Study, paths: Sequence[Path]
 ) -> _Replayed:
     recording = visit.read() if visit.read else open_recording(paths, study)
     replay = Replay(recording, study, baseline=visit.baseline, observe={kind: features}, models=[])
@@ -202,14 +213,14 @@ def _replay(
     return _Replayed(columns, outcome.markers, replay.participant, simulated, replay.unix_at_zero)
 
 
-def _cacheable(visit: Visit) -> bool:
+def _cacheable(visit: LabelledVisit) -> bool:
     return visit.public and visit.person is not None and not callable(visit.phases)
 
 
 class _CacheEntry:
     """One visit's columns, good for as long as its files and the code stay the same."""
 
-    def __init__(self, visit: Visit, kind: str) -> None:
+    def __init__(self, visit: LabelledVisit, kind: str) -> None:
         recipe = ([str(path.resolve()) for path in visit.paths], visit.read, visit.baseline, kind)
         name = hashlib.sha256(pickle.dumps(recipe)).hexdigest()[:32]
         self._path = cache_folder("rows") / f"{name}.npz"
@@ -231,5 +242,5 @@ class _CacheEntry:
 @cache
 def _code_stamp() -> str:
     package = Path(__file__).parents[1]
-    files = sorted(file for part in _FEATURE_CODE for file in (package / part).glob("*.py"))
+    files = sorted(file for part in _FEATURE_CODE for file in (package / part).rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

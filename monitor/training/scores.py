@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.cards import Score
+from monitor.contract.cards import Score
+from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.streams import Bools, Floats, Ints
 
 RESAMPLES = 2000
 FEW_PEOPLE = 20  # the percentiles of fewer are too close: for 3 they hold the truth 3 times in 4

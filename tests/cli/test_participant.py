@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from monitor.storage.bundles import SHIPPED
-from monitor.storage.exports import note_export
-from monitor.storage.profiles import Consent, Profiles
+from monitor.store.bundles import SHIPPED
+from monitor.store.exports import note_export
+from monitor.store.profiles import Consent, Profiles
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from monitor.cards import Card, Input, Score
+from monitor.config.study import Study
+from monitor.contract.cards import Card, Input, Score
 from monitor.engine.engine import Engine
-from monitor.features.catalog import GROUP_OF
-from monitor.settings.study import Study
-from monitor.sources.matching import offers
-from monitor.storage.bundles import load_bundles
+from monitor.inputs.matching.assignment import offers
+from monitor.sensors.catalog import GROUP_OF
+from monitor.store.bundles import load_bundles
 
 
 @cache

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.features.catalog import GROUP_OF
-from monitor.markers import Marker
-from monitor.settings.study import Study
-from monitor.signals.face import COLUMNS
-from monitor.sources.files import open_recording
-from monitor.sources.simulated import scripted_markers, simulate
+from monitor.config.study import Study
+from monitor.contract.markers import Marker
+from monitor.inputs.files.formats import open_recording
+from monitor.live.demo.simulated import scripted_markers, simulate
+from monitor.sensors.catalog import GROUP_OF
+from monitor.sensors.face.stage import COLUMNS
 from tests.engine.driving import at_once, by_kind, by_role, new_engine, of
 
 SECONDS = 135

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
-from monitor.markers import Marker
-from monitor.sources.simulated import scripted_markers, simulate
+from monitor.live.demo.simulated import scripted_markers, simulate
 from tests.engine.driving import Fixed, at_once, by_kind, by_role, new_engine, of
 
 SIGNALS = by_role(simulate(150))

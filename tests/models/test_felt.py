@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import monitor
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.storage.bundles import SHIPPED, Bundle
+from monitor.config.study import Study
+from monitor.replays.replay import Replay
+from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets import physionet
 from monitor.training.datasets.arrays import recording_of
 

@@ -3,11 +3,11 @@ import csv
 import numpy as np
 import pytest
 
-from monitor.cards import LEVEL_CLASSES, VALENCE_CLASSES
-from monitor.markers import Marker
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.storage.bundles import SHIPPED, Bundle
+from monitor.config.study import Study
+from monitor.contract.cards import LEVEL_CLASSES, VALENCE_CLASSES
+from monitor.contract.markers import Marker
+from monitor.replays.replay import Replay
+from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets.arrays import recording_of
 from monitor.training.recipe import Job, read_recipe
 from monitor.training.scores import confusion, macro_f1

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import monitor
-from monitor.storage.bundles import SHIPPED, Bundle
+from monitor.store.bundles import SHIPPED, Bundle
 
 NAMES = sorted(folder.name for folder in SHIPPED.glob("stress*"))
 REST_S, TASKS_S = (1130, 1290), [(485, 590), (935, 1090)]

@@ -10,7 +10,7 @@ ACCEPTED, PING, PONG = b"\x20\x02\x00\x00", b"\xc0\x00", b"\xd0\x00"
 
 def test_a_retained_message_goes_to_subscribers_and_to_nobody_else(free_port):
     port = free_port()
-    command = (sys.executable, "-m", "monitor.outputs.broker", port)
+    command = (sys.executable, "-m", "monitor.outputs.mqtt.broker", port)
     with Process(*command, stdin=subprocess.PIPE), Subscriber(port) as first:
         publish(port, "affect/x", "kept", "-r", "-q", 1)
         wait_for(lambda: first.received)

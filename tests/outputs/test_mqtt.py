@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from monitor.messages import encode
+from monitor.contract.messages import encode
 from monitor.outputs.hub import Hub
-from monitor.outputs.mqtt import MqttOutput
-from monitor.outputs.mqtt_address import Address
+from monitor.outputs.mqtt.address import Address
+from monitor.outputs.mqtt.client import MqttOutput
 from tests.running import MONITOR, Monitor, Mosquitto, Subscriber, program, publish, wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager, contextmanager
 
 import httpx
 
-from monitor.runtime.live import Live
-from monitor.runtime.rehearsal import arrivals
+from monitor.config.study import Study
+from monitor.live.demo.rehearsal import arrivals
+from monitor.live.shell import Live
 from monitor.server.app import serve
-from monitor.settings.study import Study
 from tests.running import PATIENCE_S, Monitor
 
 AGREES = {"recording": True, "face": True, "video": False, "feed": True}

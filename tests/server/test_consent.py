@@ -5,12 +5,12 @@ import os
 import pytest
 import pyxdf
 
-from monitor.calibration.ratings import Ratings
-from monitor.runtime.rehearsal import write_recording
-from monitor.signals.face import STREAM_TYPE
-from monitor.sources.simulated import simulate
-from monitor.storage.enrolment import Enrolment, enrol
-from monitor.storage.profiles import Profiles
+from monitor.engine.ratings import Ratings
+from monitor.live.demo.rehearsal import write_recording
+from monitor.live.demo.simulated import simulate
+from monitor.sensors.face.stage import STREAM_TYPE
+from monitor.store.enrolment import Enrolment, enrol
+from monitor.store.profiles import Profiles
 from tests.running import Subscriber, wait_for
 from tests.server.running import AGREES, serving
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.storage.profiles import Profiles
+from monitor.config.study import Study
+from monitor.inputs.files.formats import open_recording
+from monitor.store.profiles import Profiles
 from tests.running import PATIENCE_S
 from tests.server.running import serving
 

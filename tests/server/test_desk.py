@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from monitor.sources.simulated import simulate
-from monitor.storage.enrolment import Enrolment, enrol
-from monitor.storage.profiles import Profiles
+from monitor.live.demo.simulated import simulate
+from monitor.store.enrolment import Enrolment, enrol
+from monitor.store.profiles import Profiles
 from tests.running import wait_for
 from tests.server.running import AGREES
 

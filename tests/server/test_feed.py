@@ -5,9 +5,9 @@ import socket
 import pytest
 from websockets.asyncio.client import connect
 
-from monitor.messages import TYPES, encode
+from monitor.contract.messages import TYPES, encode
+from monitor.live.demo.simulated import simulate
 from monitor.outputs.hub import QUEUE_LENGTH
-from monitor.sources.simulated import simulate
 from tests.running import PATIENCE_S
 
 pytestmark = pytest.mark.anyio

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from monitor.markers import Marker
+from monitor.contract.markers import Marker
+from monitor.live.demo.simulated import simulate
 from monitor.server.frames import BUCKETS, thinned
-from monitor.sources.simulated import simulate
 
 
 def test_thinning_keeps_every_peak_and_every_gap():

@@ -6,11 +6,11 @@ import re
 import pytest
 from fastapi import FastAPI
 
+from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.server.app import build_app, dashboard_url
 from monitor.server.guard import MAX_BODY_BYTES, TOKEN_VARIABLE, token_for
 from monitor.server.viewer import Viewer
-from monitor.settings.study import Study
 from tests.server.running import desk_in
 
 pytestmark = pytest.mark.anyio

@@ -1,11 +1,11 @@
 import pytest
 
-from monitor.markers import Marker
-from monitor.server.screens import spell_out
-from monitor.settings.study import Study
-from monitor.sources.simulated import simulate
-from monitor.storage.profiles import Profiles
-from monitor.storage.protocols import load_protocol, protocol_paths
+from monitor.config.study import Study
+from monitor.contract.markers import Marker
+from monitor.live.demo.simulated import simulate
+from monitor.live.protocols.protocol import load_protocol, protocol_paths
+from monitor.live.protocols.screens import spell_out
+from monitor.store.profiles import Profiles
 from tests.server.running import AGREES
 
 pytestmark = pytest.mark.anyio

@@ -9,7 +9,7 @@ import json
 
 import numpy as np
 
-from monitor.markers import EMOTIONS
+from monitor.contract.markers import EMOTIONS
 
 GAZE = "onset TIME FPOGX FPOGY FPOGS FPOGD FPOGID FPOGV LPOGX LPOGY LPOGV RPOGX RPOGY RPOGV"
 GAZE += " BPOGX BPOGY BPOGV"

@@ -3,7 +3,7 @@
 import numpy as np
 from openpyxl import Workbook
 
-from monitor.sources.simulated import simulate
+from monitor.live.demo.simulated import simulate
 from tests.training.lab import UNIX, write_export
 
 HEADER = ["Time (seconds)", "Angry", "Disgust", "Scared", "Happy", "Sad", "Surprised", "Neutral"]

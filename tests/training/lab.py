@@ -5,12 +5,12 @@ from os.path import relpath
 
 import numpy as np
 
-from monitor.markers import EMOTIONS, Marker
-from monitor.runtime.rehearsal import write_recording
-from monitor.signals.face import COLUMNS, STREAM_TYPE
-from monitor.sources.simulated import simulate
-from monitor.storage.spool import Spool
-from monitor.streams import StreamInfo
+from monitor.contract.markers import EMOTIONS, Marker
+from monitor.contract.streams import StreamInfo
+from monitor.live.demo.rehearsal import write_recording
+from monitor.live.demo.simulated import simulate
+from monitor.sensors.face.stage import COLUMNS, STREAM_TYPE
+from monitor.store.spool import Spool
 from monitor.training.recipe import Job, read_recipe
 
 PEOPLE = [f"P{number}" for number in range(6)]

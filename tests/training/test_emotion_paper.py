@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.training import emotion_paper
 from monitor.training.datasets import affec
+from monitor.training.network import paper
 from monitor.training.recipe import Job, read_recipe
 from tests.training.affec_tree import write_tree
 
@@ -21,9 +21,7 @@ def tree(tmp_path_factory):
 
 def results(tree):
     """For each of the two splits: model -> scale -> macro-F1."""
-    recipe = emotion_paper.Recipe(
-        method="emotion-paper", name="paper", affec=tree, folds=3, network=QUICK
-    )
+    recipe = paper.Recipe(method="emotion-paper", name="paper", affec=tree, folds=3, network=QUICK)
     return [
         {
             name: {
@@ -32,7 +30,7 @@ def results(tree):
             }
             for name, *cells in table.rows
         }
-        for table in emotion_paper.run(recipe, JOB).tables[:2]
+        for table in paper.run(recipe, JOB).tables[:2]
     ]
 
 
@@ -87,11 +85,11 @@ def test_a_folder_without_the_core_archive_says_what_to_unpack(small):
 
 def test_the_papers_split_is_64_16_20_in_every_class():
     classes = np.repeat([0, 1, 2], [100, 700, 200])
-    split = emotion_paper.stratified({"scale": classes}, seed=0)
+    split = paper.stratified({"scale": classes}, seed=0)
     for part, share in zip(split, (0.64, 0.16, 0.2), strict=True):
         assert np.bincount(classes[part]) == pytest.approx(share * np.bincount(classes))
 
 
 def test_the_example_recipe_is_valid():
     example = Path(__file__).parents[2] / "examples" / "recipes" / "emotion-paper.toml"
-    assert read_recipe(example)[1] is emotion_paper.run
+    assert read_recipe(example)[1] is paper.run

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from monitor.storage.bundles import SHIPPED, Bundle
-from monitor.training import expression, expression_fit
+from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets import fer
+from monitor.training.expression import fit as expression_fit
+from monitor.training.expression import method as expression
 from monitor.training.recipe import Job, read_recipe
 
 TINY = expression_fit.Schedule(

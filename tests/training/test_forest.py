@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.sources.simulated import simulate
-from monitor.storage.bundles import Bundle
+from monitor.live.demo.simulated import simulate
+from monitor.store.bundles import Bundle
 from monitor.training import rows
+from monitor.training.cache import find_dataset
 from monitor.training.corpus import feature_names
 from monitor.training.datasets import physionet, stress_predict
-from monitor.training.datasets.cache import find_dataset
 from monitor.training.recipe import Job, read_recipe
 from monitor.training.scores import check_repeated
 from tests.conftest import ROOT

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.storage.bundles import open_session
-from monitor.training.forest_fit import Calibrator, Examples, Learner, export
-from monitor.training.onnx_check import check_export
+from monitor.store.bundles import open_session
+from monitor.training.forest.fit import Calibrator, Examples, Learner, export
+from monitor.training.onnx.check import check_export
 from monitor.training.scores import calibration, f1_score, person_folds
 
 SMALL = {"trees": 8}

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from monitor.calibration.person import Person
+from monitor.config.study import Study
+from monitor.contract.markers import EMOTIONS, Marker
+from monitor.engine.person import Person
 from monitor.errors import MonitorError
-from monitor.markers import EMOTIONS, Marker
-from monitor.runtime.rehearsal import write_recording
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.sources.simulated import simulate
-from monitor.storage.bundles import Bundle
-from monitor.storage.profiles import Profile
-from monitor.storage.questionnaires import traits_from_answers
+from monitor.live.demo.rehearsal import write_recording
+from monitor.live.demo.simulated import simulate
+from monitor.replays.replay import Replay
+from monitor.store.bundles import Bundle
+from monitor.store.profiles import Profile
+from monitor.store.questionnaires import traits_from_answers
 from tests.training.lab import VALENCE, run_recipe
 
 TRIALS, EVERY_S, FIRST_S = 18, 14.0, 30.0

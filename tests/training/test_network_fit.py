@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from monitor.storage.bundles import open_session
-from monitor.training.network_fit import Examples, Fitting, fit_network
-from monitor.training.network_onnx import export_network
+from monitor.store.bundles import open_session
+from monitor.training.network.export import export_network
+from monitor.training.network.fit import Examples, Fitting, fit_network
 from monitor.training.scores import confusion, macro_f1
 
 SHAPES = {"sequence": (15, 2), "traits": (2,), "stimulus": (2,), "environment": (2,)}

@@ -6,12 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
+from monitor.config.study import Study
 from monitor.errors import MonitorError
-from monitor.runtime.rehearsal import write_recording
-from monitor.runtime.replay import Replay
-from monitor.settings.study import Study
-from monitor.sources.files import open_recording
-from monitor.storage.bundles import Bundle
+from monitor.inputs.files.formats import open_recording
+from monitor.live.demo.rehearsal import write_recording
+from monitor.replays.replay import Replay
+from monitor.store.bundles import Bundle
 from monitor.training.datasets.recordings import SIMULATED, OwnRecordings, own_rows
 from monitor.training.recipe import Job, read_recipe
 from tests.running import Monitor

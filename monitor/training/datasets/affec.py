@@ -15,16 +15,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from monitor.calibration.traits import TRAITS
-from monitor.cards import Credit
+from monitor.contract.cards import Credit
+from monitor.contract.markers import Marker, clip_key
+from monitor.contract.streams import Floats, Recording
 from monitor.errors import MonitorError
-from monitor.features.context import TRAIT_SCALE
-from monitor.markers import Marker, clip_key
-from monitor.streams import Floats, Recording
+from monitor.sensors.context.sensor import TRAIT_SCALE
+from monitor.sensors.context.traits import TRAITS
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.datasets.visits import Phase, Visit
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
+from monitor.training.visits import LabelledVisit, Phase
 
 CREDIT = Credit(
     name="AFFEC",
@@ -76,7 +76,7 @@ def rated_rows(root: Path, features: Sequence[str], job: Job) -> Rows:
         phases = [phase for run in runs for phase, _ in run.trials]
         read = partial(_recording, person, runs)
         # Not cached, so that the study's screen and clips apply.
-        visits.append(Visit(person, [root / person], phases, read=read, public=False))
+        visits.append(LabelledVisit(person, [root / person], phases, read=read, public=False))
     rows = engine_rows(visits, "felt", features, job)
     rated = np.any([np.isfinite(rows.label(name)) for name in RATINGS], axis=0)
     rows = rows.where(rows.is_trial & rated)

@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.markers import Marker
-from monitor.streams import MARKERS, ROLE_COLUMNS, Floats, Recording, Samples, StreamInfo, Track
+from monitor.contract.markers import Marker
+from monitor.contract.streams import (
+    MARKERS,
+    ROLE_COLUMNS,
+    Floats,
+    Recording,
+    Samples,
+    StreamInfo,
+    Track,
+)
 
 
 def recording_of(

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.cards import Credit
-from monitor.streams import Floats, Recording
+from monitor.contract.cards import Credit
+from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.datasets.visits import Visit
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
+from monitor.training.visits import LabelledVisit
 
 CREDIT = Credit(
     name="CASE",
@@ -27,7 +27,7 @@ EVERY_S = 5  # neighbouring seconds repeat each other
 
 def rated_rows(features: Sequence[str], job: Job) -> Rows:
     files = sorted(job.dataset("felt/case-eda").glob("preprocessed_data/sub_*.csv"))
-    visits = [Visit(file.stem, [file], read=partial(_recording, file)) for file in files]
+    visits = [LabelledVisit(file.stem, [file], read=partial(_recording, file)) for file in files]
     rows = engine_rows(visits, "felt", features, job)
     rows = rows.where(rows.t % EVERY_S == 0)
     return Rows.joined([_rated(rows.where(rows.visit == i), file) for i, file in enumerate(files)])

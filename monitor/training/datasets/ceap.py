@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from monitor.cards import Credit
-from monitor.streams import Floats, Recording
+from monitor.contract.cards import Credit
+from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.datasets.visits import Visit
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
+from monitor.training.visits import LabelledVisit
 
 CREDIT = Credit(
     name="CEAP-360VR",
@@ -40,7 +40,9 @@ def rated_rows(features: Sequence[str], job: Job) -> Rows:
     root = job.dataset("felt/ceap-360vr")
     people = sorted(file.name.partition("_")[0] for file in root.glob(_PUPIL.format("*")))
     visits = [
-        Visit(person, [root / _PUPIL.format(person)], read=partial(_recording, root, person))
+        LabelledVisit(
+            person, [root / _PUPIL.format(person)], read=partial(_recording, root, person)
+        )
         for person in people
     ]
     rows = engine_rows(visits, "felt", features, job)

@@ -19,17 +19,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from monitor.cards import Credit
-from monitor.engine.estimates import StressEstimator
+from monitor.contract.cards import Credit
+from monitor.contract.streams import FACE, Floats, Recording, StreamInfo
+from monitor.engine.estimators import StressEstimator
 from monitor.errors import MonitorError
-from monitor.signals.face import COLUMNS, EXPRESSIONS, STREAM_TYPE
-from monitor.sources.e4_export import e4_recording
-from monitor.storage.spool import Spool
-from monitor.streams import FACE, Floats, Recording, StreamInfo
+from monitor.inputs.camera.points68 import face_rows
+from monitor.inputs.files.e4_export import e4_recording
+from monitor.sensors.face.stage import COLUMNS, EXPRESSIONS, STREAM_TYPE
+from monitor.store.spool import Spool
 from monitor.training.datasets.arrays import recording_of
 from monitor.training.datasets.sheets import read_sheet
-from monitor.training.datasets.visits import Phase, Visit
-from monitor.vision.points68 import face_rows
+from monitor.training.visits import LabelledVisit, Phase
 
 CREDIT = Credit(
     name="EmpathicSchool",
@@ -51,7 +51,7 @@ _PARTS = r"(eda|bvp|hr|ibi|temp|acc|landmarks|stress.?levels?)\.csv$|(xception)\
 Files = Mapping[str, Path]  # one task's, by part
 
 
-def visits(folder: Path) -> list[Visit]:
+def visits(folder: Path) -> list[LabelledVisit]:
     """One for each person and task."""
     tasks: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
     ratings = {}
@@ -64,7 +64,7 @@ def visits(folder: Path) -> list[Visit]:
                 raise MonitorError(f"{other} and {path} are the same part of one task. Remove one.")
     left_out = {f"S{number}" for number in INCOMPLETE}
     found_visits = [
-        Visit(
+        LabelledVisit(
             person,
             [next(iter(files.values())).parent],
             _windows(task, *_ratings(task, files, ratings.get(person))),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 CLASSES = 7  # the vote columns after these are contempt, unknown and not a face
-LEAST_USABLE_VOTES = 6  # of ten: most taggers saw a face with one of the seven expressions
+MIN_USABLE_VOTES = 6  # of ten: most taggers saw a face with one of the seven expressions
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Faces:
 def load_for_training(folder: Path) -> Faces:
     """Ties stay in: a split vote is a true statement about an ambiguous face."""
     with np.load(folder / "train.npz") as split:
-        return _select(split, split["votes"][:, :CLASSES].sum(1) >= LEAST_USABLE_VOTES)
+        return _select(split, split["votes"][:, :CLASSES].sum(1) >= MIN_USABLE_VOTES)
 
 
 def load_for_scoring(folder: Path, name: str) -> Faces:

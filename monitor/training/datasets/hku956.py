@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.streams import Floats, Recording
+from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.datasets.visits import Phase, Visit
+from monitor.training.visits import LabelledVisit, Phase
 
 FOLDER = "felt/hku956"
 RATE_HZ = 4
 SILENCE_S = 10.0
 
 
-def visits(root: Path) -> list[Visit]:
+def visits(root: Path) -> list[LabelledVisit]:
     with (root / "HKU956" / "3. AV_ratings.csv").open(encoding="utf-8-sig", newline="") as lines:
         ratings = {(row["participant_id"], row["song_no"]): row for row in csv.DictReader(lines)}
     found = []
@@ -32,7 +32,7 @@ def visits(root: Path) -> list[Visit]:
                 f"felt_{s}": 5 + 0.4 * float(row[f"{s}_rating"]) for s in ("valence", "arousal")
             }
             phases.append(Phase(t[0], t[-1], f"play {number}", labels, row["song_id"]))
-        found.append(Visit(person, [folder], phases, read=partial(_recording, folder)))
+        found.append(LabelledVisit(person, [folder], phases, read=partial(_recording, folder)))
     return found
 
 

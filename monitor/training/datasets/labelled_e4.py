@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from monitor.errors import MonitorError
-from monitor.training.datasets.visits import Phase, Visit
+from monitor.training.visits import LabelledVisit, Phase
 
 BASELINE_S = 180.0  # the start of the first rest is the baseline, and is not scored
 RATING_SCALE = 2.0  # from 0-10 to the 0-20 of `stress_rating`
 
 
-def labelled_visits(folder: Path, left_out: Collection[str]) -> list[Visit]:
+def labelled_visits(folder: Path, left_out: Collection[str]) -> list[LabelledVisit]:
     path = folder / "labels.csv"
     if not path.is_file():
         raise MonitorError(f"{path} is missing. Unpack the data set again.")
@@ -22,7 +22,7 @@ def labelled_visits(folder: Path, left_out: Collection[str]) -> list[Visit]:
     return [_visit(folder, name, rows) for name, rows in people.items() if name not in left_out]
 
 
-def _visit(folder: Path, person: str, rows: list[dict[str, str]]) -> Visit:
+def _visit(folder: Path, person: str, rows: list[dict[str, str]]) -> LabelledVisit:
     exports = list(dict.fromkeys(folder / row["recording"] for row in rows))
     zero = min(start_unix(export) for export in exports)
     phases = []
@@ -34,7 +34,7 @@ def _visit(folder: Path, person: str, rows: list[dict[str, str]]) -> Visit:
         phases.append(Phase(start_s, end_s, row["phase"], labels))
     rest = next(phase for phase in phases if not phase.labels["stress"])
     start_s = max(rest.start_s, 0.0)
-    return Visit(person, exports, phases, (start_s, min(start_s + BASELINE_S, rest.end_s)))
+    return LabelledVisit(person, exports, phases, (start_s, min(start_s + BASELINE_S, rest.end_s)))
 
 
 def start_unix(export: Path) -> float:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from monitor.cards import Credit
+from monitor.contract.cards import Credit
 from monitor.training.datasets.labelled_e4 import labelled_visits, start_unix, unix
-from monitor.training.datasets.visits import Phase, Visit
+from monitor.training.visits import LabelledVisit, Phase
 
 FOLDER = "wrist/physionet-induced-stress"
 CREDIT = Credit(
@@ -16,11 +16,11 @@ CREDIT = Credit(
 COVERED_SENSORS = ("f07",)  # wore the band in its charging dock
 
 
-def visits(folder: Path) -> list[Visit]:
+def visits(folder: Path) -> list[LabelledVisit]:
     return labelled_visits(folder, left_out=COVERED_SENSORS)
 
 
-def cycling(folder: Path) -> list[Visit]:
+def cycling(folder: Path) -> list[LabelledVisit]:
     """From the first tag to the last, which takes in the cool-down. Nobody rested beforehand."""
     found = []
     for export in sorted((folder / "Wearable_Dataset" / "AEROBIC").iterdir()):
@@ -28,5 +28,5 @@ def cycling(folder: Path) -> list[Visit]:
         tags_s = [unix(line) - start_unix(export) for line in lines if line.strip()]
         if len(tags_s) > 1:
             ride = Phase(min(tags_s), max(tags_s), "cycling", {"stress": 0})
-            found.append(Visit(export.name.partition("_")[0], [export], [ride]))
+            found.append(LabelledVisit(export.name.partition("_")[0], [export], [ride]))
     return found

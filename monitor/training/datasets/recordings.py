@@ -10,14 +10,14 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.cards import Card, Credit
+from monitor.config.section import LocalPath, Section
+from monitor.contract.cards import Card, Credit
+from monitor.dataset import epochs
+from monitor.dataset.rating_table import RatingTable
 from monitor.errors import MonitorError
-from monitor.settings.section import LocalPath, Section
-from monitor.study import marked
-from monitor.study.rating_table import RatingTable
-from monitor.training.datasets.visits import Phase, Visit
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
+from monitor.training.visits import LabelledVisit, Phase
 
 SIMULATED = "Trained on simulated recordings: its scores and estimates say nothing of real people."
 ONE_LAB = "Scored in the lab whose recordings it learned from; elsewhere it may do worse."
@@ -35,7 +35,7 @@ class OwnRecordings(Section):
 
     @model_validator(mode="after")
     def _phases_differ(self) -> Self:
-        if set(map(marked.key, self.stress_phases)) & set(map(marked.key, self.rest_phases)):
+        if set(map(epochs.key, self.stress_phases)) & set(map(epochs.key, self.rest_phases)):
             raise ValueError("a phase is under both `stress_phases` and `rest_phases`")
         return self
 
@@ -47,7 +47,9 @@ def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -
     if not paths:
         raise MonitorError(f"There is no XDF file in {folder}. Set `folder` under [recordings].")
     labeller = _Labeller(own)
-    visits = [Visit(None, [path], partial(labeller.phases, path), public=False) for path in paths]
+    visits = [
+        LabelledVisit(None, [path], partial(labeller.phases, path), public=False) for path in paths
+    ]
     rows = engine_rows(visits, kind, features, job)
     labeller.check()
     # "P01" and "p01" are one person, who must not end up on both sides of a split.
@@ -100,29 +102,29 @@ class _Labeller:
     def __init__(self, own: OwnRecordings) -> None:
         self._own = own
         self._table = RatingTable(own.ratings) if own.ratings else None
-        self._classes = dict.fromkeys(map(marked.key, own.rest_phases), 0)
-        self._classes |= dict.fromkeys(map(marked.key, own.stress_phases), 1)
+        self._classes = dict.fromkeys(map(epochs.key, own.rest_phases), 0)
+        self._classes |= dict.fromkeys(map(epochs.key, own.stress_phases), 1)
         self._phases: dict[str, str] = {}
         self._people: set[str] = set()
 
     def phases(
-        self, path: Path, person: str, markers: marked.Markers, unix_at_zero: float | None
+        self, path: Path, person: str, markers: epochs.Markers, unix_at_zero: float | None
     ) -> list[Phase]:
         self._people.add(person.lower())
         table = self._table
-        rated = table.rated(path, person, markers, unix_at_zero) if table else marked.rated(markers)
-        return [*marked.trials(markers), *map(self._classed, (*marked.phases(markers), *rated))]
+        rated = table.rated(path, person, markers, unix_at_zero) if table else epochs.rated(markers)
+        return [*epochs.trials(markers), *map(self._classed, (*epochs.phases(markers), *rated))]
 
     def _classed(self, phase: Phase) -> Phase:
         if phase.name:
-            self._phases[key := marked.key(phase.name)] = phase.name
+            self._phases[key := epochs.key(phase.name)] = phase.name
             if key in self._classes:
                 return replace(phase, labels={**phase.labels, "stress": self._classes[key]})
         return phase
 
     def check(self) -> None:
         for name in self._own.stress_phases + self._own.rest_phases:
-            if marked.key(name) not in self._phases:
+            if epochs.key(name) not in self._phases:
                 seen = ", ".join(sorted(self._phases.values())[:30]) or "none"
                 raise MonitorError(f'No recording has a phase "{name}". Their phases: {seen}.')
         for person in self._own.leave_out:

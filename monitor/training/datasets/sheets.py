@@ -7,9 +7,9 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
-from monitor.sources import tables
-from monitor.streams import Floats
+from monitor.store import delimited
 
 
 class Sheet(NamedTuple):
@@ -23,7 +23,7 @@ def read_sheet(path: Path) -> Sheet:
     first = next((i for i, row in enumerate(rows) if all(map(_is_number, row))), None)
     if first is None:
         raise MonitorError(f"{path} has no row of numbers.")
-    header = [tables.fold(cell) for cell in rows[first - 1]] if first else []
+    header = [delimited.fold(cell) for cell in rows[first - 1]] if first else []
     width = max(len(header), *map(len, rows[first:]))
     block = [row + ["nan"] * (width - len(row)) for row in rows[first:]]
     try:
@@ -38,7 +38,7 @@ def read_sheet(path: Path) -> Sheet:
 def _number(cell: str) -> float:
     """A task's name, such as T2, is its number."""
     word = cell.lower()
-    return np.nan if word == "unknown" else tables.to_number(re.sub(r"^(t|task) ?", "", word))
+    return np.nan if word == "unknown" else delimited.to_number(re.sub(r"^(t|task) ?", "", word))
 
 
 def _is_number(cell: str) -> bool:
@@ -50,11 +50,13 @@ def _is_number(cell: str) -> bool:
 
 
 def _text(path: Path) -> list[list[str]]:
-    with tables.open_text(path) as file:
-        lines = [line for piece in tables.read_lines(file, str(path)) for line in piece.lines]
+    with delimited.open_text(path) as file:
+        lines = [line for piece in delimited.read_lines(file, str(path)) for line in piece.lines]
     last = next((line for line in reversed(lines) if line.strip()), "")
     separator = next((mark for mark in ";\t" if mark in last), ",")
-    return [cells for _, cells in tables.split_rows(tables.Lines(1, lines), separator, str(path))]
+    return [
+        cells for _, cells in delimited.split_rows(delimited.Lines(1, lines), separator, str(path))
+    ]
 
 
 def _workbook(path: Path) -> list[list[str]]:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from monitor.cards import Credit
+from monitor.contract.cards import Credit
 from monitor.training.datasets.labelled_e4 import labelled_visits
-from monitor.training.datasets.visits import Visit
+from monitor.training.visits import LabelledVisit
 
 FOLDER = "wrist/stress-predict"
 CREDIT = Credit(
@@ -16,5 +16,5 @@ CREDIT = Credit(
 NO_RESTING_START = ("S01",)  # did the Stroop test first
 
 
-def visits(folder: Path) -> list[Visit]:
+def visits(folder: Path) -> list[LabelledVisit]:
     return labelled_visits(folder, left_out=NO_RESTING_START)

@@ -2,7 +2,7 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.training.datasets import physionet
-from monitor.training.datasets.visits import Phase
+from monitor.training.visits import Phase
 
 LABELS = """subject,recording,start_unix,end_unix,phase,stress,self_report,note
 a,a_1,1010,1400,baseline,0,,

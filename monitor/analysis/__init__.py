@@ -1,0 +1,1 @@
+"""What is made from a study's tables: exports, statistics and reports."""

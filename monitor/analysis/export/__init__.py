@@ -1,0 +1,1 @@
+"""Tidy tables with their dictionary, and BIDS."""

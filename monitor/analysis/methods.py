@@ -1,0 +1,179 @@
+"""A methods paragraph, made from what was really recorded, set and used."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from monitor import __version__
+from monitor.contract.cards import Card
+from monitor.dataset import epochs, table
+from monitor.dataset.records import Record, pooled
+from monitor.engine.estimators import AffectEstimator, StressEstimator
+from monitor.sensors.catalog import SKIN_LAG_S
+from monitor.sensors.eda import conductance
+from monitor.sensors.eye.gaze import events, grid
+from monitor.sensors.eye.pupil import cleaning
+from monitor.sensors.heart import beats
+
+ROLE_NAMES = {
+    "eda": "skin conductance",
+    "bvp": "the pulse wave",
+    "ibi": "beat intervals",
+    "heart_rate": "heart rate",
+    "temperature": "skin temperature",
+    "motion": "acceleration",
+    "gaze": "gaze",
+    "tracker_fixations": "the tracker's fixations",
+    "pupil": "pupil size",
+    "face": "the face",
+}
+SIMULATED = "These data are simulated. They show how the software works and describe no person."
+_TOPICS = {"stress": "Stress", "felt": "Felt emotion", "perceived": "Perceived emotion"}
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *first, final = list(words) or [""]
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def cards_of(records: Sequence[Record]) -> list[Card]:
+    cards = {(c.name, c.sha256): c for record in records for c in record.facts.cards}
+    return list(cards.values())
+
+
+def unnamed(records: Sequence[Record]) -> Iterator[str]:
+    if len(records) > 1 and (count := sum(not record.participant for record in records)):
+        yield (
+            f"No participant is named in {count} of the {len(records)} recordings, so each of "
+            "those counts as a person of its own."
+        )
+
+
+def in_sample(records: Sequence[Record]) -> Iterator[str]:
+    if people := {record.person for record in records if record.trained}:
+        names = sorted({card.name for record in records for card in record.trained})
+        whom = "this person" if len(records) == 1 else f"{len(people)} of these people"
+        yield (
+            f"The model{'s' * (len(names) > 1)} {listed(names)} learned from {whom}. Those "
+            "estimates are not compared with their ratings, and overstate how well phases are "
+            "told apart."
+        )
+
+
+def methods(records: Sequence[Record]) -> str:
+    parts = (_material, _wrist, _eye, _face, _estimates, in_sample, _baselines)
+    return " ".join(sentence for part in parts for sentence in part(records))
+
+
+def _roles(records: Sequence[Record]) -> dict[str, set[float]]:
+    """With the rates that their devices declare."""
+    rates: dict[str, set[float]] = {}
+    for record in records:
+        for stream in record.facts.streams:
+            for role in stream.roles:
+                if role in ROLE_NAMES and (role != "face" or record.has_face):
+                    rates.setdefault(role, set()).add(round(stream.rate_hz, 1))
+    return rates
+
+
+def _material(records: Sequence[Record]) -> Iterator[str]:
+    if simulated := sum(record.simulated for record in records):
+        yield SIMULATED if simulated == len(records) else f"{simulated} recordings are simulated."
+    minutes = sum(record.facts.duration_s for record in records) / 60
+    people = len({record.participant for record in records})
+    whose = f" of {counted(people, 'person', 'people')}" * all(r.participant for r in records)
+    yield (
+        f"We processed {counted(len(records), 'recording')}{whose} ({minutes:,.0f} min) with "
+        f"Affect Monitor {__version__}, whose estimates use only the signal that came before them."
+    )
+    signals = []
+    for role, rates in _roles(records).items():
+        stated = listed((f"{rate:g}" for rate in sorted(rates) if rate), "or")
+        signals.append(ROLE_NAMES[role] + (f" ({stated} Hz)" if stated else ""))
+    if signals:
+        yield f"The inputs were {listed(signals)}."
+
+
+def _wrist(records: Sequence[Record]) -> Iterator[str]:
+    roles = _roles(records)
+    if "eda" in roles:
+        yield (
+            f"Skin conductance was analysed at {conductance.RATE_HZ} Hz, without changes faster "
+            f"than {conductance.STEEPEST_US_S:g} µS/s (Kleckner et al., 2018); a response was a "
+            f"rise of at least {conductance.SMALLEST_RESPONSE_US:g} µS (Boucsein et al., 2012) "
+            "that stood out from the noise."
+        )
+    if "bvp" in roles:
+        yield "Beats were placed at the steepest point of each upstroke of the pulse wave."
+    if "bvp" in roles or "ibi" in roles:
+        yield (
+            f"Beat intervals counted if they lasted {beats.SHORTEST_S:g} to {beats.LONGEST_S:g} s "
+            f"and changed by at most {beats.LARGEST_CHANGE:.0%}."
+        )
+
+
+def _eye(records: Sequence[Record]) -> Iterator[str]:
+    roles = _roles(records)
+    if "gaze" in roles:
+        shortest_ms = 1000 * events.MIN_FIXATION_CELLS / grid.RATE_HZ
+        yield (
+            "Saccades were found as steps in mean gaze position (Olsson, 2007), with thresholds "
+            f"that follow the noise; fixations lasted at least {shortest_ms:g} ms."
+        )
+    screens = dict.fromkeys(
+        f"{'an assumed' if facts.screen_assumed else 'a'} screen of {facts.screen.width_cm:g} × "
+        f"{facts.screen.height_cm:g} cm at {facts.screen.distance_cm:g} cm"
+        for facts in (record.facts for record in records if "gaze" in record.facts.usable)
+    )
+    if screens:
+        yield f"Angles refer to {listed(screens, 'or')}."
+    if "pupil" in roles:
+        corrected = table.mean(table.numbers(pooled(records, "windows"), "light_corrected"))
+        light = f"corrected for the screen's light in {corrected:.0%} of windows"
+        yield (
+            f"Pupil size was cleaned after Kret and Sjak-Shie (2019), averaged to "
+            f"{cleaning.RATE_HZ:g} Hz, and {light if corrected > 0 else 'not corrected for light'}."
+        )
+
+
+def _face(records: Sequence[Record]) -> Iterator[str]:
+    if any(record.has_face for record in records):
+        yield "Facial expressions and action units were scored on single video frames."
+
+
+def _estimates(records: Sequence[Record]) -> Iterator[str]:
+    when = {
+        "stress": f"every {StressEstimator.step_s:g} s, for windows of "
+        f"{StressEstimator.window_s:g} s in the context of the recording so far,",
+        "felt": f"for each trial and otherwise for the last {AffectEstimator.window_s:g} s, with "
+        f"the wrist read {SKIN_LAG_S:g} s earlier,",
+        "perceived": "from the emotion that the stimulus expressed,",
+    }
+    for kind, topic in _TOPICS.items():
+        if not (cards := [card for card in cards_of(records) if card.kind == kind]):
+            continue
+        reasons = sum((Counter(r.facts.reasons.get(kind, {})) for r in records), Counter[str]())
+        names = listed(f"{card.name} ({card.sha256[:8]})" for card in cards)
+        data = listed(dict.fromkeys(credit.name for card in cards for credit in card.data))
+        yield (
+            f"{topic} was estimated {when[kind]} by the model{'s' * (len(cards) > 1)} {names}"
+            f"{f', made from {data}' if data else ''}; "
+            f"{reasons[''] / reasons.total():.0%} of these estimates had usable input."
+        )
+
+
+def _baselines(records: Sequence[Record]) -> Iterator[str]:
+    windows = pooled(records, "windows")
+    calibrated = table.mean(windows["calibrated"][np.isfinite(windows["p_stress"])])
+    if calibrated > 0:
+        rests = [r.end_s - r.start_s for one in records for r in epochs.rests(one.facts.markers)]
+        origin = f"a rest of {np.median(rests):.0f} s" if rests else "an earlier visit"
+        origin += " (median)" * (len(rests) > 1)
+        yield f"A personal baseline, from {origin}, served {calibrated:.0%} of stress estimates."
+    elif calibrated == 0:
+        yield "Stress was estimated without a personal baseline."

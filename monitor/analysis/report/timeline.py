@@ -1,0 +1,157 @@
+"""The parts of a report that run along one recording's time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from monitor.analysis import charts
+from monitor.analysis.charts import SHARE, Scale, clock, percent
+from monitor.analysis.html import Content, Html, grid, section, tag
+from monitor.analysis.measures import SIGNAL_NAMES, Measure, measures_in, ratings_in
+from monitor.dataset import table
+from monitor.dataset.records import Record
+from monitor.engine.estimators import STRESS_BANDS
+
+MAX_MARKS = 600  # of trials or notes; more would be one solid bar
+QUALITY_CELLS = 240
+SPARK_POINTS = 200
+
+
+def _time(record: Record) -> Scale:
+    return Scale(0.0, max(record.facts.duration_s, 1.0))
+
+
+def _middles(record: Record) -> table.Column:
+    windows = record.tables["windows"]
+    return (np.maximum(windows["start_s"], 0) + windows["t"]) / 2
+
+
+def _phase_bands(record: Record) -> Iterator[Html]:
+    for index, phase in enumerate(table.rows_of(record.tables["phases"])):
+        kind = "stressor" if phase.get("stressor") == 1 else f"phase.shade{index % 2}"
+        yield charts.band(kind, _time(record), phase["start_s"], phase["end_s"], phase["phase"])
+
+
+def _lane(title: str, unit: str, plot: Content) -> Html:
+    return tag("div.lane", tag("div", tag("b", title), tag("small", unit)), plot)
+
+
+def _phase_lane(record: Record) -> Html:
+    time, labels = _time(record), []
+    for number, phase in enumerate(table.rows_of(record.tables["phases"]), start=1):
+        start_s, end_s, name = phase["start_s"], phase["end_s"], phase["phase"]
+        fits = (end_s - start_s) / time.high > 0.0085 * (len(name) + 3)
+        text = tag(
+            "text", tag("title", name), f"{number} {name}" if fits else str(number), x=4, y=16
+        )
+        labels.append(
+            tag("svg.cut", text, x=time.across(start_s), width=time.width(start_s, end_s))
+        )
+    return _lane("Phases", "", charts.svg("strip", "Phases", _phase_bands(record), labels))
+
+
+def _signal_lane(record: Record, measure: Measure) -> Html:
+    values = record.tables["windows"][measure.column] * measure.factor
+    up = measure.scale or charts.scale_of(values)
+    stress = measure.column == "p_stress"
+    ticks = (0, *STRESS_BANDS, 1) if stress else up.ticks(2 if measure.scale else 4)
+    drawn = charts.line(measure.colour, _middles(record), values, _time(record), up)
+    parts = _phase_bands(record), charts.levels(up, ticks), drawn
+    plot = charts.svg("plot.tall" if stress else "plot", f"{measure.title} over time", parts)
+    return _lane(measure.title, measure.unit, plot)
+
+
+def _rating_lane(record: Record, measure: Measure) -> Html:
+    ratings = record.tables["ratings"]
+    up = charts.scale_of(np.concatenate([[0.0], ratings[measure.column]]))
+    bars = (
+        charts.bar("said", _time(record), start_s, end_s, up.down(value))
+        for start_s, end_s, value in zip(
+            ratings["start_s"], ratings["end_s"], ratings[measure.column], strict=True
+        )
+        if value == value
+    )
+    plot = charts.svg(
+        "plot", measure.title, _phase_bands(record), charts.levels(up, up.ticks()), bars
+    )
+    return _lane(measure.title, measure.unit, plot)
+
+
+def _mark_lanes(record: Record) -> Iterator[Html]:
+    time = _time(record)
+    if trials := table.rows_of(record.tables["trials"])[:MAX_MARKS]:
+        bands = (
+            charts.band("trial", time, t["start_s"], t["end_s"], f"{t['trial']} {t['emotion']}")
+            for t in trials
+        )
+        yield _lane("Trials", "", charts.svg("strip.thin", "Trials", bands))
+    notes = [(t, marker.text or "") for t, marker in record.facts.markers if marker.event == "note"]
+    if notes:
+        marks = (charts.upright("note", time, t, f"{clock(t)} {x}") for t, x in notes[:MAX_MARKS])
+        yield _lane("Tags and notes", "", charts.svg("strip.thin", "Tags and notes", marks))
+
+
+def timeline(record: Record) -> Html:
+    phases, measures = record.tables["phases"], measures_in(record.tables["windows"])
+    lanes = [_signal_lane(record, measure) for measure in measures]
+    lanes[1:1] = [_rating_lane(record, rating) for rating in ratings_in(record.tables["ratings"])]
+    lead = "Each point stands for 20 s. A line breaks where its signal could not be used."
+    if (table.numbers(phases, "stressor") == 1).any():
+        lead += " Stressors are shaded orange."
+    return section(
+        "Timeline",
+        lead if measures else "No signal gave a usable value.",
+        _phase_lane(record) if table.length(phases) else "",
+        lanes,
+        _mark_lanes(record),
+        _lane("", "", charts.time_axis(_time(record))),
+    )
+
+
+def stress_spark(record: Record) -> Html:
+    values = record.tables["windows"]["p_stress"]
+    drawn = charts.line("stress", _middles(record), values, _time(record), SHARE, SPARK_POINTS)
+    return charts.svg("spark", f"Stress in {record.name}", _phase_bands(record), drawn)
+
+
+def _usable_strip(record: Record, signal: str) -> Html:
+    windows, time = record.tables["windows"], _time(record)
+    shares = table.numbers(windows, f"{signal}_usable")
+    t, shares = charts.thinned(_middles(record), shares, QUALITY_CELLS)
+    grades = np.digitize(np.nan_to_num(shares), (0.25, 0.75))
+    half_s = np.median(np.diff(t)) / 2 if len(t) > 1 else time.high
+    runs = np.flatnonzero((np.diff(grades) != 0) | (np.diff(t) > 3 * half_s)) + 1
+    bands = (
+        charts.band(f"grade{grades[run[0]]}", time, t[run[0]] - half_s, t[run[-1]] + half_s)
+        for run in np.split(np.arange(len(t)), runs)
+        if len(run)
+    )
+    return charts.svg("strip.thin", f"When {signal} was usable", bands)
+
+
+def quality(record: Record) -> Html:
+    strips = [
+        _lane(SIGNAL_NAMES[signal], f"{percent(share)} usable", _usable_strip(record, signal))
+        for signal, share in record.facts.usable.items()
+    ]
+    grades = [("grade2", "mostly usable"), ("grade1", "partly"), ("grade0", "mostly lost")]
+    return section(
+        "Signal quality",
+        "The seconds in which each signal gave a value.",
+        strips,
+        _lane("", "", charts.time_axis(_time(record))),
+        charts.legend(grades),
+        answers(record.facts.reasons),
+        tag("ul.notes", (tag("li", note) for note in record.facts.notes)),
+    )
+
+
+def answers(reasons: dict[str, dict[str, int]]) -> Html:
+    rows = []
+    for kind in ("stress", "felt", "perceived", "expression"):
+        if total := sum((counts := reasons.get(kind, {})).values()):
+            worst = sorted(filter(None, counts), key=lambda reason: -counts[reason])
+            why = ", ".join(f"{r.replace('_', ' ')} {percent(counts[r] / total)}" for r in worst)
+            ok = percent(counts.get("", 0) / total)
+            rows.append((kind.capitalize(), f"{total:,}", ok, tag("span.words", why or "–")))
+    return grid(("Estimate", "Due", "Answered", tag("span.words", "Why not")), rows, "answers")

@@ -1,0 +1,1 @@
+"""The statistics of `analyze` and of the report."""

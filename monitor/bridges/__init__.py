@@ -1,1 +1,0 @@
-"""Devices that have no LSL app of their own."""

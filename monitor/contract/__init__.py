@@ -1,0 +1,1 @@
+"""Types that every layer shares: roles, kinds, messages, markers and cards."""

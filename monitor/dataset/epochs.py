@@ -1,0 +1,110 @@
+"""The trials and phases that a recording's markers enclose, and the stretch that a rating rates."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from math import inf
+
+from monitor.contract.markers import Marker
+
+Markers = Sequence[tuple[float, Marker]]
+
+EMOTION_RATINGS = tuple(f"{k}_{t}" for k in ("felt", "perceived") for t in ("valence", "arousal"))
+# A marker's field or a table's column -> the label.
+RATINGS = {"stress": "stress_rating", **{name: name for name in EMOTION_RATINGS}}
+TLX_SCALES = ("mental", "physical", "temporal", "performance", "effort", "frustration")
+RATED_S = 120.0  # how far back a rating reaches outside any phase; the stress paper's interval
+LATE_S = 20.0  # a rating this early in a phase is about the one before
+PAUSE = "pause"  # the phase that the participant's page starts when a task is over
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of a recording. A window that lies wholly inside takes its labels.
+
+    `stress` is 0 or 1, and `stress_rating` runs from 0 to 20. `felt_valence`, `felt_arousal`,
+    `perceived_valence` and `perceived_arousal` run from 1 to 9.
+    """
+
+    start_s: float
+    end_s: float
+    name: str = ""
+    labels: Mapping[str, float] = field(default_factory=dict)
+    stimulus: str = ""  # what was shown, for the baseline that knows nothing else
+
+
+def trials(markers: Markers) -> list[Phase]:
+    """Named as the engine names them. One that never ended is left out."""
+    found: list[Phase] = []
+    for t, marker in markers:
+        if marker.event in ("trial_start", "trial_end") and found and found[-1].end_s == inf:
+            found[-1] = replace(found[-1], end_s=t)
+        if marker.event == "trial_start":
+            shown = marker.emotion or marker.stimulus or ""
+            found.append(Phase(t, inf, marker.trial or str(len(found) + 1), stimulus=shown))
+    return [trial for trial in found if trial.end_s < inf]
+
+
+def phases(markers: Markers) -> list[Phase]:
+    """Each lasts until the next `phase` marker; one without a name only ends the last."""
+    starts = [(t, marker.name or "") for t, marker in markers if marker.event == "phase"]
+    ends = [t for t, _ in starts[1:]] + [inf]
+    return [Phase(t, end, name) for (t, name), end in zip(starts, ends, strict=False) if name]
+
+
+def rests(markers: Markers) -> list[Phase]:
+    """From each `baseline_start` to its `baseline_end`."""
+    edges = [(t, marker.event) for t, marker in markers if marker.event.startswith("baseline")]
+    return [
+        Phase(start_s, end_s, "baseline")
+        for (start_s, first), (end_s, second) in pairwise(edges)
+        if (first, second) == ("baseline_start", "baseline_end")
+    ]
+
+
+def rated(markers: Markers) -> Iterator[Phase]:
+    """A stretch with its label for each rating. Later ones overrule earlier ones."""
+    waiting, all_phases = iter(trials(markers)), phases(markers)
+    begun: dict[str | None, Phase | None] = {}  # by name; under None, the latest
+    last_s = dict.fromkeys(RATINGS, -inf)
+    for t, marker in markers:
+        if marker.event == "trial_start":
+            begun[None] = trial = next(waiting, None)
+            begun[trial.name if trial else marker.trial] = trial
+        for name, label in RATINGS.items() if marker.event == "rating" else ():
+            if (value := getattr(marker, name)) is None:
+                continue
+            if marker.trial or (begun and name != "stress"):
+                stretch = begun.get(marker.trial or None)
+            else:
+                stretch = _before(t, last_s[name], all_phases)
+            last_s[name] = t
+            if stretch:
+                yield replace(stretch, name="", labels={label: value})
+
+
+def _before(t: float, last_rating_s: float, all_phases: Sequence[Phase]) -> Phase:
+    for phase in all_phases:
+        if phase.start_s + LATE_S <= t < phase.end_s + LATE_S:
+            return Phase(max(phase.start_s, last_rating_s), min(t, phase.end_s))
+    ended_s = [phase.end_s for phase in all_phases if phase.end_s <= t]
+    return Phase(max(t - RATED_S, last_rating_s, *ended_s), t)
+
+
+def workloads(markers: Markers) -> Iterator[Phase]:
+    """Each NASA-TLX, with the whole task that it followed."""
+    tasks = [phase for phase in phases(markers) if key(phase.name) != PAUSE]
+    for t, marker in markers:
+        answers = {key(name): x for name, x in (marker.tlx or {}).items()}
+        labels = {f"tlx_{s}": x for name, x in answers.items() for s in TLX_SCALES if s in name}
+        if marker.event == "rating" and labels:
+            begun = [task for task in tasks if task.start_s + LATE_S <= t]
+            yield replace(begun[-1] if begun else Phase(t - RATED_S, t), name="", labels=labels)
+
+
+def key(name: str) -> str:
+    """The same for names that a spreadsheet or a typist would take for one: "07" and "7.0"."""
+    name = " ".join(name.casefold().split())
+    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    return whole[1] if whole else name

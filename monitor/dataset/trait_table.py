@@ -1,0 +1,39 @@
+"""Personality scores from a table with a row for each person."""
+
+from math import isfinite
+from pathlib import Path
+
+from monitor.dataset.epochs import key
+from monitor.dataset.rating_table import person_column
+from monitor.errors import MonitorError
+from monitor.sensors.context.traits import TRAITS
+from monitor.store.delimited import read_table
+from monitor.store.questionnaires import PERSON_COLUMNS, traits_from_file
+
+# Emotional stability is the TIPI's name for neuroticism reversed, and keeps its direction here.
+NAMES = (*TRAITS, "emotional_stability")
+_SPELLINGS = {"extraversion": ("extraversion", "extroversion")}
+_PATTERNS = ("{}_score", "trait_{}", "{}")  # beside a score, the bare name is often a category
+
+
+def read_traits(path: Path) -> dict[str, dict[str, float]]:
+    """By `key` of the person. Named traits may be on any scale; BFI-44 answers are scored."""
+    table = read_table(path, PERSON_COLUMNS)
+    person, columns = person_column(table), {}
+    assert person
+    for trait in NAMES:
+        spelled = (p.format(s) for p in _PATTERNS for s in _SPELLINGS.get(trait, (trait,)))
+        if found := next((name for name in spelled if name in table.columns), None):
+            columns[trait] = found
+    if not columns:
+        people = dict.fromkeys(row.cells[person] for row in table.rows)
+        return {key(name): traits_from_file(path, name).model_dump() for name in people if name}
+    traits: dict[str, dict[str, float]] = {}
+    for row in table.rows:
+        scores = {trait: table.number(row, name) for trait, name in columns.items()}
+        scores = {trait: score for trait, score in scores.items() if isfinite(score)}
+        if traits.setdefault(key(row.cells[person]), scores) != scores:
+            raise MonitorError(
+                f"{path}, line {row.line}: an earlier line gives {row.cells[person]} other traits."
+            )
+    return traits

@@ -1,0 +1,179 @@
+"""The models of one kind: which of them answer each moment, and what they say together."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.contract.cards import Model
+from monitor.contract.messages import Message
+from monitor.contract.streams import Bools, Floats
+from monitor.engine.view import KNOWN_AHEAD, View
+from monitor.sensors.catalog import GROUP_OF, SENSOR_OF, SENSOR_OF_SIGNAL, check_inputs, signals_of
+
+LARGEST_INPUT = 1e30  # also keeps out NaN, which ONNX forests take without complaint
+MIN_PROBABILITY = 1e-6  # so that no expert has a veto
+
+# When no model answers, the reason given is the most telling of theirs.
+_TELLING = {"": -1, "no_signal": 0, "warming_up": 2, "moving": 3, "off_wrist": 4}
+
+
+class Member:
+    def __init__(self, model: Model) -> None:
+        check_inputs(model.card)
+        self.model, self.card = model, model.card
+        self.signals = signals_of(self.card.features)
+        self.sensors = {SENSOR_OF[name] for name in self.card.features}
+        self.sensors |= {SENSOR_OF_SIGNAL[signal] for signal in self.signals}
+        self.calibrated = any(GROUP_OF[name].calibrated for name in self.card.features)
+        # Features that need a baseline come first: without one, the rest need not be computed.
+        self.features = sorted(self.card.features, key=lambda name: not GROUP_OF[name].calibrated)
+
+
+class MemberOutput:
+    """One member's answers for one view."""
+
+    def __init__(self, member: Member, view: View) -> None:
+        self.member, self._view = member, view
+        self.answers = view.usable(member.signals).copy()
+        self.tensors: dict[str, Floats] = {}
+        if self.answers.any() and not np.isnan(view.feature(member.features[0])).all():
+            for tensor in member.card.inputs:
+                stacked = np.stack([view.feature(name) for name in tensor.features], axis=-1)
+                self.answers &= (np.abs(stacked) < LARGEST_INPUT).reshape(len(view), -1).all(axis=1)
+                self.tensors[tensor.name] = stacked
+        else:
+            self.answers[:] = False
+
+    @cached_property
+    def probabilities(self) -> dict[str, Floats]:
+        return self.predict(self.tensors)
+
+    def predict(self, tensors: dict[str, Floats]) -> dict[str, Floats]:
+        """By target: rows x classes, NaN where this member cannot answer."""
+        given = self.member.model.predict({k: v[self.answers] for k, v in tensors.items()})
+        spread = {k: np.full((len(self.answers), v.shape[1]), np.nan) for k, v in given.items()}
+        for target, rows in given.items():
+            spread[target][self.answers] = rows
+        return spread
+
+
+class Prediction(NamedTuple):
+    """For one target and one moment. No members means `unknown`."""
+
+    members: tuple[Member, ...]
+    p: list[float]
+
+
+class Ensemble:
+    """Per expert, the best model that can answer does; the experts are then multiplied.
+
+    Where one of the user's own models answers, no shipped one does.
+    """
+
+    def __init__(self, models: Iterable[Model]) -> None:
+        ranked = sorted(models, key=lambda model: (model.shipped, -model.card.rank))
+        self.members = [Member(model) for model in ranked]
+        self.sensors = {sensor for member in self.members for sensor in member.sensors}
+        self._evaluation: Evaluation | None = None
+        self._descriptions: dict[tuple[Member, ...], Message] = {}
+
+    def evaluate(self, view: View) -> "Evaluation":
+        if not self._evaluation or self._evaluation.view is not view:
+            self._evaluation = Evaluation(self, view)
+        return self._evaluation
+
+    def prepare(self, view: View) -> None:
+        """Ask, ahead of time, the members whose sensors allow it."""
+        for member in self.members:
+            if member.sensors <= KNOWN_AHEAD:
+                output = self.evaluate(view).output(member)
+                _ = output.answers.any() and output.probabilities
+
+    def describe(self, members: tuple[Member, ...]) -> Message:
+        """The fields that say who answered."""
+        if members not in self._descriptions:
+            self._descriptions[members] = {
+                "model": "+".join(member.card.name for member in members),
+                "inputs": signals_of([name for member in members for name in member.features]),
+                "calibrated": any(member.calibrated for member in members),
+            }
+        return self._descriptions[members]
+
+
+class Evaluation:
+    """A panel at work on one view."""
+
+    def __init__(self, ensemble: Ensemble, view: View) -> None:
+        self._ensemble, self.view = ensemble, view
+        self._outputs: dict[Member, MemberOutput] = {}
+        self._qualities: dict[tuple[str, ...], list[float]] = {}
+
+    def output(self, member: Member) -> MemberOutput:
+        if member not in self._outputs:
+            self._outputs[member] = MemberOutput(member, self.view)
+        return self._outputs[member]
+
+    def predictions(self, target: str) -> list[Prediction]:
+        predictions = [Prediction((), [])] * len(self.view)
+        for member, rows in self._choose(target):
+            given = self.output(member).probabilities[target].tolist()
+            for row in np.flatnonzero(rows).tolist():
+                members, p = predictions[row]
+                predictions[row] = Prediction((*members, member), _product(p, given[row]))
+        return predictions
+
+    def _choose(self, target: str) -> Iterable[tuple[Member, Bools]]:
+        nobody = np.zeros(len(self.view), dtype=np.bool_)
+        by_expert: dict[str, Bools] = {}
+        by_own = nobody
+        for member in self._ensemble.members:
+            taken = by_expert.get(member.card.expert, nobody)
+            free = ~(taken | by_own) if member.model.shipped else ~taken
+            if target in member.card.outputs and free.any():
+                rows = free & self.output(member).answers
+                if rows.any():
+                    by_expert[member.card.expert] = taken | rows
+                    by_own = by_own if member.model.shipped else by_own | rows
+                    yield member, rows
+
+    def quality(self, signals: Sequence[str], row: int) -> float:
+        """The mean over the measured signals; context counts only where there are none."""
+        key = tuple(signals)
+        if key not in self._qualities:
+            measured = [s for s in signals if SENSOR_OF_SIGNAL[s] != "context"] or signals
+            total = sum(self.view.condition(signal).quality for signal in measured)
+            mean = np.broadcast_to(total / max(len(measured), 1), len(self.view))
+            self._qualities[key] = mean.round(3).tolist()
+        return self._qualities[key][row]
+
+    @cached_property
+    def _reasons(self) -> list[list[NDArray[Any]]]:
+        needs = dict.fromkeys(tuple(member.signals) for member in self._ensemble.members)
+        return [[self.view.condition(signal).reason for signal in need] for need in needs]
+
+    def reason(self, row: int) -> str:
+        """Why no model answered."""
+        reasons = []
+        for signals in self._reasons:
+            own = [why[row] for why in signals if why[row]]
+            reasons.append(min(own, key=_how_telling) if own else "warming_up")
+        return most_telling(reasons) or "no_model"
+
+
+def _how_telling(reason: str) -> int:
+    return _TELLING.get(reason, 1)
+
+
+def most_telling(reasons: Iterable[str]) -> str:
+    return max(reasons, key=_how_telling, default="")
+
+
+def _product(p: list[float], q: list[float]) -> list[float]:
+    if not p:
+        return q
+    both = [max(a, MIN_PROBABILITY) * max(b, MIN_PROBABILITY) for a, b in zip(p, q, strict=True)]
+    total = sum(both)
+    return [part / total for part in both]

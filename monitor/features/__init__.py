@@ -1,1 +1,0 @@
-"""Window stages: they reduce the signal stages' tables to named features. No I/O."""

@@ -1,0 +1,1 @@
+"""The Empatica E4, over Bluetooth or through its streaming server."""

@@ -1,0 +1,1 @@
+"""Gazepoint trackers, through the Open Gaze API."""

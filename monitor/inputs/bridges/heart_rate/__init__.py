@@ -1,0 +1,1 @@
+"""Straps with the standard Bluetooth heart-rate service."""

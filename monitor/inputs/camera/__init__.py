@@ -1,0 +1,1 @@
+"""Turning pictures from a camera or a video into the face stream."""

@@ -1,0 +1,76 @@
+"""Turns pictures into rows of the face stream. Cameras and video files both come through here."""
+
+import math
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.contract.streams import Floats, StreamInfo
+from monitor.inputs.camera.action_units import action_units
+from monitor.inputs.camera.expression import read_expression
+from monitor.inputs.camera.mesh import POINTS_68, Picture
+from monitor.inputs.camera.tracker import Tracker
+from monitor.sensors.face.stage import COLUMNS, STREAM_TYPE
+from monitor.store.bundles import Bundle
+
+SEARCH_EVERY_S = 0.4  # while no face is in view
+# The rows between repeat the last reading. Expressions last half a second or more, and the stress
+# paper keeps them at 4 Hz; blinks and syllables are what need every row.
+EXPRESSION_RATE_HZ = 5.0
+NO_FACE = np.array([0.0] + [np.nan] * (len(COLUMNS) - 1), dtype=np.float32)
+
+
+class Pace:
+    """Picks frames at `rate_hz` on average, whatever the rate at which they come."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._step_s = 1 / rate_hz
+        self._next_s = -math.inf
+
+    def due(self, time_s: float) -> bool:
+        # The slack keeps jitter from pushing a frame that is just on time to the next one.
+        if time_s < self._next_s - self._step_s / 8:
+            return False
+        on_time = time_s < self._next_s + self._step_s
+        self._next_s = (self._next_s if on_time else time_s) + self._step_s
+        return True
+
+
+class FaceReader:
+    def __init__(self, landmarker_file: Path, expression: Bundle) -> None:
+        cv2.setNumThreads(1)  # the pieces are too small to share out
+        self._expression = expression
+        _ = expression.session  # opened now, so that the first frame is not late
+        self._tracker = Tracker(landmarker_file, SEARCH_EVERY_S)
+        self._expression_pace = Pace(EXPRESSION_RATE_HZ)
+        self._reading: Floats | None = None
+
+    def stream(self, name: str, rate_hz: float, **meta: str) -> StreamInfo:
+        card = self._expression.card
+        return StreamInfo(
+            id=1,
+            name=name,
+            type=STREAM_TYPE,
+            labels=COLUMNS,
+            units=tuple("degrees" if label.endswith("_deg") else "" for label in COLUMNS),
+            rate_hz=rate_hz,
+            source_id=f"affect-monitor-{name}",
+            meta={"model": card.name, "model_sha256": card.sha256, **meta},
+        )
+
+    def read(self, picture: Picture, time_s: float) -> NDArray[np.float32]:
+        mesh = self._tracker.find(picture, time_s)
+        if mesh is None:
+            self._reading = None
+        elif self._expression_pace.due(time_s) or self._reading is None:
+            self._reading = read_expression(self._expression, picture, mesh)
+        if mesh is None or self._reading is None:
+            return NO_FACE
+        points = mesh.points_px[POINTS_68, :2] / len(picture)
+        parts = self._reading, action_units(mesh), mesh.head_pose_deg(), points.ravel()
+        return np.concatenate(([1.0], *parts), dtype=np.float32)
+
+    def close(self) -> None:
+        self._tracker.close()

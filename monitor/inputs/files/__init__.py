@@ -1,0 +1,1 @@
+"""Recordings from files: one reader for each format."""

@@ -1,0 +1,1 @@
+"""Deciding which stream fills which role, and converting its channels."""

@@ -1,0 +1,1 @@
+"""Finding face regions and brightness in stimulus clips."""

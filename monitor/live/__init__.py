@@ -1,0 +1,1 @@
+"""A live run: the asyncio shell, and the session that it records."""

@@ -1,0 +1,1 @@
+"""Checking a station before a visit."""

@@ -1,0 +1,1 @@
+"""Protocols that lead a participant through rests, clips and tasks."""

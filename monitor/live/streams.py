@@ -1,0 +1,76 @@
+"""One live stream within one recording: its clock, its rate, and which roles it fills."""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+
+from monitor.contract.streams import MARKERS, Floats, StreamInfo
+from monitor.dsp.clock import Correction, Corrections, LiveClock
+from monitor.inputs.matching.assignment import Offer
+
+FLOOD_FACTOR = 20.0  # times the declared rate, which may itself be a few times too low
+FLOOD_BURST_S = 3.0  # so a backlog of a minute passes
+ASSUMED_RATE_HZ = 250.0  # of a signal that declares none
+MARKER_RATE_HZ = 10.0
+REPLACE_AFTER_S = 3.0  # of silence, before another device takes a role
+RESTART_AFTER_S = 0.5  # the same, for a stream with the name and source of the silent one
+_SPARSE_ROLES = {MARKERS, "ibi"}
+
+
+class LiveStream:
+    def __init__(self, info: StreamInfo, offers: Mapping[str, Offer], unix_offset_s: float) -> None:
+        self.info, self.offers = info, offers
+        sparse = offers.keys() <= _SPARSE_ROLES and (bool(offers) or not info.rate_hz)
+        self.clock = LiveClock(unix_offset_s, sparse)
+        self.corrections = Corrections()
+        self.first_arrival_s, self.last_arrival_s = inf, -inf
+        self.ended = self.flooding = False
+        self.twins: set[LiveStream] = set()  # seen sending at the same time for the same role
+        self.former_roles: set[str] = set()
+        usual_hz = MARKER_RATE_HZ if MARKERS in offers else ASSUMED_RATE_HZ
+        self.limit_hz = FLOOD_FACTOR * max(info.rate_hz or usual_hz, 4.0)
+        self._allowance = 0.0
+
+    def place(self, stamps: Floats, arrival_s: float) -> tuple[Floats, list[Correction]]:
+        """Times on the recorder's clock, NaN if not to be used, and the decisions behind them."""
+        full = self.limit_hz * FLOOD_BURST_S
+        earned = (arrival_s - self.last_arrival_s) * self.limit_hz
+        self._allowance = max(min(self._allowance + earned, full) - len(stamps), 0.0)
+        self.flooding = self._allowance <= (full / 2 if self.flooding else 0)
+        self.first_arrival_s, self.last_arrival_s = min(self.first_arrival_s, arrival_s), arrival_s
+        decisions = self.clock.place(stamps, arrival_s, used=not self.flooding)
+        self.corrections.add(decisions)
+        return self.corrections.apply(stamps), decisions
+
+    def claims(self, holders: Mapping[str, "LiveStream"]) -> Iterator[str]:
+        """The roles that this stream, which has just sent samples, should take over."""
+        for role, offer in self.offers.items():
+            holder = holders.get(role)
+            if role == MARKERS or holder is self:
+                continue
+            if holder is None:
+                if not any(role in twin.offers and not twin.ended for twin in self.twins):
+                    yield role
+            elif offer.rank > holder.offers[role].rank or self._succeeds(holder, role):
+                yield role
+
+    def _succeeds(self, holder: "LiveStream", role: str) -> bool:
+        """A twin that ran beside the holder may be on another person, so it never takes over."""
+        equal = self.offers[role].rank == holder.offers[role].rank
+        overlap_s = holder.last_arrival_s - max(self.first_arrival_s, holder.first_arrival_s)
+        if equal and overlap_s > RESTART_AFTER_S and role not in self.former_roles:
+            self.twins.add(holder)
+        if any(twin.identity == holder.identity for twin in self.twins):
+            return False
+        silent_s = self.last_arrival_s - holder.last_arrival_s
+        restarted = self.identity == holder.identity and overlap_s <= 0
+        return holder.ended or silent_s > (RESTART_AFTER_S if restarted else REPLACE_AFTER_S)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.info.name, self.info.source_id, self.info.host
+
+
+def keep_twins(before: Mapping[int, LiveStream], after: Mapping[int, LiveStream]) -> None:
+    """In the next recording, a role must not go to whichever twin happens to send first."""
+    for id in before.keys() & after.keys():
+        after[id].twins = {after[t.info.id] for t in before[id].twins if t.info.id in after}

@@ -1,0 +1,88 @@
+"""Everything that messages leave by, but the web server: the broker, OSC and LSL."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from monitor.config.study import Study
+from monitor.contract.messages import Message, Source
+from monitor.errors import MonitorError
+from monitor.inputs.pipe import end_child, start_child
+from monitor.outputs.hub import Hub
+from monitor.outputs.mqtt.address import broker_address
+from monitor.outputs.mqtt.client import MqttOutput
+
+BROKER_END_S = 0.2  # to pass on our goodbye
+
+
+def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
+    """Take a port, or say who might have it and what to do."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        why = (error.strerror or str(error)).partition(" (while")[0]
+        raise MonitorError(f"{what} cannot use port {port} on {host}: {why}. {remedy}") from None
+
+
+class Publisher:
+    """Making one checks the settings and the ports; `run` then serves until it is cancelled."""
+
+    def __init__(
+        self, study: Study, feed: Hub, source: Source, on_context: Callable[[str], None]
+    ) -> None:
+        self._embedded = study.mqtt.url is None
+        settings = study.mqtt
+        if self._embedded:
+            # Whatever holds the port may be another lab's broker, so we never just publish to it.
+            remedy = (
+                f"If that is a broker that you want to use, add --mqtt mqtt://127.0.0.1:"
+                f"{settings.embedded_port}; otherwise choose another port with --broker-port."
+            )
+            with listen("127.0.0.1", settings.embedded_port, "The embedded broker", remedy) as free:
+                settings = settings.model_copy(update={"embedded_port": free.getsockname()[1]})
+        self.offline: Message = {
+            "kind": "status",
+            "station": study.station,
+            "source": source,
+            "online": False,
+        }
+        self.mqtt = MqttOutput(broker_address(settings), feed, self.offline, on_context)
+        if study.outputs.osc:
+            from monitor.outputs.osc import OscOutput
+
+            feed.listeners.append(OscOutput(study.outputs.osc))
+        if study.outputs.lsl:
+            from monitor.outputs.lsl_outlet import LslOutput
+
+            feed.listeners.append(LslOutput(study.station))
+
+    async def run(self) -> None:
+        if not self._embedded:
+            await self.mqtt.run()
+        while True:
+            await self._run_with_broker()
+            await asyncio.sleep(1.0)
+
+    async def _run_with_broker(self) -> None:
+        """The client runs only while our own broker holds the port."""
+        command = [sys.executable, "-m", "monitor.outputs.mqtt.broker", str(self.mqtt.address.port)]
+        broker = start_child(command)
+        assert broker.stdout
+        client = None
+        try:
+            if await asyncio.to_thread(broker.stdout.readline):
+                client = asyncio.create_task(self.mqtt.run())
+                stopped = asyncio.get_running_loop().run_in_executor(None, broker.wait)
+                either: list[asyncio.Future[Any]] = [client, stopped]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                if client.done():
+                    client.result()
+            self.mqtt.complain("The embedded broker stopped, and is started again.")
+        finally:
+            if client:
+                client.cancel()
+                await asyncio.wait([client])
+            await asyncio.to_thread(end_child, broker, BROKER_END_S)

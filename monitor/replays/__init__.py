@@ -1,0 +1,1 @@
+"""Running recorded visits through the engine, one or many."""

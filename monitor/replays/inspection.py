@@ -1,0 +1,117 @@
+"""What a recording holds, stream by stream: roles, measured rates, gaps and clocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.config.study import Study
+from monitor.contract.streams import Recording, Track
+from monitor.inputs.files.xdf_file import SurveyedTrack
+from monitor.inputs.matching.assignment import Offer, assign, why_unused
+from monitor.xdf.clocks.stamp_survey import JUMP_S, Runs, Survey
+from monitor.xdf.clocks.stream_clock import WAVEFORM_HZ
+
+_MIN_FOR_RATE = 3
+_SHOWN_AS = {"tracker_fixations": "gaze", "motion_y": "motion", "motion_z": "motion"}
+
+
+@dataclass(frozen=True)
+class StreamSummary:
+    """Times are seconds since the first sample of any used stream, as `t` is in messages."""
+
+    id: int
+    name: str
+    type: str
+    role: str | None
+    roles: list[str]
+    samples: int
+    rate_hz: float | None  # as measured, outside gaps
+    declared_rate_hz: float
+    start_s: float | None
+    end_s: float | None
+    gaps: int
+    gap_s: float
+    channels: int
+    clock: str
+    device: str | None
+    why_unused: str | None
+
+
+@dataclass(frozen=True)
+class Inspection:
+    name: str
+    start_unix: float | None
+    streams: list[StreamSummary]
+    notes: list[str]
+
+
+def summarize(recording: Recording, study: Study) -> Inspection:
+    assignment = assign(recording.tracks, study)
+    used = [track for track in recording.tracks if track.info.id in assignment.roles]
+    starts_s = [track.start_s for track in used or recording.tracks if track.start_s is not None]
+    origin_s = min(starts_s, default=0.0)
+    streams = [
+        _stream(track, assignment.roles.get(track.info.id, {}), origin_s, study)
+        for track in recording.tracks
+    ]
+    offset_s = recording.unix_offset_s
+    start_unix = None if offset_s is None else round(origin_s + offset_s, 3)
+    return Inspection(recording.name, start_unix, streams, [*recording.notes, *assignment.notes])
+
+
+def _stream(track: Track, roles: dict[str, Offer], origin_s: float, study: Study) -> StreamSummary:
+    info = track.info
+    start_s, end_s = (
+        None if time_s is None else round(time_s - origin_s, 6)
+        for time_s in (track.start_s, track.end_s)
+    )
+    rate_hz, gaps, gap_s = _timing(track)
+    first = next(iter(roles.values()), None)
+    return StreamSummary(
+        id=info.id,
+        name=info.name,
+        type=info.type,
+        role=None if first is None else _SHOWN_AS.get(first.role, first.role),
+        roles=list(roles),
+        samples=track.count,
+        rate_hz=rate_hz and round(rate_hz, 4),
+        declared_rate_hz=info.rate_hz,
+        start_s=start_s,
+        end_s=end_s,
+        gaps=gaps,
+        gap_s=round(gap_s, 3),
+        channels=len(info.labels),
+        clock=track.clock,
+        device=None if first is None else first.device,
+        why_unused=None if roles else _why_unused(track, study),
+    )
+
+
+def _why_unused(track: Track, study: Study) -> str:
+    if track.start_s is None:
+        return "It has no samples that can be placed." if track.count else "It has no samples."
+    return why_unused(track.info, study)
+
+
+def _timing(track: Track) -> tuple[float | None, int, float]:
+    """The rate, and the number and length of the gaps. Pauses between events are no gaps."""
+    duration_s = (track.end_s or 0.0) - (track.start_s or 0.0)
+    if track.count < _MIN_FOR_RATE or duration_s <= 0:
+        return None, 0, 0.0
+    runs = None if track.info.format == "string" else _runs(track)
+    if runs is None or runs.size.sum() < 2 * WAVEFORM_HZ * len(runs.size):
+        return (track.count - 1) / duration_s, 0, 0.0
+    pauses_s = runs.start_s[1:] - np.maximum.accumulate(runs.end_s)[:-1]
+    gaps_s = pauses_s[pauses_s > JUMP_S]
+    sampled_s = float((runs.end_s - runs.start_s).sum())
+    rate_hz = int((runs.size - 1).sum()) / sampled_s if sampled_s > 0 else None
+    return rate_hz, len(gaps_s), float(gaps_s.sum())
+
+
+def _runs(track: Track) -> Runs | None:
+    if isinstance(track, SurveyedTrack):
+        return track.runs
+    survey = Survey()
+    for block in track.blocks():
+        survey.add(block.stamps, np.array([0]), np.array([len(block.stamps) - 1]))
+    return survey.runs()

@@ -1,0 +1,69 @@
+"""The work of `replay` for one visit, in a form that a worker process can be sent."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.config.study import Study
+from monitor.contract.messages import Message, encode
+from monitor.replays.batch import VisitFiles
+from monitor.replays.cache import cached, fingerprint
+from monitor.replays.replay import STEP_S, Video, open_replay
+from monitor.replays.summary import Summary
+from monitor.replays.tables import write_tables
+from monitor.store.csv_file import private_folder
+
+Steps = Iterable[list[Message]]
+
+
+class Replayed(NamedTuple):
+    notes: list[str]
+    summary: str
+    json: bytes = b""
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class ReplayJob:
+    study: Study
+    baseline: tuple[float, float] | None
+    video: Video | None
+    out: Path | None
+    as_json: bool
+
+    def __call__(self, visit: VisitFiles) -> Replayed:
+        """For one of many: its tables get a folder, and its messages the field `recording`."""
+        out = self.out / visit.name if self.out else None
+        if self.out:
+            private_folder(self.out)
+        if out and not self.as_json:
+            key = fingerprint(visit, self.study, "replay", self.baseline)
+            (notes, summary), skipped = cached(out, key, lambda: self.run(visit, out))
+            return Replayed(notes, summary, skipped=skipped)
+        lines: list[bytes] = []
+        notes, summary = self.run(visit, out, lines.append, {"recording": visit.name})
+        return Replayed(notes, summary, b"".join(lines))
+
+    def run(
+        self,
+        visit: VisitFiles,
+        out: Path | None,
+        write: Callable[[bytes], object] | None = None,
+        more_fields: Message | None = None,
+        progress: Callable[[Steps, str, int], Iterator[list[Message]]] | None = None,
+    ) -> tuple[list[str], str]:
+        """Give the notes and the summary."""
+        replay = open_replay(visit.paths, self.study, baseline=self.baseline, video=self.video)
+        steps = write_tables(replay, replay.steps(), out) if out else replay.steps()
+        summary = Summary()
+        for messages in (
+            progress(steps, visit.name, ceil(replay.end_t / STEP_S)) if progress else steps
+        ):
+            if self.as_json and write:
+                shown = (message | more_fields for message in messages) if more_fields else messages
+                write(b"".join([encode(message) + b"\n" for message in shown]))
+            else:
+                summary.add(messages)
+        return replay.notes, summary.text(visit.name, replay.end_t)

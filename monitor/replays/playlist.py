@@ -1,0 +1,86 @@
+"""What `play` sends: files opened as visits, under source ids that no real device has."""
+
+import hashlib
+import logging
+import math
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from monitor.config.study import Study
+from monitor.contract.streams import Recording, StreamInfo, Track
+from monitor.errors import MonitorError
+from monitor.inputs.files.formats import group_visits, open_recording
+from monitor.inputs.matching.assignment import offers
+from monitor.inputs.sinks import LslSink
+from monitor.outputs.player import playable
+
+log = logging.getLogger(__name__)
+
+MAX_STREAMS = 60  # liblsl is given 64 ports
+GATHER_S = 2.0  # a consumer opens its streams one after another
+
+
+def open_playlist(paths: Sequence[Path], study: Study) -> list[Recording]:
+    """Files of one visit keep their places in it; different visits will start together."""
+    recordings = []
+    for number, visit in enumerate(group_visits(paths, study)):
+        recording = open_recording(visit, study)
+        for note in recording.notes:
+            log.warning("%s: %s", recording.name, note)
+        tracks = [track for track in recording.tracks if playable(track)]
+        if not tracks:
+            raise MonitorError(f"{recording.name} has no samples to play.")
+        # Hashed, since a file's name often names the participant.
+        prefix = "play-" + hashlib.sha256(f"{number} {recording.name}".encode()).hexdigest()[:8]
+        tracks = _renamed(_from_first_useful_sample(tracks, study), prefix)
+        recordings.append(replace(recording, tracks=tracks))
+    if len({(t.info.source_id, t.info.name) for r in recordings for t in r.tracks}) > MAX_STREAMS:
+        raise MonitorError(f"These files hold more than {MAX_STREAMS} streams. Play fewer at once.")
+    return recordings
+
+
+def length_s(recording: Recording) -> float:
+    start_s = min(track.start_s or 0.0 for track in recording.tracks)
+    return max(track.end_s or 0.0 for track in recording.tracks) - start_s
+
+
+def _from_first_useful_sample(tracks: list[Track], study: Study) -> list[Track]:
+    """As in a replay, a battery reading from minutes earlier does not set the start."""
+    useful = [track for track in tracks if offers(track.info, study)] or tracks
+    origin_s = min(track.start_s or 0.0 for track in useful)
+    return [replace(track, start_s=max(track.start_s or 0.0, origin_s)) for track in tracks]
+
+
+def _renamed(tracks: list[Track], prefix: str) -> list[Track]:
+    """Give source ids that are the same on every run, but not the recorded device's.
+
+    With that device's id, a recorder that had lost the device would go on with our playback.
+    Twins that overlap get an id each; a restarted stream keeps that of the one before it.
+    """
+    renamed = []
+    ends_s: dict[tuple[str, str], float] = {}
+    for track in sorted(tracks, key=lambda track: track.start_s or 0.0):
+        name = track.info.name
+        source_id = f"{prefix}/{track.info.source_id or name}"
+        while ends_s.get((name, source_id), -math.inf) >= (track.start_s or 0.0):
+            source_id = f"twin-{source_id}"
+        ends_s[name, source_id] = track.end_s or 0.0
+        renamed.append(replace(track, info=replace(track.info, source_id=source_id)))
+    return renamed
+
+
+def await_consumer(
+    sink: LslSink, streams: Sequence[StreamInfo], stop: threading.Event, wait_s: float
+) -> bool:
+    """LSL delivers nothing that was sent before a consumer connected, so give one time to."""
+    deadline, found = time.monotonic() + wait_s, False
+    while time.monotonic() < deadline and not stop.wait(0.05):
+        taken = [sink.has_consumer(info.id) for info in streams]
+        if all(taken):
+            return True
+        if any(taken) and not found:
+            deadline, found = time.monotonic() + GATHER_S, True
+    return found

@@ -1,0 +1,84 @@
+"""What `replay --out` writes: a table for each kind of message and each kind of event."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monitor.contract.markers import REGIONS
+from monitor.contract.messages import TYPES, Message
+from monitor.dataset.table import printed
+from monitor.dsp.ring import Ring
+from monitor.replays.replay import Replay
+from monitor.store.csv_file import cell, csv_file, private_folder
+from monitor.store.exports import note_export
+
+EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
+_FIRST = ("kind", "t", "unix", "trial", "state", "reason", "start_s", "end_s")
+_DECIMALS = 5
+
+
+def _ordered(columns: list[str]) -> list[str]:
+    return sorted(columns, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+
+
+class _EventTable:
+    def __init__(self, name: str, replay: Replay) -> None:
+        rings = replay.engine.rings
+        # A device's own events stand in where it sends no raw signal.
+        raw, own = ("bvp", "device_beats") if name == "beats" else ("gaze", f"tracker_{name}")
+        self._ring: Ring = rings[own if raw not in replay.roles and own in rings else name]
+        hidden = {"at", "t"} if "start_s" in self._ring.columns else {"at"}
+        self.columns = _ordered([c for c in self._ring.columns if c not in hidden])
+        self._constants: dict[str, bool | str] = {}
+        if any("_deg" in column for column in self.columns):
+            self._constants["screen_assumed"] = replay.study.screen.assumed
+        if replay.source == "simulated":
+            self._constants["source"] = replay.source
+        self.columns += self._constants
+        self._seen = 0
+
+    def new_rows(self) -> Iterator[tuple[Any, ...]]:
+        rows, self._seen = self._ring.since(self._seen), self._ring.total
+        columns: dict[str, list[Any]] = {
+            name: printed(rows[name].round(_DECIMALS)) for name in self.columns if name in rows
+        }
+        if "region" in columns:
+            columns["region"] = [None if np.isnan(i) else REGIONS[int(i)] for i in rows["region"]]
+        columns |= {name: [value] * len(rows["t"]) for name, value in self._constants.items()}
+        return zip(*(columns[name] for name in self.columns), strict=True)
+
+
+def _safe(message: Message) -> Message:
+    """Only these fields hold a user's text."""
+    texts = {"inputs": "+".join(message["inputs"]), "model": cell(message["model"])}
+    if "trial" in message:
+        texts["trial"] = cell(message["trial"])
+    return message | texts
+
+
+def write_tables(
+    replay: Replay, steps: Iterator[list[Message]], out: Path
+) -> Iterator[list[Message]]:
+    """Pass the replay's `steps` on, writing the tables as they go by."""
+    private_folder(out)
+    events = {name: _EventTable(name, replay) for name in EVENTS}
+    if "face" not in replay.roles:
+        del events["face"]
+    columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
+    del columns["status"]
+    with ExitStack() as stack:
+        files = {
+            name: stack.enter_context(csv_file(out / f"{name}.csv", names))
+            for name, names in (columns | {k: v.columns for k, v in events.items()}).items()
+        }
+        for messages in steps:
+            for kind, names in columns.items():
+                files[kind](map(_safe(m).get, names) for m in messages if m["kind"] == kind)
+            for name, table in events.items():
+                files[name](table.new_rows())
+            yield messages
+    if replay.participant:
+        note_export(out, {out / f"{name}.csv": [replay.participant] for name in files})

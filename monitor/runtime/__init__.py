@@ -1,1 +1,0 @@
-"""The shell around the engine: live runs and replays."""

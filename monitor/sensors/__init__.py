@@ -1,0 +1,1 @@
+"""Each sensor's signal stages, quality rules and features. No I/O."""

@@ -1,0 +1,1 @@
+"""Skin conductance: cleaning, contact, responses and features."""

@@ -1,0 +1,85 @@
+"""Is this skin, or the noise of an open circuit? Judged from the signal's texture, not its level.
+
+Skin moves slowly: its swing is large beside the bend from one cell to the next. Noise does not.
+The thresholds lie between white noise of any size and seated E4 recordings.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.contract.streams import Bools, Floats
+from monitor.dsp.rolling import Tail, rolling, rolling_known_mean
+
+# In cells of the 4 Hz grid.
+SHORT, MIDDLE, LONG, LONGEST = 64, 256, 1024, 2048
+FEWEST = 32
+
+FLAT_US = 1e-6  # far below any converter's step
+LOUD_US = 0.02  # a bend that would hide responses at the wrist
+NOISE_BEND_OVER_RANGE = 0.07  # over `SHORT`
+LIVELY_BEND_OVER_SD = 0.33  # over `MIDDLE`
+DRIFT_BEND_OVER_SD = 0.5  # over `LONG`, where noise strays less from its usual 0.7
+MIN_BEND_US = 0.0005  # or a reading that seldom flips its last bit would look smooth
+FAINT_US = 0.003  # the bend of a converter's own noise, which is all that dry skin shows
+NOISIER = 3.0  # than at its quietest: more is a new fault, not the same skin at rest
+STILL_US = 0.008  # the range of such a signal
+DRY_US = 0.02  # Kleckner et al. (2018) take 0.05, but bands with a clear pulse read less
+LIFT_US = 0.05  # a fall within one cell that only the electrodes can cause
+
+
+class Contact(IntEnum):
+    NONE = 0  # missing, flat or noise
+    OPEN = 1  # reads zero
+    EARLY = 2  # too little has been seen
+    DOUBTFUL = 3  # very dry skin, or none: only a pulse can tell
+    SKIN = 4
+
+
+class Texture(NamedTuple):
+    contact: Floats
+    noise_us: Floats  # the typical bend
+    loud: Bools
+
+
+class ContactJudge:
+    def __init__(self) -> None:
+        self._moments, self._lively = Tail(LONG - 1, 3), Tail(LONG - 1, 1)
+        self._lows = Tail(LONGEST - 1, 3)
+
+    def push(self, level: Floats, step: Floats, bend: Floats, zero: Bools, known: Bools) -> Texture:
+        """`step` and `bend` are unsmoothed. `known` marks levels that have no offset."""
+        # A mean of roots is little moved by a few jolts.
+        moments = self._moments.extended(level, level * level, np.sqrt(bend))
+        recent = moments[:, LONG - SHORT :]
+        high = rolling(np.fmax, recent[0], SHORT)
+        swing = high - rolling(np.fmin, recent[0], SHORT)
+        noise = rolling_known_mean(recent[2], SHORT, FEWEST // 4) ** 2
+
+        roughness = _bend_over_sd(moments[:, LONG - MIDDLE :], MIDDLE, FEWEST)
+        lively, early = roughness < LIVELY_BEND_OVER_SD, np.isnan(roughness)
+        drifts = _bend_over_sd(moments, LONG, LONG // 2) < DRIFT_BEND_OVER_SD
+        (was_lively,) = rolling(np.fmax, self._lively.extended(lively), LONG)
+        # The step into a fault looks lively, so what came before it is remembered for longer.
+        lows = self._lows.extended(step, level, np.where(early, np.nan, noise))
+        drop, lowest, hush = rolling(np.fmin, lows, LONGEST)
+        faint = noise < FAINT_US
+        resting = (drifts | (was_lively == 1)) & (faint | (noise < NOISIER * hush))
+        loud = (noise > LOUD_US) & ~(noise < NOISE_BEND_OVER_RANGE * swing) & ~resting
+
+        lifted = (drop < -LIFT_US) & (high - lowest < STILL_US) | known & (high < DRY_US)
+        varies = swing > FLAT_US
+
+        contact = np.where(faint, float(Contact.DOUBTFUL), Contact.NONE)
+        contact[lively | resting] = Contact.SKIN
+        contact[lifted & (swing < STILL_US)] = Contact.DOUBTFUL
+        contact[early] = Contact.EARLY
+        contact[loud | ~(varies | early) | np.isnan(swing)] = Contact.NONE
+        contact[zero & ~varies] = Contact.OPEN
+        return Texture(contact, noise, loud)
+
+
+def _bend_over_sd(moments: Floats, cells: int, fewest: int) -> Floats:
+    mean, square, root = rolling_known_mean(moments, cells, fewest)
+    return np.maximum(root * root, MIN_BEND_US) / (np.sqrt(np.abs(square - mean * mean)) + FLAT_US)

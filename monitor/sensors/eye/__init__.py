@@ -1,0 +1,1 @@
+"""The eye tracker: gaze, pupil, and where on the stimulus the person looked."""

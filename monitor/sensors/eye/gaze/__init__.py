@@ -1,0 +1,1 @@
+"""From raw gaze to fixations and saccades."""

@@ -1,0 +1,1 @@
+"""Pupil size: cleaning, blinks, the response to light and the personal baseline."""

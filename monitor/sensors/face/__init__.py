@@ -1,0 +1,1 @@
+"""The face stream: speech, blinks and window features."""

@@ -1,0 +1,118 @@
+"""The face stream's columns, and the stage that finds speech and blinks in it. No look-ahead."""
+
+import numpy as np
+
+from monitor.contract.streams import FACE, Floats
+from monitor.dsp.ring import Ring
+
+STREAM_TYPE = "AffectFace"
+EXPRESSIONS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
+PROBABILITIES = tuple(f"p_{name}" for name in EXPRESSIONS)
+# FACS numbers and names (Ekman and Friesen 1978). About 0 for a typical face at rest, 1 at most.
+ACTION_UNITS = (
+    "au01_inner_brow_raiser",
+    "au02_outer_brow_raiser",
+    "au04_brow_lowerer",
+    "au05_upper_lid_raiser",
+    "au06_cheek_raiser",
+    "au07_lid_tightener",
+    "au09_nose_wrinkler",
+    "au10_upper_lip_raiser",
+    "au12_lip_corner_puller",
+    "au14_dimpler",
+    "au15_lip_corner_depressor",
+    "au16_lower_lip_depressor",
+    "au17_chin_raiser",
+    "au18_lip_puckerer",
+    "au20_lip_stretcher",
+    "au22_lip_funneler",
+    "au23_lip_tightener",
+    "au24_lip_pressor",
+    "au25_lips_part",
+    "au26_jaw_drop",
+    "au27_mouth_stretch",
+    "au28_lip_suck",
+    "au38_nostril_dilator",
+    "au39_nostril_compressor",
+    "au41_lid_droop",
+    "au43_eyes_closed",
+)
+POSE = ("yaw_deg", "pitch_deg", "roll_deg")
+# The 68 points, in picture heights from the top left corner, so that shapes are kept.
+POINTS = tuple(f"point{number}_{axis}" for number in range(68) for axis in "xy")
+# One row per analysed frame. Where `found` is 0 the rest is NaN.
+COLUMNS = ("found", *PROBABILITIES, *ACTION_UNITS, *POSE, *POINTS)
+
+# Few of the pictures that the expression net learned from are turned further.
+MAX_YAW_DEG, MAX_PITCH_DEG = 50.0, 40.0
+LONGEST_STEP_S = 0.5  # a longer step between rows is a gap
+
+# Speech opens and closes the lips several times a second (Chandrasekaran et al. 2009: 2-7 Hz);
+# a smile or a gasp opens them once. Travel is in units of `au25_lips_part`.
+SPEECH_SPAN_S = 1.0
+SPEECH_TRAVEL = 0.3
+SPEECH_MOVING_S = 0.35
+LIP_JITTER = 0.05  # per step; the mesh of a still face moves less
+
+BLINK_RISE = 0.25  # of `au43_eyes_closed`, above its lowest value just before
+BLINK_SPAN_S = 0.35
+
+
+class FaceStage:
+    """Ring `face` has the stream's rows; `face_state` has what is derived, row for row."""
+
+    def __init__(self) -> None:
+        self.face = Ring(FACE, COLUMNS)
+        self.state = Ring(FACE, ("found_s", "frontal_s", "speaking", "blink"))
+        self._tail = np.empty((3, 0))  # stamps, lip gap and lid closure of the last rows
+        self._closed = False
+
+    def push(self, t: Floats, values: Floats) -> None:
+        found = values[:, 0] == 1
+        known = found & np.isfinite(values.T)
+        rows = dict(zip(COLUMNS, np.where(known, values.T, np.nan), strict=True))
+        rows["found"] = found.astype(np.float64)
+        self.face.append(t, t, **rows)
+
+        new = (t, rows["au25_lips_part"], rows["au43_eyes_closed"])
+        recent = np.concatenate((self._tail, new), axis=1)
+        stamps, lip_gap, closure = recent
+        self._tail = recent[:, max(stamps.searchsorted(t[-1] - SPEECH_SPAN_S) - 1, 0) :]
+        step_s = np.diff(stamps, prepend=stamps[0] - 0.1)[-len(t) :]
+        found_s = found * np.minimum(step_s, LONGEST_STEP_S)
+        turned = (abs(rows["yaw_deg"]) > MAX_YAW_DEG) | (abs(rows["pitch_deg"]) > MAX_PITCH_DEG)
+        self.state.append(
+            t,
+            t,
+            found_s=found_s,
+            frontal_s=found_s * ~turned,
+            speaking=np.where(found, _speaking(stamps, lip_gap, t), np.nan),
+            blink=self._blinks(stamps, closure, t),
+        )
+
+    def _blinks(self, stamps: Floats, closure: Floats, t: Floats) -> Floats:
+        """A quick rise counts, not a level: looking down lowers the lids too."""
+        lowest = _over_the_last(BLINK_SPAN_S, np.fmin, stamps, closure, t)
+        closed = np.concatenate(([self._closed], closure[-len(t) :] - lowest > BLINK_RISE))
+        self._closed = bool(closed[-1])
+        return (closed[1:] & ~closed[:-1]).astype(np.float64)
+
+
+def _speaking(stamps: Floats, lip_gap: Floats, t: Floats) -> Floats:
+    step = np.diff(lip_gap, prepend=np.nan)
+    step_s = np.diff(stamps, prepend=-np.inf)
+    moving = (step_s <= LONGEST_STEP_S) & (abs(step) > LIP_JITTER)
+    step = np.where(moving, step, 0.0)
+    moving_s = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.where(moving, step_s, 0.0), t)
+    opened = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.maximum(step, 0), t)
+    closed = _over_the_last(SPEECH_SPAN_S, np.add, stamps, np.maximum(-step, 0), t)
+    return ((np.minimum(opened, closed) > SPEECH_TRAVEL) & (moving_s > SPEECH_MOVING_S)).astype(
+        np.float64
+    )
+
+
+def _over_the_last(span_s: float, how: np.ufunc, stamps: Floats, x: Floats, t: Floats) -> Floats:
+    """Reduce `x` over [t - span_s, t] for each of the newest stamps `t`."""
+    first = stamps.searchsorted(t - span_s)
+    stop = np.arange(len(stamps) - len(t), len(stamps)) + 1
+    return how.reduceat(np.append(x, 0.0), np.column_stack((first, stop)).ravel())[::2]

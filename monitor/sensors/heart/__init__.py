@@ -1,0 +1,1 @@
+"""Beats and heart rate, from whichever source measures them best."""

@@ -1,0 +1,1 @@
+"""Movement of the body, which tells exercise from stress."""

@@ -1,0 +1,87 @@
+"""The wrist as the engine sees it: its signal stages, their conditions, and a resting baseline."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from monitor.contract.streams import Floats
+from monitor.dsp.running_baseline import SkinBaseline, activity
+from monitor.dsp.windows import Windows
+from monitor.sensors.eda.activity import SkinActivity
+from monitor.sensors.eda.conductance import RATE_HZ, Eda
+from monitor.sensors.heart.beats import DeviceIntervals, DeviceRate
+from monitor.sensors.heart.pulse import Pulse
+from monitor.sensors.motion.movement import Motion
+from monitor.sensors.sensor import Baseline, Condition
+from monitor.sensors.temperature.warmth import Temperature
+from monitor.sensors.wrist.conditions import MOTION_RINGS, conditions, rate_sources
+
+REST_STEP_S = 10.0
+MIN_REST_S = 10.0  # of clean signal
+
+
+class Wrist:
+    """Also serves for a chest strap, or for electrodes on the fingers."""
+
+    def __init__(self) -> None:
+        self._eda, pulse, warmth = Eda(), Pulse(), Temperature()
+        ibi, rate = DeviceIntervals(), DeviceRate()
+        axes = {role: Motion(role) for role in MOTION_RINGS}
+        self._usual, self._activity = SkinBaseline(self._eda.ring), SkinActivity(self._eda.ring)
+        self._push = {
+            "eda": self._push_eda,
+            "bvp": pulse.push,
+            "ibi": ibi.push,
+            "heart_rate": rate.push,
+            "temperature": warmth.push,
+            **{role: stage.push for role, stage in axes.items()},
+        }
+        self.roles = tuple(self._push)
+        self.rings = {
+            "eda": self._eda.ring,
+            "responses": self._eda.responses,
+            "usual_skin": self._usual.ring,
+            "skin_activity": self._activity.ring,
+            "pulse": pulse.ring,
+            "beats": pulse.intervals.ring,
+            "rhythm": pulse.rhythm.ring,
+            "device_beats": ibi.ring,
+            "heart_rate": rate.ring,
+            "temperature": warmth.ring,
+            **{role: stage.ring for role, stage in axes.items()},
+        }
+
+    def push(self, role: str, t: Floats, values: Floats) -> None:
+        self._push[role](t, values)
+
+    def _push_eda(self, t: Floats, values: Floats) -> None:
+        self._eda.push(t, values)
+        self._usual.update()
+        self._activity.update()
+
+    def conditions(self, windows: Windows) -> Mapping[str, Condition]:
+        return conditions(self.rings, windows)
+
+    def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
+        """It holds no level of EDA, which changes with each fitting and may have an offset."""
+        ends = np.arange(rest.end[0], rest.start[0] + REST_STEP_S - 1e-6, -REST_STEP_S)
+        if not len(ends):
+            return before
+        steps = rest.inside(ends[::-1], REST_STEP_S)
+        usable = {name: state.reason == "" for name, state in self.conditions(steps).items()}
+        found = dict(before)
+
+        skin = steps.whole(self.rings["eda"])
+        cells = skin.count("phasic_us")[usable["eda"]].sum()
+        if cells >= MIN_REST_S * RATE_HZ:
+            total = skin.sum(lambda rows: activity(rows["phasic_us"]))[usable["eda"]].sum()
+            found["eda_activity"] = float(total / cells)
+
+        seconds = total = 0.0
+        for name, chosen in rate_sources(self.rings, steps).items():
+            span, taken = steps.whole(self.rings[name]), chosen & usable["pulse"]
+            seconds += span.sum("clean_s")[taken].sum()
+            total += span.sum(lambda rows: rows["hr_bpm"] * rows["clean_s"])[taken].sum()
+        if seconds >= MIN_REST_S:
+            found["hr_bpm"] = float(total / seconds)
+        return found if found != before else before

@@ -1,1 +1,0 @@
-"""The study file. Every setting is optional; an unknown one is an error."""

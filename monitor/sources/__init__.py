@@ -1,1 +1,0 @@
-"""Where samples come from: LSL, bridges' pipes and other programs' files."""

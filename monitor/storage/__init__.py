@@ -1,1 +1,0 @@
-"""Our own files: recordings, profiles and model bundles."""

@@ -1,0 +1,1 @@
+"""The data folder, and every file that the monitor keeps or writes."""

@@ -1,0 +1,68 @@
+"""Add a participant or change their answers: the same from the dashboard and the command line."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from monitor.config.study import Name
+from monitor.errors import MonitorError
+from monitor.sensors.context.traits import Traits
+from monitor.store.profiles import Consent, Profile, Profiles
+from monitor.store.questionnaires import traits_from_answers
+
+
+class Enrolment(BaseModel):
+    """What is left out stays as it was. A room given as None is cleared: it was another day's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    id: Name
+    recording: bool | None = None
+    face: bool | None = None
+    video: bool | None = None
+    feed: bool | None = None
+    bfi_answers: str | None = None
+    traits: Traits | None = None
+    room_lux: Annotated[float, Field(ge=0, le=200_000)] | None = None
+    room_temp_c: Annotated[float, Field(ge=-20, le=60)] | None = None
+
+    @model_validator(mode="after")
+    def _traits_come_one_way(self) -> Self:
+        if self.bfi_answers and self.traits:
+            raise ValueError("give the BFI's answers or its five sums, not both")
+        return self
+
+
+def enrol(profiles: Profiles, given: Enrolment, notice_sha256: str | None = None) -> Profile:
+    profile = profiles.get_or_default(given.id)
+    known = given.model_dump(include={"room_lux", "room_temp_c"}, exclude_unset=True)
+    if traits := _scored(given.bfi_answers) if given.bfi_answers else given.traits:
+        known["traits"] = traits
+    answers = given.model_dump(include=set(Consent.model_fields), exclude_none=True)
+    consent = _possible(profile.consent.model_copy(update=answers), asks_video=bool(given.video))
+    if not consent.face:
+        known["baselines"] = {k: v for k, v in profile.person.baselines.items() if k != "face"}
+    changes: dict[str, object] = {
+        "consent": consent,
+        "person": profile.person.model_copy(update=known),
+    }
+    if answers:
+        changes |= {"consented_at": datetime.now(UTC), "notice_sha256": notice_sha256}
+    return profiles.update(given.id, **changes)
+
+
+def _possible(consent: Consent, *, asks_video: bool) -> Consent:
+    if consent.recording and consent.face:
+        return consent
+    if asks_video:
+        raise MonitorError("Video needs consent to recording and to face features too.")
+    return consent.model_copy(update={"video": False})
+
+
+def _scored(answers: str) -> Traits:
+    """Each answer is one digit, so any separator will do, or none."""
+    if stray := re.search(r"[^0-9\s,;]", answers):
+        raise MonitorError(f'The BFI answers hold "{stray[0]}". Give 44 digits from 1 to 5.')
+    return traits_from_answers([int(digit) for digit in re.findall("[0-9]", answers)])

@@ -1,0 +1,110 @@
+"""Participants' profiles: one versioned JSON file each, under `data_dir/profiles`."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from monitor.config.study import Name
+from monitor.engine.person import Person
+from monitor.errors import MonitorError, describe
+from monitor.store.versioned import read_versioned
+
+FORMAT_VERSION = 1
+_NAME = TypeAdapter(Name)
+
+
+class Consent(BaseModel):
+    """What a participant agreed to. The defaults also hold when nobody is named."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    recording: bool = True
+    face: bool = True
+    video: bool = False
+    feed: bool = True
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: int = FORMAT_VERSION
+    id: Name
+    consent: Consent = Consent()
+    consented_at: datetime | None = None  # None while `consent` is only the default
+    notice_sha256: str | None = None  # of the notice that the dashboard showed
+    person: Person = Person()
+
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={"id", "consent", "consented_at"}) | {
+            "calibrated": list(self.person.baselines),
+            "traits": self.person.traits and self.person.traits.model_dump(),
+        }
+
+
+def checked_id(participant: str) -> str:
+    """A pseudonym names files and folders, so only plain ones pass."""
+    try:
+        return _NAME.validate_python(participant)
+    except ValidationError as error:
+        raise MonitorError(f"The participant's ID is not valid: {describe(error)}.") from None
+
+
+class Profiles:
+    """IDs match in any letter case: `p01` must not escape what `P01` refused."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.folder = data_dir / "profiles"
+
+    def path(self, participant: str) -> Path:
+        return self.folder / f"{checked_id(participant).lower()}.json"
+
+    def load(self, participant: str) -> Profile:
+        path = self.path(participant)
+        if not path.exists():
+            raise MonitorError(
+                f"There is no participant {participant} in {self.folder.parent}. "
+                f"Add one with: affect-monitor participant add {participant}"
+            )
+        return _read(path)
+
+    def get_or_default(self, participant: str) -> Profile:
+        path = self.path(participant)
+        return _read(path) if path.exists() else Profile(id=participant)
+
+    def list(self) -> Sequence[Profile]:
+        return [_read(path) for path in sorted(self.folder.glob("*.json"))]
+
+    def save(self, profile: Profile) -> None:
+        """A crash leaves the old file or the new one, and either is its owner's alone."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self.path(profile.id)
+        handle, scratch = tempfile.mkstemp(dir=self.folder, prefix=f"{path.name}.", suffix=".tmp")
+        try:
+            with os.fdopen(handle, "w", encoding="utf-8") as file:
+                file.write(profile.model_dump_json(indent=1) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+            Path(scratch).replace(path)
+        finally:
+            Path(scratch).unlink(missing_ok=True)
+
+    def update(self, participant: str, **fields: Any) -> Profile:
+        """Change only `fields` of what is on disk now, which another process may have written."""
+        profile = self.get_or_default(participant).model_copy(update=fields)
+        self.save(profile)
+        return profile
+
+    def keep_calibration(self, participant: str, person: Person) -> None:
+        """Store what a session learned, and leave traits that were entered meanwhile."""
+        learned = {"baselines": person.baselines, "ratings": person.ratings}
+        stored = self.get_or_default(participant).person
+        self.update(participant, person=stored.model_copy(update=learned))
+
+
+def _read(path: Path) -> Profile:
+    return read_versioned(path, Profile, "Restore it, or delete it and ask for consent again.")

@@ -1,1 +1,0 @@
-"""What analysts do with finished recordings: tables, reports, statistics, batch runs."""

@@ -1,0 +1,1 @@
+"""Trees and linear models on one window's features."""

@@ -1,0 +1,1 @@
+"""The emotion paper's recurrent network."""

@@ -1,0 +1,1 @@
+"""Reading and writing XDF, in bounded memory and whatever state a file is in."""

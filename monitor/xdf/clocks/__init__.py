@@ -1,0 +1,1 @@
+"""Repairing the clocks and stamps of other people's files."""

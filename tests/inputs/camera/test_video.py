@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from monitor.dsp.windows import Windows
+from monitor.errors import MonitorError
+from monitor.inputs.files.video import video_recording
+from monitor.sensors.face.sensor import GROUPS, Face
+from monitor.sensors.face.stage import EXPRESSIONS, PROBABILITIES
+from monitor.sensors.sensor import Features
+from tests.inputs.camera.pictures import portrait, write_video
+
+
+def half_seconds(path, study):
+    (track,) = video_recording(path, study).tracks
+    face = Face()
+    for block in track.blocks():
+        face.push("face", block.stamps, block.values.astype(float))
+    return Features(face, GROUPS, Windows.ending(np.arange(0.5, track.end_s, 0.5), 0.5))
+
+
+def labels(features):
+    return {EXPRESSIONS[i] for i in np.argmax([features[name] for name in PROBABILITIES], axis=0)}
+
+
+@pytest.mark.parametrize(
+    ("clip", "blinks"), [("brbk7n", 1), ("lbax4n", 1), ("lwbsza", 0), ("swiz3n", 0)]
+)
+def test_plain_speech_is_speech_and_no_emotion(data, study, clip, blinks):
+    features = half_seconds(data / f"face/grid/{clip}.mpg", study)
+    assert labels(features) == {"neutral"}
+    assert features["speaking"][2:].all()
+    assert features.sensor.state["blink"].sum() == blinks
+
+
+def test_a_held_smile_is_happy_and_no_speech(data, study):
+    features = half_seconds(data / "face/intel/smiling_man.mp4", study)
+    assert labels(features) == {"happy"}
+    assert not features["speaking"].any()
+
+
+def test_a_video_is_stamped_from_its_offset_and_can_be_read_twice(data, study, tmp_path):
+    path = write_video(tmp_path / "a 100%d.avi", [portrait(data)] * 30, rate_hz=30)
+    (track,) = video_recording(path, study, offset_s=7.0).tracks
+    (first,), (second,) = track.blocks(), track.blocks()
+    assert first.stamps == pytest.approx(7.0 + np.arange(10) / 10)
+    assert np.array_equal(first.values, second.values)
+    assert (track.count, track.start_s, track.end_s) == (10, 7.0, first.stamps[-1])
+
+
+def test_a_video_that_was_cut_short_is_read_as_far_as_it_goes(data, study, tmp_path):
+    path = write_video(tmp_path / "cut.avi", [portrait(data)] * 40)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 4])
+    recording = video_recording(path, study)
+    assert 7 <= recording.tracks[0].count <= 11
+    assert "may be cut short: it declares 4.0 s" in recording.notes[-1]
+
+
+@pytest.mark.parametrize("content", [b"", b"not a video" * 100], ids=["empty", "text"])
+def test_a_file_without_pictures_is_refused_in_words_alone(study, tmp_path, content, capfd):
+    (tmp_path / "clip.mp4").write_bytes(content)
+    with pytest.raises(MonitorError, match="damaged, or not a video"):
+        video_recording(tmp_path / "clip.mp4", study)
+    assert capfd.readouterr().err == ""

@@ -1,0 +1,53 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from monitor.errors import MonitorError
+from monitor.inputs.camera.command import camera_command
+from monitor.inputs.camera.frames import VideoFile
+from monitor.inputs.liblsl import load_pylsl
+from monitor.sensors.face.stage import COLUMNS
+from monitor.xdf.decoder import XdfDecoder
+
+PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+
+
+def test_the_worker_sends_faces_on_the_lsl_clock_and_ends_with_its_input(study, data, tmp_path):
+    study = study.overridden(camera__source=data / "face/intel/smiling_man.mp4")
+    began = load_pylsl().local_clock()
+    with subprocess.Popen(camera_command(study, tmp_path / "visit.mkv"), **PIPES) as worker:
+        decoder, items = XdfDecoder(), []
+        while len(items) < 8 and (chunk := worker.stdout.read1()):
+            items += decoder.feed(chunk)
+        _, said = worker.communicate(timeout=60)
+    info, *samples = items
+    stamps = [began, *(block.stamps[0] for block in samples), load_pylsl().local_clock()]
+    assert worker.returncode == 0
+    assert said.decode() == f"Saving video to {tmp_path / 'visit.mkv'}\n"
+    assert (info.type, info.labels, info.meta["model"]) == ("AffectFace", COLUMNS, "expression")
+    assert (np.diff(stamps) > 0).all()
+    assert samples[-1].values[0, COLUMNS.index("p_happy")] > 0.8
+    assert VideoFile(tmp_path / "visit.mkv").picture().shape == (270, 480, 3)
+
+
+def test_a_camera_that_is_not_there_is_reported_and_waited_for(study):
+    with subprocess.Popen(
+        camera_command(study.overridden(camera__source=63), None), **PIPES
+    ) as worker:
+        assert worker.stderr.readline().startswith(b"Camera 63 gives no pictures: it is unplugged")
+        assert worker.poll() is None
+        worker.communicate(timeout=60)
+    assert worker.returncode == 0
+
+
+def test_a_missing_video_stops_the_run_before_it_starts(study, tmp_path):
+    with pytest.raises(MonitorError, match=r"typo\.mp4 does not exist"):
+        camera_command(study.overridden(camera__source=tmp_path / "typo.mp4"), None)
+
+
+def test_a_worker_that_is_stopped_as_it_starts_ends_cleanly(study):
+    command = camera_command(study.overridden(camera__source=63), None)
+    done = subprocess.run(command, input=b"", capture_output=True, timeout=60)
+    assert done.returncode == 0
+    assert b"Traceback" not in done.stderr

@@ -1,0 +1,37 @@
+import json
+import shutil
+
+import pytest
+
+from monitor.config.study import Study
+from monitor.errors import MonitorError
+from monitor.store.bundles import SHIPPED, load_bundles
+
+
+@pytest.fixture
+def own(tmp_path):
+    return shutil.copytree(SHIPPED / "perceived", tmp_path / "models" / "mine")
+
+
+def test_a_bundle_in_the_data_folder_is_found_before_the_shipped_ones(own, tmp_path):
+    first, *others = load_bundles(Study(data_dir=tmp_path))
+    assert (first.folder, first.shipped) == (own, False)
+    assert all(bundle.shipped and bundle.session for bundle in others)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"sha256": "0"}, "checksum"),
+        ({"feature_version": 0}, "feature version 0"),
+        ({"format_version": 99}, "Upgrade"),
+        ({"inputs": [{"name": "x", "features": {"hr_bpm": "bpm"}}]}, "its graph takes"),
+        ({"outputs": {"dominance": ["a", "b", "c"]}}, "output"),
+        ({"kind": "mood"}, "damaged: kind"),
+    ],
+)
+def test_a_bundle_that_does_not_fit_is_refused_on_loading(own, tmp_path, change, cause):
+    card = own / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    with pytest.raises(MonitorError, match=cause):
+        load_bundles(Study(data_dir=tmp_path))
