@@ -13,7 +13,7 @@ from tests.inputs.bridges.e4_encoding import resting_wrist
 
 # Through `load_pylsl`, so that the peer's streams stay on this machine too.
 PEER_PLAYS = (
-    "import sys; from monitor.sources.liblsl import load_pylsl; load_pylsl(); "
+    "import sys; from monitor.inputs.liblsl import load_pylsl; load_pylsl(); "
     "from pyxdf.cli.playback_lsl import main; main(sys.argv[1])"
 )
 PEER_LOADS = "import sys, pylsl, pyxdf; pyxdf.load_xdf(sys.argv[1])"

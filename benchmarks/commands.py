@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import MONITOR, Row, process_cost, show
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
+from tests.recording import write_recording
 
 
 def rows() -> list[Row]:

@@ -12,9 +12,9 @@ import httpx
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import ROOT, Row, show
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
 from monitor.store.recorder import FLUSH_S
+from tests.recording import write_recording
 from tests.running import Monitor
 
 DATA_DIR = ROOT / ".cache" / "benchmarks" / "dashboard"

@@ -30,7 +30,7 @@ PAUSE_S = 10
 
 
 def _verified(path: Path) -> int:
-    result = verify(open_recording([path], Study()), Study())
+    result = verify([path], Study())
     assert result.equal and not result.different, result.examples
     return result.equal
 

@@ -13,13 +13,14 @@ import cv2
 import numpy as np
 
 from monitor.config.study import Study
+from monitor.contract.face import EXPRESSIONS, PROBABILITIES
 from monitor.contract.messages import Message
 from monitor.dsp.windows import Windows
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.files.video import video_recording
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.sensors.face.sensor import GROUPS, Face
-from monitor.sensors.face.stage import EXPRESSIONS, PROBABILITIES
 from monitor.sensors.sensor import Features
 
 RATE_HZ = 10
@@ -32,7 +33,7 @@ def likeliest(scores: Mapping[str, np.ndarray]) -> list[str]:
 
 def replayed(video: Path, study: Study) -> tuple[list[Message], list[str]]:
     """The messages, and the net's own label for each analysed frame."""
-    outcome = Replay(video_recording(video, study), study).collect(["face"])
+    outcome = Replay(open_visit(video_recording(video, study), study)).collect(["face"])
     messages = [message for message in outcome.messages if message["kind"] == "expression"]
     return messages, likeliest(outcome.rings["face"])
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from benchmarks.measure import Row, cpu_s, show
 from monitor.store.bundles import open_session
-from monitor.training.forest.fit import Examples, Learner, export
+from monitor.training.corpus import Examples
+from monitor.training.forest.fit import Learner, export
 
 WINDOWS, FEATURES = 717, 28  # an hour; the paper's face and wrist features
 CALLS = 20

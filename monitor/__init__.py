@@ -22,10 +22,11 @@ def replay(
     from pathlib import Path
 
     from monitor.config.study import load_study
-    from monitor.replays.replay import open_replay
+    from monitor.replays.opening import open_visit
+    from monitor.replays.replay import Replay
 
     settings = load_study(None if study is None else Path(study))
-    opened = open_replay([Path(path) for path in paths], settings, baseline=baseline)
+    opened = Replay(open_visit([Path(path) for path in paths], settings), baseline=baseline)
     for note in opened.notes:
         logging.getLogger(__name__).warning(note)
     return opened.messages()

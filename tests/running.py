@@ -107,7 +107,8 @@ class Monitor(Process, Collector):
     def __init__(self, command, data_dir, *options, launcher=MONITOR, **process):
         self.data_dir, self.messages, self.frames = data_dir, [], []
         ports = ("--port", 0, "--broker-port", 0)
-        arguments = (command, "--no-browser", "--data-dir", data_dir, *ports, *options)
+        folder = ("--data-dir", data_dir) if data_dir else ()
+        arguments = (command, "--no-browser", *folder, *ports, *options)
         super().__init__(*launcher, *arguments, **process)
         wait_for(lambda: "Ctrl+C" in self.output or self.process.poll() is not None)
         self.port = int(re.search(r"http://127.0.0.1:(\d+)", self.output)[1])

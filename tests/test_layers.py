@@ -1,30 +1,26 @@
-"""Imports point down the layers, and the core does no I/O."""
+"""Imports follow one order of packages, and the core does no I/O."""
 
 import ast
 import subprocess
 import sys
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "monitor"
-LAYERS = [
-    {"cli", "__main__", "__init__"},
-    {"training"},
-    {"study"},
-    {"server"},
-    {"runtime"},
-    {"sources", "outputs", "bridges", "vision", "storage"},
-    {"engine"},
-    {"features", "calibration"},
-    {"signals"},
-    {"messages", "settings", "errors", "markers", "streams", "cards"},
+# Each may import only those before it.
+ORDER = [
+    *("errors", "contract", "config", "dsp", "sensors", "engine", "xdf", "store", "inputs"),
+    *("outputs", "live", "replays", "dataset", "analysis", "training", "server", "cli"),
+    *("__init__", "__main__"),
 ]
-DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
-CORE = {"engine", "features", "calibration", "signals"}
+CORE = {"contract", "dsp", "sensors", "engine"}
 PURE_MODULES = {
     *("__future__", "bisect", "collections", "dataclasses", "enum", "functools", "itertools"),
     *("logging", "math", "monitor", "numpy", "operator", "pydantic", "statistics", "typing"),
+    *("json", "orjson", "typing_extensions"),
 }
 IO_CALLS = {
     "open",
@@ -39,10 +35,13 @@ IO_CALLS = {
 }
 
 
+@cache
 def modules():
+    found = []
     for path in sorted(PACKAGE.rglob("*.py")):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        yield path.relative_to(PACKAGE), part, ast.parse(path.read_text(encoding="utf-8"))
+        found.append((path.relative_to(PACKAGE), part, ast.parse(path.read_text(encoding="utf-8"))))
+    return found
 
 
 def imported(tree):
@@ -53,14 +52,31 @@ def imported(tree):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-def test_imports_point_down_the_layers():
-    upward = [
-        (str(path), ".".join(name))
-        for path, part, tree in modules()
-        for name in imported(tree)
-        if name[0] == "monitor" and name[1] != "__version__" and DEPTH[name[1]] < DEPTH[part]
-    ]
-    assert not upward
+def own_imports():
+    """Pairs of an importing module and what it imports, as paths below the package."""
+    for path, _, tree in modules():
+        for name in imported(tree):
+            if name[0] == "monitor" and name[1:] != ["__version__"]:
+                yield path.with_suffix("").parts, tuple(name[1:])
+
+
+def test_every_package_has_its_place_in_the_order():
+    assert {part for _, part, _ in modules()} == set(ORDER)
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_a_package_imports_only_those_before_it(package):
+    allowed = ORDER[: ORDER.index(package) + 1]
+    assert not [(a, b) for a, b in own_imports() if a[0] == package and b[0] not in allowed]
+
+
+def test_no_folder_has_a_cycle_among_its_modules_and_packages():
+    graph = TopologicalSorter()
+    for a, b in own_imports():
+        depth = next((i for i, (x, y) in enumerate(zip(a, b, strict=False), 1) if x != y), None)
+        if depth:
+            graph.add(a[:depth], b[:depth])
+    assert list(graph.static_order())  # a CycleError names the cycle
 
 
 def test_the_core_imports_and_calls_nothing_that_does_io_or_reads_a_clock():

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from monitor.analysis.charts import SHARE, Scale
+from monitor.contract.roles import SIGNALS
 from monitor.dataset import table
 from monitor.dataset.rating_table import is_rating
 from monitor.dataset.table import Table
@@ -39,14 +40,7 @@ MEASURES = (
 )
 STRESS_RATINGS = ("stress_rating", "self_report")
 CURVES = (STRESS, EDA, HEART, TEMPERATURE, PUPIL, SMILE)
-SIGNAL_NAMES = {
-    "eda": "Skin conductance",
-    "pulse": "Pulse",
-    "temperature": "Temperature",
-    "gaze": "Gaze",
-    "pupil": "Pupil",
-    "face": "Face",
-}
+SIGNAL_NAMES = {name: signal.title for name, signal in SIGNALS.items() if name != "motion"}
 
 
 def estimate_of(rating: str) -> str:

@@ -7,29 +7,16 @@ import numpy as np
 
 from monitor import __version__
 from monitor.contract.cards import Card
+from monitor.contract.kinds import KINDS, SKIN_LAG_S
+from monitor.contract.roles import ROLES
 from monitor.dataset import epochs, table
 from monitor.dataset.records import Record, pooled
-from monitor.engine.estimators import AffectEstimator, StressEstimator
-from monitor.sensors.catalog import SKIN_LAG_S
 from monitor.sensors.eda import conductance
 from monitor.sensors.eye.gaze import events, grid
 from monitor.sensors.eye.pupil import cleaning
 from monitor.sensors.heart import beats
 
-ROLE_NAMES = {
-    "eda": "skin conductance",
-    "bvp": "the pulse wave",
-    "ibi": "beat intervals",
-    "heart_rate": "heart rate",
-    "temperature": "skin temperature",
-    "motion": "acceleration",
-    "gaze": "gaze",
-    "tracker_fixations": "the tracker's fixations",
-    "pupil": "pupil size",
-    "face": "the face",
-}
 SIMULATED = "These data are simulated. They show how the software works and describe no person."
-_TOPICS = {"stress": "Stress", "felt": "Felt emotion", "perceived": "Perceived emotion"}
 
 
 def listed(words: Iterable[str], last: str = "and") -> str:
@@ -76,7 +63,7 @@ def _roles(records: Sequence[Record]) -> dict[str, set[float]]:
     for record in records:
         for stream in record.facts.streams:
             for role in stream.roles:
-                if role in ROLE_NAMES and (role != "face" or record.has_face):
+                if ROLES[role].signal and not ROLES[role].completes:
                     rates.setdefault(role, set()).add(round(stream.rate_hz, 1))
     return rates
 
@@ -94,7 +81,7 @@ def _material(records: Sequence[Record]) -> Iterator[str]:
     signals = []
     for role, rates in _roles(records).items():
         stated = listed((f"{rate:g}" for rate in sorted(rates) if rate), "or")
-        signals.append(ROLE_NAMES[role] + (f" ({stated} Hz)" if stated else ""))
+        signals.append(ROLES[role].title + (f" ({stated} Hz)" if stated else ""))
     if signals:
         yield f"The inputs were {listed(signals)}."
 
@@ -148,20 +135,21 @@ def _face(records: Sequence[Record]) -> Iterator[str]:
 
 def _estimates(records: Sequence[Record]) -> Iterator[str]:
     when = {
-        "stress": f"every {StressEstimator.step_s:g} s, for windows of "
-        f"{StressEstimator.window_s:g} s in the context of the recording so far,",
-        "felt": f"for each trial and otherwise for the last {AffectEstimator.window_s:g} s, with "
+        "stress": f"every {KINDS['stress'].step_s:g} s, for windows of "
+        f"{KINDS['stress'].window_s:g} s in the context of the recording so far,",
+        "felt": f"for each trial and otherwise for the last {KINDS['felt'].window_s:g} s, with "
         f"the wrist read {SKIN_LAG_S:g} s earlier,",
         "perceived": "from the emotion that the stimulus expressed,",
     }
-    for kind, topic in _TOPICS.items():
+    for kind in when:
         if not (cards := [card for card in cards_of(records) if card.kind == kind]):
             continue
         reasons = sum((Counter(r.facts.reasons.get(kind, {})) for r in records), Counter[str]())
         names = listed(f"{card.name} ({card.sha256[:8]})" for card in cards)
         data = listed(dict.fromkeys(credit.name for card in cards for credit in card.data))
         yield (
-            f"{topic} was estimated {when[kind]} by the model{'s' * (len(cards) > 1)} {names}"
+            f"{KINDS[kind].title} was estimated {when[kind]} "
+            f"by the model{'s' * (len(cards) > 1)} {names}"
             f"{f', made from {data}' if data else ''}; "
             f"{reasons[''] / reasons.total():.0%} of these estimates had usable input."
         )

@@ -105,7 +105,7 @@ class Batch:
         """Replay what `out` has not kept from an earlier run, and join it with the tables."""
         from monitor.analysis.export.tables import CACHE
         from monitor.dataset.observation import ObserveJob
-        from monitor.store.csv_file import private_folder
+        from monitor.store.atomic import private_folder
 
         private_folder(out)
         job = ObserveJob(study, parse_baseline(baseline), out.resolve() / CACHE)

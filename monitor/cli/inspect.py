@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.common import JsonOption, StudyOption, printable, tell
+from monitor.cli.common import DataDirOption, JsonOption, StudyOption, printable, tell
 
 if TYPE_CHECKING:
     from monitor.replays.inspection import Inspection, StreamSummary
@@ -23,15 +23,16 @@ def command(
         list[Path], typer.Argument(metavar="PATH...", help="A recording, or one visit's files.")
     ],
     as_json: JsonOption = False,
+    data_dir: DataDirOption = None,
     study_file: StudyOption = None,
 ) -> None:
     """List a recording's streams, roles, rates, clocks, gaps and damage."""
     from monitor.config.study import load_study
-    from monitor.inputs.files.formats import open_recording
     from monitor.replays.inspection import summarize
+    from monitor.replays.opening import open_visit
 
-    study = load_study(study_file)
-    summary = summarize(open_recording(paths, study), study)
+    study = load_study(study_file).overridden(data_dir=data_dir)
+    summary = summarize(open_visit(paths, study))
     print(json.dumps(asdict(summary), indent=2) if as_json else printable(_report(summary)))
     for note in summary.notes:
         tell(f"Note: {note}")

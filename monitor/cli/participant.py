@@ -93,7 +93,7 @@ def list_all(
     as_json: JsonOption = False, study: StudyOption = None, data_dir: DataDirOption = None
 ) -> None:
     """List the participants, with their consent and calibration."""
-    from monitor.store.catalogue import list_people
+    from monitor.store.layout import list_people
 
     folder = _study(study, data_dir).data_dir
     people = list_people(folder)

@@ -44,6 +44,7 @@ def command(
     """Estimate from XDF, E4, EmbracePlus, Gazepoint or video files."""
     from monitor.config.study import load_study
     from monitor.replays.job import ReplayJob
+    from monitor.replays.opening import open_visit
     from monitor.replays.replay import Video
 
     study = load_study(study_file).overridden(
@@ -67,7 +68,8 @@ def command(
     face = Video(video, video_offset) if video else None
     job = ReplayJob(study, rest, face, out and out.resolve(), as_json)
     if len(visits) == 1 and not scheduler:
-        notes, summary = job.run(visits[0], out, sys.stdout.buffer.write, progress=progress)
+        name, visit = visits[0].name, open_visit(visits[0].paths, study)
+        notes, summary = job.run(visit, name, out, sys.stdout.buffer.write, progress=progress)
         _show(notes, summary, as_json)
     else:
         _replay_many(job, batch.Batch(visits, jobs, scheduler))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import printable, tell
+from monitor.store.atomic import write_text
 
 if TYPE_CHECKING:
     from monitor.contract.cards import Score
@@ -66,7 +67,7 @@ def print_scores(scores: Sequence[Score]) -> None:
 
 def _classes(target: str, count: int) -> Sequence[str]:
     from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES
-    from monitor.sensors.face.stage import EXPRESSIONS
+    from monitor.contract.face import EXPRESSIONS
 
     three = VALENCE_CLASSES if "valence" in target else LEVEL_CLASSES
     known = (STRESS_CLASSES, three, EXPRESSIONS, [str(number) for number in range(count)])
@@ -103,5 +104,5 @@ def write_plot(result: Result, path: Path) -> None:
 
     if result.calibration:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(calibration_svg(result.calibration), encoding="utf-8")
+        write_text(path, calibration_svg(result.calibration), private=False)
         tell(f"The calibration plot is in {path}.")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from monitor.cli.serving import announce, take_dashboard_port
 from monitor.config.study import Study
-from monitor.inputs.files.formats import open_recording
 from monitor.live.lifetime import run_beside, run_until_stopped, until_cancelled
+from monitor.replays.opening import open_visit
 from monitor.replays.playback import Playback
 from monitor.replays.replay import Replay
 from monitor.server.app import serve
@@ -22,12 +22,11 @@ def serve_replay(
     duration_s: float | None,
     speed: float = 1.0,
 ) -> None:
-    recording = open_recording(paths, study)
-    replay = Replay(recording, study, baseline=baseline, explain=True)
+    replay = Replay(open_visit(paths, study), baseline=baseline, explain=True)
 
     async def main(stop: asyncio.Event) -> None:
         with take_dashboard_port(study) as sock:
-            paced = Playback(replay, recording.name, study, speed)
+            paced = Playback(replay, study, speed)
             announce(study, sock, paced.publisher.mqtt.address, no_browser)
             others = [paced.publisher.run(), until_cancelled(partial(serve, paced, sock))]
             await run_beside(paced.run(stop), others, stop)

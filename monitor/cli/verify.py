@@ -16,12 +16,9 @@ def command(
     """Check that a recording's replay equals what was published."""
     from monitor.config.study import load_study
     from monitor.errors import MonitorError
-    from monitor.inputs.files.formats import open_recording
     from monitor.replays.verify import verify
-    from monitor.store.recorder import at_home_of
 
-    study = at_home_of(xdf, load_study(study_file).overridden(data_dir=data_dir))
-    result = verify(open_recording([xdf], study), study)
+    result = verify([xdf], load_study(study_file).overridden(data_dir=data_dir))
     for note in (*result.notes, *result.changes):
         tell(note)
     if result.different:

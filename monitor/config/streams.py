@@ -5,8 +5,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from monitor.config.section import Section
-from monitor.contract.streams import ROLES
-from monitor.contract.units import UNITS, unit_named
+from monitor.contract.roles import ROLES
+from monitor.contract.units import unit_named
 
 Channel = str | Annotated[int, Field(ge=0)]  # a label, or a position counted from 0
 
@@ -42,8 +42,9 @@ def _role(text: str) -> str:
 
 def _units_fit(streams: dict[str, StreamSetting]) -> dict[str, StreamSetting]:
     for role, setting in streams.items():
-        if role in UNITS and setting.unit is not None and not unit_named(role, setting.unit):
-            raise ValueError(f"the units of {role} are {', '.join(UNITS[role])}")
+        units = ROLES[role].units
+        if units and setting.unit is not None and not unit_named(units, setting.unit):
+            raise ValueError(f"the units of {role} are {', '.join(units)}")
     return streams
 
 

@@ -13,7 +13,6 @@ Level = Literal["low", "medium", "high", "unknown"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
 SensorState = Literal["good", "poor", "silent", "absent"]
-SIGNALS = ("eda", "pulse", "temperature", "motion", "gaze", "pupil", "face")
 
 
 class Estimate(TypedDict):
@@ -124,16 +123,6 @@ class Status(TypedDict):
     pupil: NotRequired[SensorState]
     face: NotRequired[SensorState]
     recording: NotRequired[Literal["on", "off", "failed"]]
-
-
-TYPES: dict[str, type] = {
-    "stress": Stress,
-    "felt": Affect,
-    "perceived": Affect,
-    "expression": Expression,
-    "signals": Signals,
-    "status": Status,
-}
 
 
 def encode(message: Message) -> bytes:

@@ -1,8 +1,4 @@
-"""The vocabulary that sources and the engine share: streams as sent, and roles as understood.
-
-A *stream* is what a device sends, in its own layout and units. A *role* is one kind of input to
-the engine, with the fixed columns of `ROLE_COLUMNS`. One stream can fill several roles.
-"""
+"""Streams as devices send them, each in its own layout and units, and recordings made of them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,31 +10,6 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
-
-MARKERS = "markers"
-FACE = "face"  # its columns are `signals.face.COLUMNS`
-
-# Values are float64, and NaN wherever the device flags a sample as invalid.
-ROLE_COLUMNS: Mapping[str, tuple[str, ...]] = {
-    # `relative` is 1 when the level holds an unknown offset, as from the E4 over BLE.
-    "eda": ("eda_us", "relative"),
-    "bvp": ("bvp",),
-    # Stamped at the beat that ends the interval.
-    "ibi": ("interval_s",),
-    "heart_rate": ("hr_bpm",),
-    "temperature": ("skin_temp_c",),
-    "motion": ("x_g", "y_g", "z_g"),
-    # Where a device sends each axis as its own stream, `motion` holds x, with y and z at zero.
-    "motion_y": ("y_g",),
-    "motion_z": ("z_g",),
-    # Screen fractions from the top left; degrees in the scene camera where `head_mounted` is 1.
-    "gaze": ("x", "y", "head_mounted"),
-    # The tracker's own fixations, sample by sample, in screen fractions; NaN between them.
-    "tracker_fixations": ("x", "y", "number"),
-    # Diameters: in millimetres where `in_mm` is 1, else in any unit proportional to them.
-    "pupil": ("left", "right", "in_mm"),
-}
-ROLES = (*ROLE_COLUMNS, FACE, MARKERS)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ STANDARD_GRAVITY_M_S2 = 9.80665
 NEON_SIZE_PX, NEON_FIELD_DEG = np.array([1600, 1200]), np.array([103, 77])
 
 Convert = Callable[[Floats], Floats]
+Units = Mapping[str, Convert]
 
 
 def _times(factor: float) -> Convert:
@@ -32,58 +33,46 @@ def _angles(point: Floats) -> Floats:
 
 
 _SAME = _times(1)
-_ACCELERATION = {
+CONDUCTANCE: Units = {
+    "us": _SAME,
+    "ns": _times(1e-3),
+    "siemens": _times(1e6),
+    "ohm": _resistance(1),
+    "kohm": _resistance(1e3),
+    "relative_us": _SAME,
+}
+WAVE: Units = {"any": _SAME, "inverted": _times(-1)}
+INTERVAL: Units = {
+    "s": _positive,
+    "ms": lambda values: _positive(values) / 1000,
+    "any": lambda v: _positive(np.where(v > LONGEST_INTERVAL_S, v / 1000, v)),
+}
+RATE: Units = {"bpm": _positive}
+TEMPERATURE: Units = {
+    "celsius": _SAME,
+    "fahrenheit": lambda values: (values - 32) / 1.8,
+    "kelvin": lambda values: values - 273.15,
+}
+ACCELERATION: Units = {
     "g": _SAME,
     "mg": _times(1e-3),
     "1/64 g": _times(1 / 64),
     "m/s2": _times(1 / STANDARD_GRAVITY_M_S2),
 }
 # Pixels are divided by the screen's size, which `Reading` holds.
-_ON_SCREEN = {"fraction": _SAME, "%": _times(0.01), "px": _SAME}
-IN_SCENE_CAMERA = {
+ON_SCREEN: Units = {"fraction": _SAME, "%": _times(0.01), "px": _SAME}
+IN_SCENE_CAMERA: Units = {
     "scene_deg": _SAME,
     "scene_xyz": _angles,
     "neon_px": lambda pixels: (pixels / NEON_SIZE_PX - 0.5) * NEON_FIELD_DEG,
 }
-UNITS: Mapping[str, Mapping[str, Convert]] = {
-    "eda": {
-        "us": _SAME,
-        "ns": _times(1e-3),
-        "siemens": _times(1e6),
-        "ohm": _resistance(1),
-        "kohm": _resistance(1e3),
-        "relative_us": _SAME,
-    },
-    "bvp": {"any": _SAME, "inverted": _times(-1)},
-    "ibi": {
-        "s": _positive,
-        "ms": lambda values: _positive(values) / 1000,
-        "any": lambda v: _positive(np.where(v > LONGEST_INTERVAL_S, v / 1000, v)),
-    },
-    "heart_rate": {"bpm": _positive},
-    "temperature": {
-        "celsius": _SAME,
-        "fahrenheit": lambda values: (values - 32) / 1.8,
-        "kelvin": lambda values: values - 273.15,
-    },
-    "motion": _ACCELERATION,
-    "motion_y": _ACCELERATION,
-    "motion_z": _ACCELERATION,
-    "gaze": {
-        **_ON_SCREEN,
-        "fraction_y_up": lambda values: values * (1, -1) + (0, 1),
-        **IN_SCENE_CAMERA,
-    },
-    "tracker_fixations": _ON_SCREEN,
-    "pupil": {
-        "mm": _positive,
-        "m": lambda values: _positive(values) * 1000,
-        "px": _positive,
-        "area": lambda values: np.sqrt(_positive(values)),
-    },
+GAZE: Units = {**ON_SCREEN, "fraction_y_up": lambda v: v * (1, -1) + (0, 1), **IN_SCENE_CAMERA}
+DIAMETER: Units = {
+    "mm": _positive,
+    "m": lambda values: _positive(values) * 1000,
+    "px": _positive,
+    "area": lambda values: np.sqrt(_positive(values)),
 }
-# Roles that can be read without being told the unit.
-PLAIN_UNITS = {"bvp": "any", "ibi": "any", "heart_rate": "bpm"}
 
 # "percent" is absent on purpose: Gazepoint's script writes it over fractions.
 _SPELLINGS = {
@@ -105,8 +94,8 @@ _SPELLINGS = {
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
-def unit_named(role: str, text: str | None) -> str | None:
-    """Our name for a unit as a header or a person spells it, if the role has that unit."""
+def unit_named(units: Units, text: str | None) -> str | None:
+    """Our name for a unit as a header or a person spells it, if it is one of `units`."""
     word = (text or "").strip().casefold()
     name = _NAMES.get(word, word)
-    return name if name in UNITS[role] else None
+    return name if name in units else None

@@ -13,30 +13,20 @@ from monitor.config.study import Screen, Study
 from monitor.contract.cards import Card
 from monitor.contract.markers import Marker
 from monitor.contract.messages import Message, Source
-from monitor.contract.streams import Floats, Recording
+from monitor.contract.roles import ROLES, SIGNALS
+from monitor.contract.streams import Floats
 from monitor.dataset import table
 from monitor.dataset.table import Table
 from monitor.engine.engine import Observed
-from monitor.inputs.files.formats import open_recording
-from monitor.inputs.matching.assignment import assign
 from monitor.replays.batch import VisitFiles
-from monitor.replays.cache import DONE_FILE, at_home, cached, fingerprint
+from monitor.replays.cache import cached
+from monitor.replays.opening import OpenedVisit
 from monitor.replays.replay import Replay
 from monitor.sensors.catalog import GROUP_OF, GROUPS
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
-from monitor.store.exports import note_export
-from monitor.store.profiles import Profiles
 
-ROLES_OF = {
-    "eda": ("eda",),
-    "pulse": ("bvp", "ibi", "heart_rate"),
-    "temperature": ("temperature",),
-    "gaze": ("gaze", "tracker_fixations"),
-    "pupil": ("pupil",),
-    "face": ("face",),
-}
 _WRIST = tuple(name for group in wrist.GROUPS for name in group.units)
 _EYE = (*eye.SUMMARY_FEATURES, "fixations_per_s", "blinks_per_min", "light_corrected")
 _FACE = (*face.EXPRESSION_FEATURES, "face_speaking_share", "face_blinks_per_min")
@@ -99,26 +89,21 @@ class ObserveJob:
 
     def __call__(self, visit: VisitFiles) -> Observation:
         folder = self.cache / visit.name
-        key = fingerprint(visit, self.study, "observe", self.baseline)
-        seen, skipped = cached(folder, key, lambda: self._observe(visit), _consent_unchanged)
+        seen, skipped = cached(folder, visit, self.study, ("observe", self.baseline), self._observe)
         facts = Facts.model_validate(seen["facts"])
-        if facts.participant:
-            note_export(folder, {folder / DONE_FILE: [facts.participant]})
         windows, trials = (
             {name: _column(values) for name, values in seen[part].items()}
             for part in ("windows", "trials")
         )
         return Observation(visit, facts, windows, trials, skipped)
 
-    def _observe(self, visit: VisitFiles) -> dict[str, Any]:
-        recording = open_recording(visit.paths, self.study)
+    def _observe(self, visit: OpenedVisit) -> dict[str, Any]:
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
-        study = at_home(self.study, visit)
-        replay = Replay(recording, study, baseline=self.baseline, observe=observe)
+        replay = Replay(visit, baseline=self.baseline, observe=observe)
         watcher = _Watcher(replay)
         for messages in replay.steps():
             watcher.take(messages)
-        facts = watcher.facts(recording).model_dump(mode="json", exclude_none=False)
+        facts = watcher.facts().model_dump(mode="json", exclude_none=False)
         return {"facts": facts, "windows": watcher.windows(), "trials": watcher.trials()}
 
 
@@ -126,25 +111,13 @@ def _column(values: list[Any]) -> table.Column:
     return np.array(values, object if values and isinstance(values[0], str) else np.float64)
 
 
-def _refuses_face(participant: str | None, data_dir: Path) -> bool:
-    """Consent counts as it is now, not as it was during the recording."""
-    return bool(participant and not Profiles(data_dir).get_or_default(participant).consent.face)
-
-
-def _consent_unchanged(seen: dict[str, Any]) -> bool:
-    facts = seen["facts"]
-    return facts["face_withheld"] == _refuses_face(facts["participant"], Path(facts["data_dir"]))
-
-
 class _Watcher:
     """Keeps a few numbers of each message, so that a long recording fits in memory."""
 
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
-        self._withheld = _refuses_face(replay.participant, replay.study.data_dir)
-        self._signals = [s for s, roles in ROLES_OF.items() if replay.roles.intersection(roles)]
-        if self._withheld and "face" in self._signals:
-            self._signals.remove("face")
+        measured = {ROLES[role].signal for role in replay.roles}
+        self._signals = [name for name in SIGNALS if name in measured and name != "motion"]
         self._reasons: dict[str, Counter[str]] = {}
         self._models: set[str] = set()
         self._stress: list[Message] = []
@@ -157,8 +130,6 @@ class _Watcher:
     def take(self, messages: Sequence[Message]) -> None:
         for message in messages:
             kind, t = message["kind"], message["t"]
-            if kind == "expression" and self._withheld:
-                continue
             self._reasons.setdefault(kind, Counter())[message["reason"]] += 1
             self._models.add(message["model"])
             if kind == "stress":
@@ -217,30 +188,30 @@ class _Watcher:
             columns |= {f"{kind}_{k}": v for k, v in _fields(messages, _AFFECT).items()}
         return columns | self._feature_columns("felt")
 
-    def facts(self, recording: Recording) -> Facts:
-        replay, used = self._replay, assign(recording.tracks, self._replay.study).roles
+    def facts(self) -> Facts:
+        replay, visit = self._replay, self._replay.visit
         names = {name for joined in self._models for name in joined.split("+")}
-        cards = {m.card.name: m.card for m in reversed(replay.models) if m.card.name in names}
+        cards = {m.card.name: m.card for m in reversed(visit.models) if m.card.name in names}
         usable = {s: self._series.get(f"{s}_usable", [(0.0, 0.0)]) for s in self._signals}
         traits = replay.engine.person.traits
         return Facts(
-            participant=replay.participant,
-            source=replay.source,
-            unix_at_zero=replay.unix_at_zero,
+            participant=visit.participant,
+            source=visit.source,
+            unix_at_zero=visit.unix_at_zero,
             duration_s=round(replay.end_t, 3),
-            data_dir=replay.study.data_dir,
-            screen=replay.study.screen,
-            screen_assumed=replay.study.screen.assumed,
+            data_dir=visit.study.data_dir,
+            screen=visit.study.screen,
+            screen_assumed=visit.study.screen.assumed,
             streams=[
                 Stream(name=track.info.name, roles=list(roles), rate_hz=track.info.rate_hz)
-                for track in recording.tracks
-                if (roles := used.get(track.info.id))
+                for track in visit.recording.tracks
+                if (roles := visit.assignment.roles.get(track.info.id))
             ],
             usable={s: round(float(np.mean(v, axis=0)[1]), 4) for s, v in usable.items()},
             reasons={kind: dict(counts) for kind, counts in self._reasons.items()},
-            cards=[_naming_only(replay.participant, cards[name]) for name in sorted(cards)],
+            cards=[_naming_only(visit.participant, cards[name]) for name in sorted(cards)],
             traits=traits.model_dump() if traits else {},
-            face_withheld=self._withheld,
+            face_withheld=not visit.consent.face,
             markers=[
                 (timed.t, timed.marker.model_copy(update={"regions": None}))
                 for timed in replay.markers

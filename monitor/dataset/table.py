@@ -10,7 +10,8 @@ import orjson
 from numpy.typing import NDArray
 
 from monitor.contract.streams import Floats, Ints
-from monitor.store.csv_file import cell, csv_file, private_file
+from monitor.store.atomic import atomic_file
+from monitor.store.csv_file import cell, csv_file, number_cells
 
 Column: TypeAlias = NDArray[Any]
 Table: TypeAlias = dict[str, Column]
@@ -90,13 +91,6 @@ def mean(values: Floats) -> Any:
         return np.nanmean(values, axis=0)
 
 
-def number_rows(values: Floats, missing: bytes) -> bytes:
-    """Lines of comma-separated numbers. orjson prints them ten times as fast as Python does."""
-    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    text = text.replace(b".0,", b",").replace(b".0]", b"]").replace(b"null", missing)
-    return text.strip(b"[]").replace(b"],[", b"\n")
-
-
 def short(values: Floats) -> Floats:
     """Seven significant digits, which is more than any of our measurements has."""
     text = orjson.dumps(values.astype(np.float32).ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
@@ -106,7 +100,7 @@ def short(values: Floats) -> Floats:
 def printed(values: Column, missing: str = "") -> list[str]:
     if is_text(values):
         return [cell(text) or missing for text in values.tolist()]
-    return number_rows(values, missing.encode()).decode().split(",") if len(values) else []
+    return number_cells(values, missing)
 
 
 def write_csv(path: Path, table: Table) -> Path:
@@ -125,6 +119,6 @@ def write_parquet(path: Path, table: Table) -> Path:
         name: pa.array(v, pa.string(), mask=v == "") if is_text(v) else pa.array(v, mask=v != v)
         for name, v in table.items()
     }
-    with private_file(path) as file:
+    with atomic_file(path) as file:
         parquet.write_table(pa.table(arrays), file)
     return path

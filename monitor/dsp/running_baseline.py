@@ -5,15 +5,9 @@ from math import exp, isnan, nan, sqrt
 import numpy as np
 
 from monitor.contract.streams import Floats
-from monitor.dsp.ring import Ring
-from monitor.sensors.eda.conductance import RATE_HZ
-from monitor.sensors.eda.contact import Contact
 
 MEMORY_S = 3600.0  # long beside a task, short beside a day
 MIN_S = 20.0  # of signal, before anything is called usual
-SKIN_STEP_S = 2.0
-QUIET_US = 0.005  # added to the phasic part before its logarithm: a few counts of an E4
-RESTART_S = 5.0  # after a longer gap, a relative reading may have a new offset
 
 
 class RunningBaseline:
@@ -35,50 +29,3 @@ class RunningBaseline:
             known = (self._mean, sqrt(self._variance)) if self._seconds >= MIN_S else (nan, nan)
             results.append((*known, self._seconds))
         return np.array(results).reshape(-1, 3).T
-
-
-class SkinBaseline:
-    """Every 2 s: the level's distance from its mean, its SD, and the mean of `activity`."""
-
-    def __init__(self, eda: Ring) -> None:
-        self.ring = Ring("eda", ("above_usual_us", "spread_us", "usual_activity", "seen_s"))
-        self._eda, self._read = eda, 0
-        self._level, self._activity = RunningBaseline(), RunningBaseline()
-        self._last = (-np.inf, nan)  # the last good row's time and joined level
-        self._offset_us = 0.0
-
-    def update(self) -> None:
-        rows, self._read = self._eda.since(self._read), self._eda.total
-        taken = np.floor(rows["t"] * RATE_HZ) % (SKIN_STEP_S * RATE_HZ) == 0
-        taken &= (rows["contact"] >= Contact.DOUBTFUL) & ~np.isnan(rows["eda_us"])
-        if not taken.any():
-            return
-        t = rows["t"][taken]
-        level = self._joined(t, rows["eda_us"][taken], rows["relative"][taken])
-        seconds = np.full(len(t), SKIN_STEP_S)
-        mean, spread, seen_s = self._level.add(t, level, seconds)
-        usual = self._activity.add(t, activity(rows["phasic_us"][taken]), seconds)[0]
-        self.ring.append(
-            t,
-            rows["at"][taken],
-            above_usual_us=level - mean,
-            spread_us=spread,
-            usual_activity=usual,
-            seen_s=seen_s,
-        )
-
-    def _joined(self, t: Floats, level_us: Floats, relative: Floats) -> Floats:
-        """A band that reconnects starts from zero again; carry on from where it left off."""
-        joined = []
-        for now, level, is_relative in zip(t.tolist(), level_us.tolist(), relative, strict=True):
-            then, before = self._last
-            if is_relative == 1 and now - then > RESTART_S and not isnan(before):
-                self._offset_us = before - level
-            joined.append(level + self._offset_us)
-            self._last = now, joined[-1]
-        return np.array(joined)
-
-
-def activity(phasic_us: Floats) -> Floats:
-    """On this scale, a doubling counts alike at a dry wrist and at a wet palm."""
-    return np.log(phasic_us + QUIET_US)

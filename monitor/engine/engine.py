@@ -7,7 +7,7 @@ three things, so its replay gives the same messages.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from math import floor, inf, nextafter
+from math import inf, nextafter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,9 @@ from monitor.config.study import Study
 from monitor.contract.cards import Model
 from monitor.contract.markers import Clip, Marker
 from monitor.contract.messages import Message, Source
-from monitor.contract.streams import FACE, Floats
+from monitor.contract.streams import Floats
 from monitor.dsp.ring import HISTORY_S
+from monitor.engine.deadlines import Deadlines
 from monitor.engine.estimators import AffectEstimator, StressEstimator
 from monitor.engine.intake import Intake
 from monitor.engine.lanes import Hold
@@ -36,7 +37,6 @@ from monitor.sensors.wrist.features import Wrist
 # A baseline's own windows reach back too, hence twice what one window may.
 KEPT_S = 2 * HISTORY_S
 TRIM_EVERY_S = 60.0
-PREPARE_S = 0.04  # before a whole second; more than a slow tracker's step and the work itself
 
 
 class Observed(NamedTuple):
@@ -47,7 +47,7 @@ class Observed(NamedTuple):
 
 
 class Engine:
-    """Times are seconds since the recording's first sample."""
+    """Turns samples and markers into messages. Times are seconds since the first sample."""
 
     def __init__(
         self,
@@ -78,7 +78,6 @@ class Engine:
             for name, sensor in sensors.items()
         }
         self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
-        self._sensor_of_role = {role: k for k, v in sensors.items() for role in v.roles}
         stress = StressEstimator(models, explain)
         self._schedules = [
             Schedule(AffectEstimator("perceived", models)),
@@ -96,7 +95,7 @@ class Engine:
             schedule.sensors |= {SENSOR_OF[name] for name in names}
         self.conditions: dict[str, tuple[float, str]] = {}  # by signal: latest quality and reason
         self.now_s = self.marked_s = self._trimmed_s = -inf
-        self._prepared_s = 0.0
+        self.deadlines = Deadlines(self._intakes, self._schedules, self.timeline)
 
     @property
     def person(self) -> Person:
@@ -104,30 +103,6 @@ class Engine:
         baselines = {k: dict(v.baseline) for k, v in self._intakes.items() if v.baseline}
         update = {"baselines": baselines, "ratings": self.timeline.state.ratings}
         return self._person.model_copy(update=update)
-
-    def next_due_s(self) -> float:
-        """When `advance` next has something to do, if no more samples come before."""
-        due_s = self._prepared_s + 1 - PREPARE_S
-        for schedule in self._schedules:
-            if schedule.estimator.kind != "expression" or self.lanes[FACE].first_s < inf:
-                next_s = schedule.next_s
-                waits = (
-                    self._intakes[name].gives_up_at(next_s - self._lag_s(schedule, name))
-                    for name in schedule.sensors
-                )
-                due_s = min(due_s, max([next_s, *waits]))
-        return due_s
-
-    def needed_at(self, role: str) -> float:
-        """From when on a sample of this role may be the last that a coming message needs."""
-        name = self._sensor_of_role[role]
-        times = (
-            schedule.next_s - self._lag_s(schedule, name)
-            for schedule in self._schedules
-            if name in schedule.sensors
-        )
-        lane = self.lanes[role]
-        return min((t - lane.step_s for t in times if t > lane.complete_s), default=inf)
 
     def push(self, role: str, t: Floats, values: Floats) -> Hold | None:
         """Take samples in the role's columns. A `Hold` says that some came late: record it."""
@@ -146,7 +121,7 @@ class Engine:
         if calibration := self.timeline.mark(marker, t, at):
             self._request(calibration, at)
         for schedule in self._schedules:
-            if schedule.follows_trials:
+            if schedule.kind.follows_trials:
                 schedule.trials.extend(self.timeline.ended)
         self.timeline.ended.clear()
         return at
@@ -158,7 +133,7 @@ class Engine:
         wait a short while for sensors that are behind.
         """
         if not complete:
-            now_s = self._intakes["eye"].foreseen(now_s)
+            now_s = self.deadlines.foreseen(now_s)
         self.now_s = now_s = max(now_s, self.now_s)
         if now_s - self._trimmed_s > TRIM_EVERY_S:
             self._trim(min(now_s, *(schedule.next_s for schedule in self._schedules)) - KEPT_S)
@@ -169,13 +144,11 @@ class Engine:
         for schedule in self._schedules:
             until_s = now_s
             for name in schedule.sensors:
-                until_s = min(until_s, ready_s[name] + self._lag_s(schedule, name))
+                until_s = min(until_s, ready_s[name] + schedule.lag_s(self._intakes[name]))
             if schedule.next_s <= until_s:
                 yield from self._estimate(schedule, until_s)
-            elif schedule.next_s <= now_s and not schedule.lagged:
-                self._intakes["wrist"].drain_complete(now_s, schedule.next_s)
-        if not complete and now_s + PREPARE_S >= self._prepared_s + 1:
-            self._prepare(ready_s["wrist"])
+        if not complete:
+            self.deadlines.work_ahead(now_s, ready_s["wrist"])
 
     def skip(self, until_s: float) -> None:
         """Give no messages on the grid up to `until_s`: for a long stretch without any input."""
@@ -186,21 +159,6 @@ class Engine:
         """Bring the rings up to date. Otherwise stages run only when a message needs them."""
         for intake in self._intakes.values():
             intake.drain(self.now_s if until_s is None else until_s)
-
-    def _prepare(self, wrist_ready_s: float) -> None:
-        """Just before a whole second, do whatever its messages need that is known already."""
-        tick_s = self._prepared_s = float(floor(self.now_s + PREPARE_S))
-        wrist = self._intakes["wrist"]
-        self._intakes["eye"].drain(self.now_s)  # leaves less to do, and the code in the CPU's cache
-        if self.timeline.state.trial:  # it may end at any moment
-            wrist.drain(self.now_s, tick_s + 1 - wrist.lag_s)
-        for schedule in self._schedules if tick_s <= wrist_ready_s + wrist.lag_s else ():
-            if (moment := schedule.coming(self.timeline)) and moment.t == tick_s:
-                schedule.view = View(self._intakes, [moment], schedule.lagged, self.now_s)
-                schedule.estimator.prepare(schedule.view)
-
-    def _lag_s(self, schedule: Schedule, sensor: str) -> float:
-        return self._intakes[sensor].lag_s if schedule.lagged else 0.0
 
     def _request(self, calibration: CalibrationRequest, at: float) -> None:
         edges_s = np.array(calibration.edges_s)
@@ -218,14 +176,14 @@ class Engine:
 
     def _estimate(self, schedule: Schedule, until_s: float) -> Iterator[Message]:
         estimator = schedule.estimator
-        if estimator.kind == "expression":
-            self._skip_until_first_face(schedule, until_s)
+        if role := schedule.kind.starts_with:
+            schedule.skip_until_first(self.lanes[role], until_s)
         if not (moments := schedule.take(until_s, self.timeline)):
             return
         view, schedule.view = schedule.view, None
         # A marker since the view was made ready may have changed a baseline.
         if not view or view.moments != moments or self.marked_s > view.now_s:
-            view = View(self._intakes, moments, schedule.lagged, self.now_s)
+            view = View(self._intakes, moments, schedule.kind.lagged, self.now_s)
         view.now_s = self.now_s
         for row, fields in enumerate(estimator.estimate(view)):
             t = moments[row].t
@@ -240,25 +198,15 @@ class Engine:
                 changes = bisect_left(self.wall_clock, (t,))
                 zero = self.wall_clock[changes - 1][1] if changes else self.unix_at_zero
                 message["unix"] = round(zero + t, 3)
-            message["valid_for_s"] = estimator.valid_for_s
+            message["valid_for_s"] = schedule.kind.valid_for_s
             schedule.seq += 1
             yield message | fields
         if (names := self._observe.get(estimator.kind)) is not None:
             features = {name: view.trusted(name) for name in names}
             self.observed[estimator.kind].append(Observed(moments, features))
-        if estimator.kind in ("signals", "expression"):
+        if schedule.kind.reports_quality:
             for signal, (quality, reason) in view.conditions.items():
                 self.conditions[signal] = float(quality[-1]), reason[-1]
-
-    def _skip_until_first_face(self, schedule: Schedule, until_s: float) -> None:
-        """Without a camera there are no expression messages, not a stream of unknown ones."""
-        lane = self.lanes[FACE]
-        if lane.first_s >= until_s:
-            lane.read(np.array([schedule.skip(until_s)[-1] * schedule.estimator.step_s]))
-            return
-        schedule.skip(lane.first_s)
-        while schedule.next_s <= until_s and lane.read(np.array([schedule.next_s])) <= lane.first_s:
-            schedule.skip(schedule.next_s)
 
     def _trim(self, before_s: float) -> None:
         self._trimmed_s = self.now_s

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from monitor.contract.cards import AFFECT_CLASSES, LEVEL_CLASSES, Model, Target
-from monitor.contract.messages import SIGNALS, Message
+from monitor.contract.messages import Message
+from monitor.contract.roles import SIGNALS
 from monitor.contract.scenes import Scene
 from monitor.dsp.ring import Ring
 from monitor.engine.ensemble import Ensemble, Evaluation, Member, Prediction
@@ -50,14 +51,13 @@ def _head(
 
 class StressEstimator:
     kind = "stress"
-    step_s, window_s, valid_for_s = 5.0, 20.0, 10.0
 
     def __init__(self, models: Iterable[Model], explain: bool) -> None:
         self._ensemble = Ensemble(model for model in models if model.card.kind == self.kind)
         self.sensors = self._ensemble.sensors
         self._level: int | None = None
         # How far p_stress would fall if one signal were at its resting values.
-        self.drivers = Ring("", SIGNALS)
+        self.drivers = Ring("", tuple(SIGNALS))
         self._explain = explain
 
     def prepare(self, view: View) -> None:
@@ -103,8 +103,6 @@ class StressEstimator:
 
 
 class AffectEstimator:
-    step_s, window_s, valid_for_s = 1.0, 3.0, 3.0
-
     def __init__(self, kind: Literal["felt", "perceived"], models: Iterable[Model]) -> None:
         self.kind = kind
         self._ensemble = Ensemble(model for model in models if model.card.kind == kind)

@@ -7,15 +7,15 @@ from itertools import groupby
 
 import numpy as np
 
+from monitor.contract.kinds import SKIN_LAG_S
+from monitor.contract.roles import ROLES
 from monitor.contract.scenes import Scene
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Windows
 from monitor.engine.lanes import WAIT_S, Lane
-from monitor.sensors.catalog import SKIN_LAG_S
 from monitor.sensors.sensor import Baseline, Sensor
 
 Calibrate = Callable[[Windows, Baseline], Baseline]
-_STAND_INS = ("ibi", "heart_rate")  # sparse and late, and not needed beside a pulse wave
 
 
 class Intake:
@@ -45,7 +45,8 @@ class Intake:
 
     def _awaited(self) -> list[Lane]:
         seen = {role: lane for role, lane in self.lanes.items() if lane.first_s < np.inf}
-        return [v for k, v in seen.items() if not (k in _STAND_INS and "bvp" in seen)]
+        # A device's own readings come late, and are not needed beside the raw signal.
+        return [lane for role, lane in seen.items() if ROLES[role].stands_in_for not in seen]
 
     def drain(
         self, until_s: float, needed_s: float = np.inf, roles: Iterable[str] | None = None

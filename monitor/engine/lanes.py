@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.contract.kinds import SKIN_LAG_S
 from monitor.contract.streams import Floats
-from monitor.sensors.catalog import SKIN_LAG_S
 
 # How long a live window waits for a sensor's samples before it closes without them.
 WAIT_S = {"wrist": SKIN_LAG_S, "eye": 0.25, "face": 0.4}

@@ -5,12 +5,12 @@ from math import isfinite
 
 from monitor.config.study import Screen
 from monitor.contract.cards import Model
+from monitor.contract.face import EXPRESSIONS
 from monitor.contract.markers import REGIONS
 from monitor.contract.messages import Message
 from monitor.engine.ensemble import most_telling
 from monitor.engine.view import KNOWN_AHEAD, View
 from monitor.sensors.catalog import SENSOR_OF, signals_of
-from monitor.sensors.face.stage import EXPRESSIONS
 
 _DECIMALS = {
     "hr_bpm": 1,
@@ -29,7 +29,6 @@ _MEASURED = ("eda", "pulse", "temperature", "gaze", "pupil")
 
 class SignalsReader:
     kind = "signals"
-    step_s, window_s, valid_for_s = 1.0, 1.0, 3.0
 
     def __init__(self, screen: Screen) -> None:
         self.sensors = {"wrist", "eye"}
@@ -78,7 +77,6 @@ class ExpressionReader:
     """The network ran in the camera's worker; its card still gives the name and the evidence."""
 
     kind = "expression"
-    step_s, window_s, valid_for_s = 0.5, 0.5, 1.5
 
     def __init__(self, models: Iterable[Model]) -> None:
         self.sensors = {"face"}

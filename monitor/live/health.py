@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from monitor.contract.messages import SIGNALS, SensorState
-from monitor.contract.streams import MARKERS
+from monitor.contract.messages import SensorState
+from monitor.contract.roles import MARKERS, SIGNALS, roles_of
 from monitor.dsp.clock import ARRIVAL
 from monitor.live.session import Session
 from monitor.live.streams import LiveStream
 
 GOOD_QUALITY = 0.6
 LATE_BY_S = 0.5  # beyond a window's wait: half of a `signals` window is then empty
-_ROLES = {"pulse": ("bvp", "ibi", "heart_rate"), "gaze": ("gaze", "tracker_fixations")}
 
 
 class StreamState(NamedTuple):
@@ -29,19 +28,19 @@ class StreamState(NamedTuple):
 def sensor_states(session: Session) -> dict[str, SensorState]:
     engine, now_s = session.engine, session.now_s()
     states: dict[str, SensorState] = {}
-    for sensor in SIGNALS:
-        lanes = [engine.lanes[role] for role in _ROLES.get(sensor, (sensor,))]
-        quality, reason = engine.conditions.get(sensor, (0.0, "no_signal"))
+    for signal in SIGNALS:
+        lanes = [engine.lanes[role] for role in roles_of(signal)]
+        quality, reason = engine.conditions.get(signal, (0.0, "no_signal"))
         if all(lane.first_s == inf for lane in lanes):
-            states[sensor] = "absent"
+            states[signal] = "absent"
         elif all(lane.silent(now_s) for lane in lanes):
-            states[sensor] = "silent"
+            states[signal] = "silent"
         else:
-            states[sensor] = "good" if quality >= GOOD_QUALITY and not reason else "poor"
+            states[signal] = "good" if quality >= GOOD_QUALITY and not reason else "poor"
     return states
 
 
-def roles_of(stream: LiveStream, session: Session) -> list[str]:
+def held_roles(stream: LiveStream, session: Session) -> list[str]:
     return [
         role for role in stream.offers if role == MARKERS or session.holders.get(role) is stream
     ]
@@ -53,7 +52,7 @@ def stream_states(session: Session, clock_s: float) -> list[StreamState]:
             stream.info.name,
             stream.info.type,
             stream.info.host,
-            roles_of(stream, session),
+            held_roles(stream, session),
             stream.info.rate_hz,
             stream.corrections.count,
             round(clock_s - stream.last_arrival_s, 1) if stream.corrections.count else None,
@@ -83,14 +82,14 @@ def problems(session: Session) -> Iterator[str]:
             )
         elif any(
             role != MARKERS and stream.clock.late_s > session.engine.lanes[role].wait_s + LATE_BY_S
-            for role in roles_of(stream, session)
+            for role in held_roles(stream, session)
         ):
             yield (
                 f'The samples of "{name}" come too long after their stamps for the newest to '
                 "count in live estimates. Check the clock and the buffering of its program."
             )
         for twin in stream.twins:
-            if roles := set(roles_of(twin, session)) & stream.offers.keys():
+            if roles := set(held_roles(twin, session)) & stream.offers.keys():
                 yield (
                     f'Both "{twin.info.name}" and "{name}" fit the role {min(roles)}. Only the '
                     "first is used. To use the second, stop the first and restart the second, or "

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from monitor.contract.face import POINTS
 from monitor.contract.markers import Marker
-from monitor.contract.messages import SIGNALS, Message
+from monitor.contract.messages import Message
+from monitor.contract.roles import SIGNALS
 from monitor.contract.scenes import Scenes
 from monitor.dsp.ring import Ring
 from monitor.engine.engine import Engine
 from monitor.engine.timeline import LONGEST_S
-from monitor.sensors.face.stage import POINTS
 
 LIVE_REACH_S = 3 * 3600.0  # earlier than this, review the recording
 LIVE_DETAIL_S = 600.0
@@ -44,7 +45,7 @@ COPIES = {
     "gaze": Copy(("x", "y"), 0.05, detail=True),
     "tracker_gaze": Copy(("x", "y"), 0.05, detail=True),
     "face": Copy(POINTS, 0.5, detail=True),
-    "stress_drivers": Copy(SIGNALS),
+    "stress_drivers": Copy(tuple(SIGNALS)),
 }
 
 

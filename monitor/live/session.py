@@ -14,13 +14,15 @@ import numpy as np
 from monitor import __version__
 from monitor.config.study import Study
 from monitor.contract.cards import Model
+from monitor.contract.face import STREAM_TYPE
 from monitor.contract.markers import Clip, Marker, clip_key, parse_marker
 from monitor.contract.messages import Message, Source, encode
-from monitor.contract.streams import MARKERS, Floats, Samples, StreamInfo
+from monitor.contract.roles import FACE, MARKERS
+from monitor.contract.streams import Floats, Samples, StreamInfo
 from monitor.engine.engine import Engine
 from monitor.errors import MonitorError
 from monitor.inputs.events import Arrived, Ended, SourceEvent
-from monitor.inputs.matching.offers import FACE_TYPE, offers
+from monitor.inputs.matching.offers import offers
 from monitor.live.history import History
 from monitor.live.streams import LiveStream
 from monitor.store import journal
@@ -112,9 +114,11 @@ class Session:
             self.recorder.flush()
 
     def _add_stream(self, info: StreamInfo) -> None:
-        if info.type == FACE_TYPE and not self.consent.face:
+        offered = offers(info, self.study)
+        # The camera's stream is face data even where the study file gives the role to another.
+        if not all(map(self.consent.allows, [FACE] if info.type == STREAM_TYPE else offered)):
             return
-        self.streams[info.id] = LiveStream(info, offers(info, self.study), self._unix_offset_s)
+        self.streams[info.id] = LiveStream(info, offered, self._unix_offset_s)
         if self.recorder:
             self.recorder.add_stream(info)
 

@@ -11,7 +11,8 @@ from math import inf
 from monitor.config.study import Study
 from monitor.contract.markers import PROFILE_EVENTS, Marker, parse_marker
 from monitor.contract.messages import Message, Source, encode
-from monitor.contract.streams import MARKERS, ClockOffset, StreamInfo
+from monitor.contract.roles import MARKERS
+from monitor.contract.streams import ClockOffset, StreamInfo
 from monitor.engine.person import Person
 from monitor.errors import MonitorError
 from monitor.inputs.events import Arrived, Ended, SourceEvent
@@ -26,8 +27,9 @@ from monitor.outputs.hub import Hub
 from monitor.outputs.publisher import Publisher
 from monitor.store.bundles import load_bundles
 from monitor.store.clips import load_clips
+from monitor.store.layout import new_recording_path
 from monitor.store.profiles import Consent, Profile, Profiles
-from monitor.store.recorder import FLUSH_S, new_recording_path
+from monitor.store.recorder import FLUSH_S
 
 log = logging.getLogger(__name__)
 MIN_WAIT_S = 0.001
@@ -186,11 +188,11 @@ class Live:
             return
         for role, stream in self.session.holders.items():
             if (id := stream.info.id) in needs:
-                needs[id] = min(needs[id], origin_s + engine.needed_at(role))
+                needs[id] = min(needs[id], origin_s + engine.deadlines.needed_at(role))
         self._needs = needs
         if self._timer:
             self._timer.cancel()
-        wait_s = max(origin_s + engine.next_due_s(), self._resume_s) - self.clock()
+        wait_s = max(origin_s + engine.deadlines.next_due_s(), self._resume_s) - self.clock()
         self._timer = self._loop.call_later(max(wait_s, MIN_WAIT_S), self._advance)
 
     @contextmanager

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from math import inf
 
-from monitor.contract.streams import MARKERS, Floats, StreamInfo
+from monitor.contract.roles import MARKERS, ROLES
+from monitor.contract.streams import Floats, StreamInfo
 from monitor.dsp.clock import Correction, Corrections, LiveClock
 from monitor.inputs.matching.assignment import Offer
 
@@ -13,13 +14,12 @@ ASSUMED_RATE_HZ = 250.0  # of a signal that declares none
 MARKER_RATE_HZ = 10.0
 REPLACE_AFTER_S = 3.0  # of silence, before another device takes a role
 RESTART_AFTER_S = 0.5  # the same, for a stream with the name and source of the silent one
-_SPARSE_ROLES = {MARKERS, "ibi"}
 
 
 class LiveStream:
     def __init__(self, info: StreamInfo, offers: Mapping[str, Offer], unix_offset_s: float) -> None:
         self.info, self.offers = info, offers
-        sparse = offers.keys() <= _SPARSE_ROLES and (bool(offers) or not info.rate_hz)
+        sparse = all(ROLES[role].sparse for role in offers) and (bool(offers) or not info.rate_hz)
         self.clock = LiveClock(unix_offset_s, sparse)
         self.corrections = Corrections()
         self.first_arrival_s, self.last_arrival_s = inf, -inf

@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from monitor.contract.messages import SIGNALS
+from monitor.contract.roles import SIGNALS
 from monitor.outputs.hub import Hub
 
 

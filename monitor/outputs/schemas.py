@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from monitor.contract.kinds import TYPES
 from monitor.contract.markers import Marker
-from monitor.contract.messages import TYPES, topic
+from monitor.contract.messages import topic
 
 CONTRACT_VERSION = "1"  # the `v1` of the topics: fields may be added, but none changes its meaning
 CONTEXT = "context"

@@ -11,60 +11,61 @@ import orjson
 from monitor import __version__
 from monitor.config.study import Study
 from monitor.replays.batch import VisitFiles
+from monitor.replays.opening import OpenedVisit, consent_now, open_visit
+from monitor.store.atomic import SCRATCH_PATTERN, atomic_file, private_folder
 from monitor.store.bundles import bundle_folders
-from monitor.store.csv_file import SCRATCH_PATTERN, private_file, private_folder
 from monitor.store.exports import note_export, read_index
-from monitor.store.recorder import at_home_of
+from monitor.store.layout import at_home_of
 
 DONE_FILE = ".done.json"
 FORMAT_VERSION = 1
 
 
-def at_home(study: Study, visit: VisitFiles) -> Study:
-    """A recording in a data folder finds that folder's models and profiles."""
-    path = visit.paths[0]
-    return at_home_of(path, study) if path.suffix.lower() == ".xdf" else study
+def cached(
+    folder: Path, files: VisitFiles, study: Study, options: Any, work: Callable[[OpenedVisit], Any]
+) -> tuple[Any, bool]:
+    """Do `work` on a visit, unless `folder` has its result for the same inputs and consent.
+
+    The work may write files into `folder`. Gives the result as JSON brings it back, and whether
+    the work was skipped.
+    """
+    record, study_at_home = folder / DONE_FILE, at_home_of(files.paths[0], study)
+    key = _fingerprint(files, study_at_home, options)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        done = orjson.loads(record.read_bytes())
+        same = (done["format_version"], done["key"]) == (FORMAT_VERSION, key)
+        same &= done["face"] == consent_now(done["participant"], study_at_home.data_dir).face
+        if same and done["files"].items() <= _listing(folder).items():
+            return done["result"], True
+    record.unlink(missing_ok=True)
+    visit = open_visit(files.paths, study)
+    result = work(visit)
+    private_folder(folder)
+    for scratch in folder.glob(SCRATCH_PATTERN):
+        scratch.unlink(missing_ok=True)
+    done = {"format_version": FORMAT_VERSION, "key": key, "files": _listing(folder)}
+    done |= {"participant": visit.participant, "face": visit.consent.face, "result": result}
+    text = orjson.dumps(done, option=orjson.OPT_SERIALIZE_NUMPY)
+    with atomic_file(record) as file:
+        file.write(text)
+    people = {person for people in read_index(folder).files.values() for person in people}
+    if people := people | set(filter(None, [visit.participant])):
+        note_export(folder, {record: people})
+    return orjson.loads(text)["result"], False
 
 
-def fingerprint(visit: VisitFiles, study: Study, *options: Any) -> str:
-    """Of the files, settings and models that a replay of `visit` depends on."""
-    inputs = [*visit.paths, *filter(None, [study.stimuli.folder])]
+def _fingerprint(files: VisitFiles, study: Study, options: Any) -> str:
+    """A digest of the files, settings and models that a replay depends on."""
+    inputs = [*files.paths, *filter(None, [study.stimuli.folder])]
     facts = (
         __version__,
         [(str(path), _listing(path)) for path in inputs],
         study.model_dump_json(),
         study.model_dump_json(exclude_unset=True),  # what is set overrules a recording's own
-        [(folder / "card.json").read_bytes() for folder in bundle_folders(at_home(study, visit))],
+        [(folder / "card.json").read_bytes() for folder in bundle_folders(study)],
         options,
     )
     return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
-def cached(
-    folder: Path, key: str, work: Callable[[], Any], holds: Callable[[Any], bool] = bool
-) -> tuple[Any, bool]:
-    """Do `work`, which may fill `folder`, unless it was done under `key` and its result `holds`.
-
-    Gives the result as JSON brings it back, and whether the work was skipped.
-    """
-    record = folder / DONE_FILE
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        done = orjson.loads(record.read_bytes())
-        same = (done["format_version"], done["key"]) == (FORMAT_VERSION, key)
-        if same and done["files"].items() <= _listing(folder).items() and holds(done["result"]):
-            return done["result"], True
-    record.unlink(missing_ok=True)
-    result = work()
-    private_folder(folder)
-    for scratch in folder.glob(SCRATCH_PATTERN):  # what a killed worker left
-        scratch.unlink(missing_ok=True)
-    done = {"format_version": FORMAT_VERSION, "key": key, "files": _listing(folder)}
-    text = orjson.dumps(done | {"result": result}, option=orjson.OPT_SERIALIZE_NUMPY)
-    with private_file(record) as file:
-        file.write(text)
-    if people := {person for people in read_index(folder).files.values() for person in people}:
-        note_export(folder, {record: people})
-    return orjson.loads(text)["result"], False
 
 
 def written(folder: Path) -> Sequence[Path]:

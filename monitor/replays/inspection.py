@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.config.study import Study
-from monitor.contract.streams import Recording, Track
+from monitor.contract.streams import Track
 from monitor.inputs.files.xdf_file import SurveyedTrack
-from monitor.inputs.matching.assignment import Offer, assign, why_unused
+from monitor.inputs.matching.assignment import offers, why_unused
+from monitor.replays.opening import OpenedVisit
 from monitor.xdf.clocks.stamp_survey import JUMP_S, Runs, Survey
 from monitor.xdf.clocks.stream_clock import WAVEFORM_HZ
 
@@ -45,21 +45,15 @@ class Inspection:
     notes: list[str]
 
 
-def summarize(recording: Recording, study: Study) -> Inspection:
-    assignment = assign(recording.tracks, study)
-    used = [track for track in recording.tracks if track.info.id in assignment.roles]
-    starts_s = [track.start_s for track in used or recording.tracks if track.start_s is not None]
-    origin_s = min(starts_s, default=0.0)
-    streams = [
-        _stream(track, assignment.roles.get(track.info.id, {}), origin_s, study)
-        for track in recording.tracks
-    ]
-    offset_s = recording.unix_offset_s
-    start_unix = None if offset_s is None else round(origin_s + offset_s, 3)
-    return Inspection(recording.name, start_unix, streams, [*recording.notes, *assignment.notes])
+def summarize(visit: OpenedVisit) -> Inspection:
+    recording, unix = visit.recording, visit.unix_at_zero
+    streams = [_stream(track, visit) for track in recording.tracks]
+    notes = [*recording.notes, *visit.assignment.notes]
+    return Inspection(recording.name, unix and round(unix, 3), streams, notes)
 
 
-def _stream(track: Track, roles: dict[str, Offer], origin_s: float, study: Study) -> StreamSummary:
+def _stream(track: Track, visit: OpenedVisit) -> StreamSummary:
+    roles, origin_s = visit.assignment.roles.get(track.info.id, {}), visit.origin_s
     info = track.info
     start_s, end_s = (
         None if time_s is None else round(time_s - origin_s, 6)
@@ -83,14 +77,16 @@ def _stream(track: Track, roles: dict[str, Offer], origin_s: float, study: Study
         channels=len(info.labels),
         clock=track.clock,
         device=None if first is None else first.device,
-        why_unused=None if roles else _why_unused(track, study),
+        why_unused=None if roles else _why_unused(track, visit),
     )
 
 
-def _why_unused(track: Track, study: Study) -> str:
+def _why_unused(track: Track, visit: OpenedVisit) -> str:
     if track.start_s is None:
         return "It has no samples that can be placed." if track.count else "It has no samples."
-    return why_unused(track.info, study)
+    if not all(map(visit.consent.allows, offers(track.info, visit.study))):
+        return "The participant has since refused face features."
+    return why_unused(track.info, visit.study)
 
 
 def _timing(track: Track) -> tuple[float | None, int, float]:

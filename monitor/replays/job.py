@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +10,12 @@ from typing import NamedTuple
 from monitor.config.study import Study
 from monitor.contract.messages import Message, encode
 from monitor.replays.batch import VisitFiles
-from monitor.replays.cache import cached, fingerprint
-from monitor.replays.replay import STEP_S, Video, open_replay
+from monitor.replays.cache import cached
+from monitor.replays.opening import OpenedVisit, open_visit
+from monitor.replays.replay import STEP_S, Replay, Video
 from monitor.replays.summary import Summary
 from monitor.replays.tables import write_tables
-from monitor.store.csv_file import private_folder
+from monitor.store.atomic import private_folder
 
 Steps = Iterable[list[Message]]
 
@@ -39,31 +41,38 @@ class ReplayJob:
         if self.out:
             private_folder(self.out)
         if out and not self.as_json:
-            key = fingerprint(visit, self.study, "replay", self.baseline)
-            (notes, summary), skipped = cached(out, key, lambda: self.run(visit, out))
+            work = partial(self.run, name=visit.name, out=out)
+            (notes, summary), skipped = cached(
+                out, visit, self.study, ("replay", self.baseline), work
+            )
             return Replayed(notes, summary, skipped=skipped)
         lines: list[bytes] = []
-        notes, summary = self.run(visit, out, lines.append, {"recording": visit.name})
+        notes, summary = self.run(
+            open_visit(visit.paths, self.study),
+            visit.name,
+            out,
+            lines.append,
+            {"recording": visit.name},
+        )
         return Replayed(notes, summary, b"".join(lines))
 
     def run(
         self,
-        visit: VisitFiles,
+        visit: OpenedVisit,
+        name: str,
         out: Path | None,
         write: Callable[[bytes], object] | None = None,
         more_fields: Message | None = None,
         progress: Callable[[Steps, str, int], Iterator[list[Message]]] | None = None,
     ) -> tuple[list[str], str]:
         """Give the notes and the summary."""
-        replay = open_replay(visit.paths, self.study, baseline=self.baseline, video=self.video)
+        replay = Replay(visit, baseline=self.baseline, video=self.video)
         steps = write_tables(replay, replay.steps(), out) if out else replay.steps()
         summary = Summary()
-        for messages in (
-            progress(steps, visit.name, ceil(replay.end_t / STEP_S)) if progress else steps
-        ):
+        for messages in progress(steps, name, ceil(replay.end_t / STEP_S)) if progress else steps:
             if self.as_json and write:
                 shown = (message | more_fields for message in messages) if more_fields else messages
                 write(b"".join([encode(message) + b"\n" for message in shown]))
             else:
                 summary.add(messages)
-        return replay.notes, summary.text(visit.name, replay.end_t)
+        return replay.notes, summary.text(name, replay.end_t)

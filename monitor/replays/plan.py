@@ -9,15 +9,18 @@ import numpy as np
 
 from monitor.config.study import Study
 from monitor.contract.markers import Marker, parse_marker
-from monitor.contract.streams import MARKERS, Floats, Recording, Track
+from monitor.contract.roles import MARKERS
+from monitor.contract.streams import Floats, Recording, Track
 from monitor.engine.lanes import Hold
 from monitor.errors import MonitorError
-from monitor.inputs.matching.assignment import Offer, assign, offers, why_unused
+from monitor.inputs.matching.assignment import Assignment, Offer, offers, why_unused
 from monitor.store.journal import Use
 from monitor.store.recordings import OwnRecording
 
 
 class TimedMarker(NamedTuple):
+    """A marker that is stamped `t` and takes effect `at`."""
+
     at: float
     t: float
     marker: Marker
@@ -46,7 +49,7 @@ class TrackReader:
 
     @property
     def next_t(self) -> float:
-        """Of a reel that has been read up to some time."""
+        """The time of the first sample that has not been read."""
         return inf if self._block is None else float(self._block[0][0])
 
     def read(self, until_t: float) -> Iterator[tuple[RoleSpan, Floats, Floats]]:
@@ -70,7 +73,6 @@ class TrackReader:
 
 @dataclass
 class Plan:
-    origin_s: float
     end_t: float
     readers: list[TrackReader]
     markers: list[TimedMarker]
@@ -79,12 +81,11 @@ class Plan:
     as_live: bool = False  # follows a live run's journal
 
 
-def match_streams(recording: Recording, study: Study) -> Plan:
-    """For other people's files, and for ours when the study file maps the streams anew."""
-    assignment = assign(recording.tracks, study)
-    used = [
-        t for t in recording.tracks if assignment.roles.get(t.info.id) and t.start_s is not None
-    ]
+def match_streams(
+    recording: Recording, assignment: Assignment, origin_s: float, study: Study
+) -> Plan:
+    """The plan for others' files, and for ours when the study file maps the streams anew."""
+    used = [track for track in recording.tracks if track.info.id in assignment.roles]
     if not used:
         found = "".join(
             f"\n  {t.info.name}: {_why_unused(t, study)}" for t in recording.tracks[:20]
@@ -95,15 +96,14 @@ def match_streams(recording: Recording, study: Study) -> Plan:
             "Name a stream under [streams.ROLE] in the study file."
         )
     used.sort(key=lambda track: track.start_s or 0.0)
-    origin_s = used[0].start_s or 0.0
     end_t = max(track.end_s or 0.0 for track in used) - origin_s
-    plan = Plan(origin_s, end_t, [], [], notes=list(assignment.notes))
+    plan = Plan(end_t, [], [], notes=list(assignment.notes))
     for track in used:
         roles = assignment.roles[track.info.id]
         if spans := [RoleSpan(role, offer) for role, offer in roles.items() if role != MARKERS]:
             plan.readers.append(TrackReader(track, origin_s, spans))
         if MARKERS in roles:
-            _read_markers(track, roles[MARKERS], study, plan)
+            _read_markers(track, roles[MARKERS], origin_s, study, plan)
     plan.markers.sort(key=lambda timed: timed.at)
     return plan
 
@@ -112,10 +112,10 @@ def _why_unused(track: Track, study: Study) -> str:
     return why_unused(track.info, study) if track.count else "it has no samples"
 
 
-def _read_markers(track: Track, offer: Offer, study: Study, plan: Plan) -> None:
+def _read_markers(track: Track, offer: Offer, origin_s: float, study: Study, plan: Plan) -> None:
     faults = []
     for block in track.blocks():
-        times = (block.stamps - plan.origin_s).tolist()
+        times = (block.stamps - origin_s).tolist()
         for t, text in zip(times, offer.convert(block.values), strict=True):
             try:
                 if np.isfinite(t) and text.strip():
@@ -128,20 +128,30 @@ def _read_markers(track: Track, offer: Offer, study: Study, plan: Plan) -> None:
         )
 
 
-def follow_journal(recording: OwnRecording, study: Study) -> Plan:
+def journal_roles(recording: OwnRecording, study: Study) -> Assignment:
+    """The roles that each stream filled at some time in the live run."""
+    offered = {track.info.id: offers(track.info, study) for track in recording.tracks}
+    sending = (track.info.id for track in recording.tracks if track.count)
+    roles = {id: {MARKERS: offered[id][MARKERS]} for id in sending if MARKERS in offered[id]}
+    for entry in recording.journal.roles:
+        if entry.role not in offered.get(entry.stream, {}):
+            raise MonitorError(f"{recording.name} is damaged: its {entry.role} stream is lost.")
+        roles.setdefault(entry.stream, {})[entry.role] = offered[entry.stream][entry.role]
+    return Assignment(roles)
+
+
+def follow_journal(recording: OwnRecording, assignment: Assignment, study: Study) -> Plan:
+    """The plan that repeats a live run."""
     journal, tracks = recording.journal, {track.info.id: track for track in recording.tracks}
-    if journal.origin_s is None:
-        return match_streams(recording, study)
+    origin_s = journal.origin_s or 0.0
     spans: dict[int, list[RoleSpan]] = {}
     current: dict[str, RoleSpan] = {}
     newest_t: dict[str, float] = {}
     for turn, entry in enumerate(journal.roles):
+        if entry.stream not in assignment.roles:
+            continue
         if isinstance(entry, Use):
-            offer = entry.stream in tracks and offers(tracks[entry.stream].info, study).get(
-                entry.role
-            )
-            if not offer:
-                raise MonitorError(f"{recording.name} is damaged: its {entry.role} stream is lost.")
+            offer = assignment.roles[entry.stream][entry.role]
             after_t = newest_t.get(entry.role, -inf)
             current[entry.role] = RoleSpan(
                 entry.role, offer, entry.first, after_t=after_t, turn=turn
@@ -157,11 +167,9 @@ def follow_journal(recording: OwnRecording, study: Study) -> Plan:
     if end_t is None:
         ends = [t.end_s for t in (*map(tracks.get, spans), recording.messages) if t and t.end_s]
         # A message's stamp is rounded, so go a little past it.
-        end_t = (
-            max([*(end - journal.origin_s for end in ends), *(c.at for c in markers), 0.0]) + 0.001
-        )
-    readers = [TrackReader(tracks[id], journal.origin_s, used) for id, used in spans.items()]
-    return Plan(journal.origin_s, end_t, readers, markers, journal.holds, as_live=True)
+        end_t = max([*(end - origin_s for end in ends), *(c.at for c in markers), 0.0]) + 0.001
+    readers = [TrackReader(tracks[id], origin_s, used) for id, used in spans.items()]
+    return Plan(end_t, readers, markers, journal.holds, as_live=True)
 
 
 def _mapped(marker: Marker, codes: Mapping[str, Marker]) -> Marker:

@@ -11,7 +11,6 @@ from monitor.outputs.hub import Hub
 from monitor.outputs.publisher import Publisher
 from monitor.replays.replay import Replay
 from monitor.replays.review import Review
-from monitor.store.profiles import Profiles
 
 log = logging.getLogger(__name__)
 TICK_S = 0.05
@@ -22,13 +21,15 @@ BROKER_WAIT_S = 5.0
 class Playback:
     """`t` stays the recording's. `unix` is the time of sending, so that agents find it fresh."""
 
-    def __init__(self, replay: Replay, name: str, study: Study, speed: float = 1.0) -> None:
+    def __init__(self, replay: Replay, study: Study, speed: float = 1.0) -> None:
         self.study, self.review = study, Review(replay)
         self.feed = self.local = Hub()
         self.publisher = Publisher(study, self.feed, "replay", lambda text: None)
-        self._name, self._speed, self._playing = name, speed, True
+        self._name, self._speed, self._playing = replay.visit.recording.name, speed, True
         self.position_s = 0.0
-        self.feeds_agents = _may_feed(replay, study)
+        self.feeds_agents = replay.visit.consent.feed
+        if not self.feeds_agents:
+            log.warning("The participant refused the agent feed, so only the dashboard shows this.")
 
     @property
     def playback(self) -> dict[str, Any]:
@@ -80,13 +81,3 @@ class Playback:
         message |= {"station": self.study.station, "source": "replay"}
         message["unix"] = round(time.time(), 3)
         self.feed.publish(message, encode(message))
-
-
-def _may_feed(replay: Replay, study: Study) -> bool:
-    """Someone who refused the agent feed, then or since, refused it for their recording too."""
-    agreed = replay.fed_agents
-    if replay.participant:
-        agreed &= Profiles(study.data_dir).get_or_default(replay.participant).consent.feed
-    if not agreed:
-        log.warning("The participant refused the agent feed, so only the dashboard shows this.")
-    return agreed

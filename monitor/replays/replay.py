@@ -5,32 +5,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from monitor.config.study import Study
 from monitor.contract.cards import Model
-from monitor.contract.markers import Clip, Marker
-from monitor.contract.messages import Message, Source
-from monitor.contract.streams import FACE, ROLE_COLUMNS, Bools, Floats, Recording
+from monitor.contract.markers import Marker
+from monitor.contract.messages import Message
+from monitor.contract.roles import FACE, ROLES
+from monitor.contract.streams import Bools, Floats
 from monitor.engine.engine import Engine, Observed
 from monitor.errors import MonitorError
-from monitor.inputs.files.formats import open_recording
 from monitor.inputs.matching.assignment import offers
+from monitor.replays.opening import OpenedVisit
 from monitor.replays.plan import (
     Plan,
     RoleSpan,
     TimedMarker,
     TrackReader,
-    follow_journal,
-    match_streams,
 )
 from monitor.sensors.catalog import GROUP_OF
-from monitor.store.bundles import load_bundles
-from monitor.store.journal import recorded_settings
-from monitor.store.recorder import at_home_of
-from monitor.store.recordings import OwnRecording
 
 STEP_S = 300.0
 LONGEST_SILENCE_S = 600.0  # in others' files, a longer stretch without input gives no messages
@@ -61,12 +55,11 @@ class Outcome:
 
 
 class Replay:
-    """Good for one pass. Our own recordings bring their settings; `study` changes those it sets."""
+    """One pass of a visit through the engine, with its own models unless others are given."""
 
     def __init__(
         self,
-        recording: Recording,
-        study: Study,
+        visit: OpenedVisit,
         *,
         baseline: tuple[float, float] | None = None,
         video: Video | None = None,
@@ -74,37 +67,26 @@ class Replay:
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
     ) -> None:
-        journal = recording.journal if isinstance(recording, OwnRecording) else None
-        recorded = journal.start.study() if journal else Study()
-        self.study = study = _overlaid(recorded, study) if journal else study
-        self.participant = journal.start.participant if journal else None
-        self.fed_agents = journal.start.feed if journal else True
-        self.source: Source = journal.start.source if journal else "replay"
-        self.models = load_bundles(study) if models is None else models
-        if isinstance(recording, OwnRecording) and study.streams == recorded.streams:
-            self._plan = plan = follow_journal(recording, study)
-        else:
-            self._plan = plan = match_streams(recording, study)
+        self.visit, journal = visit, visit.journal
+        self._plan = plan = visit.plan()
         if video:
-            _add_video(plan, video, study)
+            _add_video(plan, video, visit)
         self.roles = {span.role for reader in plan.readers for span in reader.spans}
         self.end_t, self.follows_journal = plan.end_t, plan.as_live
         if plan.as_live and not self.end_t < LONGEST_RECORDING_S:
-            raise MonitorError(f"{recording.name} is damaged, or longer than the limit of 14 days.")
-        self.notes = [*recording.notes, *plan.notes]
+            raise MonitorError(f"{visit.recording.name} is damaged, or over the limit of 14 days.")
+        self.notes = [*visit.recording.notes, *plan.notes]
         self.markers = sorted(
             plan.markers + self._baseline_markers(baseline), key=lambda timed: timed.at
         )
-        offset_s = recording.unix_offset_s
-        self.unix_at_zero = None if offset_s is None else plan.origin_s + offset_s
         self._observe = observe or {}
         self.engine = Engine(
-            self.models,
-            study,
+            visit.models if models is None else models,
+            visit.study,
             person=journal.start.person if journal else None,
-            clips=_clips(study, journal.clips if journal else None),
-            source=self.source,
-            unix_at_zero=self.unix_at_zero,
+            clips=visit.clips,
+            source=visit.source,
+            unix_at_zero=visit.unix_at_zero,
             observe=observe,
             explain=explain,
         )
@@ -168,7 +150,7 @@ class Replay:
         """A fixation ends with the recording, as it would with a loss of tracking."""
         for role in ("gaze", "tracker_fixations"):
             if (newest_s := self.engine.lanes[role].newest_s) > -inf:
-                lost = np.full((1, len(ROLE_COLUMNS[role])), np.nan)
+                lost = np.full((1, len(ROLES[role].columns)), np.nan)
                 self.engine.push(role, np.array([newest_s + 0.5]), lost)
         self.engine.drain(inf)
 
@@ -187,39 +169,22 @@ class Replay:
         ]
 
 
-def open_replay(paths: Sequence[Path], study: Study, **options: Any) -> Replay:
-    """Replay one visit's files. A recording in a data folder finds that folder's models."""
-    recording = open_recording(paths, study)
-    if isinstance(recording, OwnRecording):
-        study = at_home_of(paths[0], study)
-    return Replay(recording, study, **options)
-
-
-def _add_video(plan: Plan, video: Video, study: Study) -> None:
-    """It takes the place of any face stream that the recording has."""
+def _add_video(plan: Plan, video: Video, visit: OpenedVisit) -> None:
+    """The video takes the place of any face stream that the recording has."""
     from monitor.inputs.files.video import video_recording
 
+    if not visit.consent.face:
+        raise MonitorError(f"{visit.participant} has refused face features, so no video is read.")
     if not -LONGEST_RECORDING_S < video.offset_s < plan.end_t:
         raise MonitorError(
             f"With an offset of {video.offset_s:g} s the video misses the recording."
         )
-    (track,) = video_recording(video.path, study, video.offset_s).tracks
+    (track,) = video_recording(video.path, visit.study, video.offset_s).tracks
     plan.holds = [hold for hold in plan.holds if hold.role != FACE]
     plan.readers = [reader for reader in plan.readers if reader.spans[0].role != FACE]
-    plan.readers.append(TrackReader(track, 0.0, [RoleSpan(FACE, offers(track.info, study)[FACE])]))
-
-
-def _overlaid(recorded: Study, given: Study) -> Study:
-    kept = recorded_settings(recorded).keys() - given.model_fields_set
-    return given.model_copy(update={name: getattr(recorded, name) for name in kept})
-
-
-def _clips(study: Study, recorded: Mapping[str, Clip] | None) -> Mapping[str, Clip] | None:
-    if recorded or not study.stimuli.folder:
-        return recorded
-    from monitor.store.clips import load_clips
-
-    return load_clips(study.stimuli.folder)
+    plan.readers.append(
+        TrackReader(track, 0.0, [RoleSpan(FACE, offers(track.info, visit.study)[FACE])])
+    )
 
 
 def _rows(batches: Sequence[Observed], names: Sequence[str]) -> FeatureRows:

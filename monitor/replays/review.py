@@ -6,12 +6,12 @@ from pathlib import Path
 import orjson
 
 from monitor.config.study import Study
+from monitor.contract.kinds import KINDS
 from monitor.contract.streams import Track
 from monitor.errors import MonitorError
-from monitor.inputs.files.formats import open_recording
 from monitor.live.history import History
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
-from monitor.store.bundles import load_bundles
 from monitor.store.recordings import OwnRecording
 
 
@@ -27,7 +27,10 @@ class Review:
         self._published = published is not None
         for block in published.blocks() if published else ():
             for text in block.values[:, 0]:
-                self.history.add_message(orjson.loads(text), text.encode())
+                message = orjson.loads(text)
+                role = KINDS[message["kind"]].starts_with
+                if role is None or replay.visit.consent.allows(role):
+                    self.history.add_message(message, text.encode())
         for timed in replay.markers:
             self.history.add_marker(timed.t, timed.marker)
 
@@ -47,14 +50,13 @@ class Review:
 
 def open_review(path: Path, study: Study) -> Review:
     """One of our recordings shows what was published then, whatever models there are now."""
-    recording = open_recording([path], study)
-    models = load_bundles(study)
-    if not isinstance(recording, OwnRecording):
-        return Review(Replay(recording, study, models=models, explain=True))
+    visit = open_visit([path], study, as_recorded=True)
+    if not isinstance(visit.recording, OwnRecording):
+        return Review(Replay(visit, explain=True))
     # What drove stress was not recorded, and only the same models can tell.
-    used = recording.journal.start.models
-    stress = [model for model in models if model.card.kind == "stress"]
+    used = visit.recording.journal.start.models
+    stress = [model for model in visit.models if model.card.kind == "stress"]
     same = all(used.get(model.card.name) == model.card.sha256 for model in stress)
-    same &= used.keys() <= {model.card.name for model in models}
-    replay = Replay(recording, Study(), models=stress if same else [], explain=True)
-    return Review(replay, recording.messages)
+    same &= used.keys() <= {model.card.name for model in visit.models}
+    replay = Replay(visit, models=stress if same else [], explain=True)
+    return Review(replay, visit.recording.messages)

@@ -3,15 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from monitor.contract.kinds import KINDS
 from monitor.contract.messages import Message
-
-_AVERAGED = {
-    "stress": ("p_stress",),
-    "felt": ("valence", "arousal"),
-    "perceived": ("valence", "arousal"),
-    "expression": ("p_neutral", "p_happy"),
-    "signals": ("hr_bpm", "eda_us", "scr_per_min"),
-}
 
 
 class Summary:
@@ -24,16 +17,16 @@ class Summary:
         for message in messages:
             kind = message["kind"]
             self._reasons[kind][message["reason"]] += 1
-            for name in _AVERAGED[kind]:
+            for name in KINDS[kind].headline:
                 if name in message:
                     self._sums[kind, name] += message[name]
                     self._counts[kind, name] += 1
 
     def text(self, name: str, seconds: float) -> str:
         lines = [f"{name}: {int(seconds // 60)} min {int(seconds % 60)} s"]
-        for kind, names in _AVERAGED.items():
+        for kind in KINDS:
             if total := (reasons := self._reasons[kind]).total():
-                known = [name for name in names if self._counts[kind, name]]
+                known = [name for name in KINDS[kind].headline if self._counts[kind, name]]
                 means = [f"{n} {self._sums[kind, n] / self._counts[kind, n]:.2f}" for n in known]
                 unknown = [f"{why} {count}" for why, count in reasons.most_common() if why]
                 line = f"  {kind:<10} {total:>6} messages, {reasons[''] / total:>4.0%} ok"

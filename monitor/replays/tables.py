@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from monitor.contract.kinds import TYPES
 from monitor.contract.markers import REGIONS
-from monitor.contract.messages import TYPES, Message
-from monitor.dataset.table import printed
+from monitor.contract.messages import Message
 from monitor.dsp.ring import Ring
 from monitor.replays.replay import Replay
-from monitor.store.csv_file import cell, csv_file, private_folder
+from monitor.store.atomic import private_folder
+from monitor.store.csv_file import cell, csv_file, number_cells
 from monitor.store.exports import note_export
 
 EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
@@ -34,16 +35,16 @@ class _EventTable:
         self.columns = _ordered([c for c in self._ring.columns if c not in hidden])
         self._constants: dict[str, bool | str] = {}
         if any("_deg" in column for column in self.columns):
-            self._constants["screen_assumed"] = replay.study.screen.assumed
-        if replay.source == "simulated":
-            self._constants["source"] = replay.source
+            self._constants["screen_assumed"] = replay.visit.study.screen.assumed
+        if replay.visit.source == "simulated":
+            self._constants["source"] = replay.visit.source
         self.columns += self._constants
         self._seen = 0
 
     def new_rows(self) -> Iterator[tuple[Any, ...]]:
         rows, self._seen = self._ring.since(self._seen), self._ring.total
         columns: dict[str, list[Any]] = {
-            name: printed(rows[name].round(_DECIMALS)) for name in self.columns if name in rows
+            name: number_cells(rows[name].round(_DECIMALS)) for name in self.columns if name in rows
         }
         if "region" in columns:
             columns["region"] = [None if np.isnan(i) else REGIONS[int(i)] for i in rows["region"]]
@@ -67,6 +68,7 @@ def write_tables(
     events = {name: _EventTable(name, replay) for name in EVENTS}
     if "face" not in replay.roles:
         del events["face"]
+        (out / "face.csv").unlink(missing_ok=True)  # from before a refusal
     columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
     del columns["status"]
     with ExitStack() as stack:
@@ -80,5 +82,5 @@ def write_tables(
             for name, table in events.items():
                 files[name](table.new_rows())
             yield messages
-    if replay.participant:
-        note_export(out, {out / f"{name}.csv": [replay.participant] for name in files})
+    if replay.visit.participant:
+        note_export(out, {out / f"{name}.csv": [replay.visit.participant] for name in files})

@@ -1,8 +1,9 @@
 """Compare the messages that a live run gave with those that its recording gives now."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import orjson
 
@@ -11,7 +12,9 @@ from monitor.config.study import Study
 from monitor.contract.messages import Message
 from monitor.contract.streams import Recording
 from monitor.errors import MonitorError
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
+from monitor.store.profiles import Consent
 from monitor.store.recordings import OwnRecording
 
 SHOWN_DIFFERENCES = 3
@@ -31,14 +34,16 @@ class Verification:
             self.examples.append(f"{message['kind']} {message['seq']} at {message['t']} s: {how}")
 
 
-def verify(recording: Recording, study: Study) -> Verification:
+def verify(files: Sequence[Path] | Recording, study: Study) -> Verification:
+    visit = open_visit(files, study, as_recorded=True)
+    recording = visit.recording
     if not isinstance(recording, OwnRecording):
         raise MonitorError(
             f"{recording.name} was not recorded by affect-monitor, so it holds no messages to "
             "compare with. Use `replay`."
         )
-    # Only where the models are: every other setting must be the recording's own.
-    replay = Replay(recording, Study(data_dir=study.data_dir, models=study.models))
+    # A later refusal does not change what was published, and nothing is written here.
+    replay = Replay(replace(visit, consent=Consent()))
     result = Verification(changes=list(_changes(recording, replay)), notes=replay.notes)
     published = _Published(recording)
     killed = recording.journal.end_t is None
@@ -63,7 +68,7 @@ def _changes(recording: OwnRecording, replay: Replay) -> Iterator[str]:
     start = recording.journal.start
     if start.version != __version__:
         yield f"It was recorded with version {start.version}; this is {__version__}."
-    now = {model.card.name: model.card.sha256 for model in reversed(replay.models)}
+    now = {model.card.name: model.card.sha256 for model in reversed(replay.visit.models)}
     for name in sorted(now.keys() | start.models.keys()):
         if name not in now:
             yield f"The model {name} is missing; name its place with --data-dir or --study."

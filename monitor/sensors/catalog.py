@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from monitor.contract.cards import Card
+from monitor.contract.roles import SIGNALS
 from monitor.errors import MonitorError
 from monitor.sensors.context import sensor as context
 from monitor.sensors.eda import sequence
@@ -11,10 +12,6 @@ from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.sensor import Group
 from monitor.sensors.wrist import features as wrist
-
-# E4 packets arrive up to 2 s late. Everything but stress reads the wrist this far back, in
-# training too, and so never waits for it.
-SKIN_LAG_S = 2.5
 
 GROUPS: Mapping[str, Sequence[Group[Any]]] = {
     "wrist": (*wrist.GROUPS, *sequence.GROUPS),
@@ -25,9 +22,7 @@ GROUPS: Mapping[str, Sequence[Group[Any]]] = {
 GROUP_OF = {name: group for groups in GROUPS.values() for group in groups for name in group.units}
 SENSOR_OF = {name: s for s, groups in GROUPS.items() for group in groups for name in group.units}
 SENSOR_OF_SIGNAL = {
-    **dict.fromkeys(("eda", "pulse", "temperature", "motion"), "wrist"),
-    **dict.fromkeys(("gaze", "pupil"), "eye"),
-    "face": "face",
+    **{name: signal.sensor for name, signal in SIGNALS.items()},
     **dict.fromkeys(("stimulus", "traits", "room"), "context"),
 }
 

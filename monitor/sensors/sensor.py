@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract.streams import Floats
@@ -12,6 +13,9 @@ from monitor.dsp.windows import Windows
 
 # One sensor's personal calibration. It is stored in profiles, so it holds finite numbers only.
 Baseline: TypeAlias = Mapping[str, float]
+Rings: TypeAlias = Mapping[str, Ring]
+
+FRESH_S = 6.0  # above each stage's look-ahead and step together
 
 
 class Condition(NamedTuple):
@@ -39,6 +43,13 @@ class Sensor(Protocol):
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
         """Update `before` from the one window `rest`, as far as that held clean signal."""
+
+
+def latest(ring: Ring, windows: Windows, column: str) -> Floats:
+    """A column's newest value in each window, or NaN if it has none that is fresh."""
+    if not len(ring):
+        return np.full(len(windows), np.nan)
+    return windows.last(ring, FRESH_S).latest(column)
 
 
 SensorT = TypeVar("SensorT")

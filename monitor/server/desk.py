@@ -15,10 +15,9 @@ from monitor.live.shell import Live
 from monitor.server.overview import has_unnamed_recording, overview
 from monitor.server.replies import reply
 from monitor.server.viewer import Viewer
-from monitor.store.catalogue import list_people, recording_id
 from monitor.store.enrolment import Enrolment, enrol
+from monitor.store.layout import UNNAMED, list_people, recording_id
 from monitor.store.profiles import Profiles
-from monitor.store.recorder import UNNAMED
 from monitor.store.withdrawal import find_holdings, forget
 
 log = logging.getLogger(__name__)

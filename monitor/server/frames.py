@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from monitor.config.study import Screen
-from monitor.contract.messages import SIGNALS, Message
+from monitor.contract.face import POINTS
+from monitor.contract.messages import Message
+from monitor.contract.roles import SIGNALS
 from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.live.history import History, TimelineMark
 from monitor.sensors.eye.regions import screen_hulls
-from monitor.sensors.face.stage import POINTS
 
 BUCKETS = 600  # each gives a trace its lowest and highest value, so no peak is lost
 MAX_EVENTS = 400

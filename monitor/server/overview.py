@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from monitor.contract.roles import SIGNALS
 from monitor.live.health import sensor_states
 from monitor.live.shell import Live
 from monitor.sensors.eye.pupil.light_response import LightResponse
 
 SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
-DEVICES = {
-    **dict.fromkeys(("eda", "pulse", "temperature", "motion"), "Wristband"),
-    **dict.fromkeys(("gaze", "pupil"), "Eye tracker"),
-    "face": "Camera",
-}
+DEVICES = {"wrist": "Wristband", "eye": "Eye tracker", "face": "Camera"}
 _IF_ABSENT = {
     "Wristband": "Switch the wristband on and start its bridge, or go on without it.",
     "Eye tracker": "Start the tracker's LSL program or its bridge, or go on without it.",
@@ -75,7 +72,7 @@ def overview(live: Live) -> dict[str, Any]:
 
 
 def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
-    device = DEVICES[name]
+    device = DEVICES[SIGNALS[name].sensor]
     quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
     if reason in ("", "no_signal") and live.session.now_s() < SETTLING_S:
         reason = "warming_up"

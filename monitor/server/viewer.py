@@ -13,8 +13,7 @@ from monitor.replays.playback import Playback
 from monitor.replays.review import Review, open_review
 from monitor.server.frames import frame
 from monitor.server.replies import reply
-from monitor.store.catalogue import list_recordings
-from monitor.store.recorder import UNNAMED
+from monitor.store.layout import UNNAMED, list_recordings
 
 COLLECT_EVERY_S = 10.0
 SHARED_FOR_S = 0.2  # browsers that ask for the present within this time get the same frame
@@ -109,8 +108,8 @@ class Viewer:
 
 
 def _review_frame(review: Review, t: float, span_s: float | None) -> dict[str, Any]:
-    shown = frame(review.history, review.replay.study.screen, t, review.replay.end_t, span_s)
-    simulated = review.replay.source == "simulated"
+    shown = frame(review.history, review.replay.visit.study.screen, t, review.replay.end_t, span_s)
+    simulated = review.replay.visit.source == "simulated"
     return shown | {"loading": review.loading, "problem": review.problem, "simulated": simulated}
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +16,7 @@ from monitor.config.study import Study
 from monitor.contract.cards import FEATURE_VERSION, Card
 from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
+from monitor.store.atomic import atomic_file
 from monitor.store.versioned import read_versioned
 
 SHIPPED = Path(str(files("monitor.bundled_models")))
@@ -84,10 +86,13 @@ def read_card(folder: Path) -> Card:
 def write_bundle(folder: Path, graph: bytes, card: Card, recipe: Path) -> Bundle:
     card = card.model_copy(update={"sha256": hashlib.sha256(graph).hexdigest()})
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "recipe.toml").write_bytes(recipe.read_bytes())
-    (folder / "model.onnx").write_bytes(graph)
-    text = card.model_dump_json(indent=1, exclude_none=True)
-    (folder / "card.json").write_text(text + "\n", encoding="utf-8")
+    text = card.model_dump_json(indent=1, exclude_none=True) + "\n"
+    parts = {"card.json": text.encode(), "model.onnx": graph, "recipe.toml": recipe.read_bytes()}
+    with ExitStack() as stack:  # no file is replaced until all are on the disk
+        for name, content in parts.items():
+            file = stack.enter_context(atomic_file(folder / name, private=False))
+            file.write(content)
+            file.flush()
     return Bundle(folder)
 
 

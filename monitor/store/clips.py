@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from monitor.contract.markers import Clip, clip_key
 from monitor.errors import MonitorError, describe
+from monitor.store.atomic import write_text
 
 log = logging.getLogger(__name__)
 
@@ -81,9 +82,7 @@ def manifest_path(folder: Path, clip_name: str) -> Path:
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
-    part = path.with_suffix(".part")
-    part.write_text(manifest.model_dump_json(), encoding="utf-8")
-    part.replace(path)
+    write_text(path, manifest.model_dump_json(), private=False)
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -1,17 +1,21 @@
-"""Files that are private to their owner, and CSV that is safe to open in a spreadsheet."""
+"""Writing CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+import numpy as np
+import orjson
+
+from monitor.contract.streams import Floats
+from monitor.store.atomic import atomic_file
 
 Cells = Iterable[Iterable[Any]]
-SCRATCH_PATTERN = ".*.part"
 # A spreadsheet set to another separator also starts a cell after a semicolon, tab or line break.
 _FORMULA = re.compile(r'^(?=[\t\n])|(^|[;\t\n])(?=[ "]*[=+@-])')
 
@@ -22,33 +26,21 @@ def cell(text: str) -> str:
     return _FORMULA.sub(r"\1'", text.replace("\r", "\n"))
 
 
-def private_folder(path: Path) -> None:
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+def number_rows(values: Floats, missing: bytes) -> bytes:
+    """Lines of comma-separated numbers. orjson prints them ten times as fast as Python does."""
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = text.replace(b".0,", b",").replace(b".0]", b"]").replace(b"null", missing)
+    return text.strip(b"[]").replace(b"],[", b"\n")
 
 
-@contextmanager
-def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """The file takes its name only once it is whole."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        scratch.touch(mode=0o600)
-        with scratch.open("wb") as file:
-            yield file
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> Path:
-    with private_file(path) as file:
-        file.write(text.encode(errors="replace"))
-    return path
+def number_cells(values: Floats, missing: str = "") -> list[str]:
+    return number_rows(values, missing.encode()).decode().split(",") if len(values) else []
 
 
 @contextmanager
 def csv_file(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Cells], object]]:
     """Gives the function that writes rows. Their text must have been through `cell`."""
-    with private_file(path) as raw, io.TextIOWrapper(raw, "utf-8", "replace", newline="") as file:
+    with atomic_file(path) as raw, io.TextIOWrapper(raw, "utf-8", "replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(cell, columns))
         yield writer.writerows

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from monitor.errors import MonitorError, describe
+from monitor.store.atomic import write_text
 
 INDEX_NAME = ".affect-monitor-export.json"
 
@@ -31,6 +32,6 @@ def note_export(folder: Path, people_in: Mapping[Path, Iterable[str]]) -> None:
         files[path.resolve().relative_to(folder.resolve()).as_posix()] = sorted(set(people))
     files = {name: people for name, people in files.items() if people and (folder / name).exists()}
     if files:
-        (folder / INDEX_NAME).write_text(Index(files=files).model_dump_json(), encoding="utf-8")
+        write_text(folder / INDEX_NAME, Index(files=files).model_dump_json())
     else:
         (folder / INDEX_NAME).unlink(missing_ok=True)

@@ -1,7 +1,5 @@
 """Participants' profiles: one versioned JSON file each, under `data_dir/profiles`."""
 
-import os
-import tempfile
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,8 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from monitor.config.study import Name
+from monitor.contract.roles import ROLES
 from monitor.engine.person import Person
 from monitor.errors import MonitorError, describe
+from monitor.store.atomic import private_folder, write_text
 from monitor.store.versioned import read_versioned
 
 FORMAT_VERSION = 1
@@ -27,6 +27,10 @@ class Consent(BaseModel):
     face: bool = True
     video: bool = False
     feed: bool = True
+
+    def allows(self, role: str) -> bool:
+        """Whether the role may be measured at all. Storing it needs `recording` too."""
+        return self.face or ROLES[role].consent != "face"
 
 
 class Profile(BaseModel):
@@ -80,18 +84,8 @@ class Profiles:
         return [_read(path) for path in sorted(self.folder.glob("*.json"))]
 
     def save(self, profile: Profile) -> None:
-        """A crash leaves the old file or the new one, and either is its owner's alone."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = self.path(profile.id)
-        handle, scratch = tempfile.mkstemp(dir=self.folder, prefix=f"{path.name}.", suffix=".tmp")
-        try:
-            with os.fdopen(handle, "w", encoding="utf-8") as file:
-                file.write(profile.model_dump_json(indent=1) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            Path(scratch).replace(path)
-        finally:
-            Path(scratch).unlink(missing_ok=True)
+        private_folder(self.folder)
+        write_text(self.path(profile.id), profile.model_dump_json(indent=1) + "\n", durable=True)
 
     def update(self, participant: str, **fields: Any) -> Profile:
         """Change only `fields` of what is on disk now, which another process may have written."""

@@ -6,21 +6,18 @@ import time
 from collections import deque
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.config.study import Study
 from monitor.contract.streams import ClockOffset, Floats, Samples, StreamInfo
 from monitor.errors import MonitorError
 from monitor.store.journal import Entry
 from monitor.xdf import writer
 
 FORMAT_KEY, FORMAT_VERSION = "affect_monitor_format", 1
-UNNAMED = "_unnamed"  # the folder for recordings of no participant; no ID can start so
 FLUSH_S = 0.5
 BOUNDARY_EVERY = 20  # flushes
 SYNC_S = 5.0  # what a power cut can cost; a killed process loses only what was not flushed
@@ -35,21 +32,6 @@ JOURNAL = text_stream(1, "Affect Monitor journal", "AffectMonitorJournal")
 MESSAGES = text_stream(2, "Affect Monitor messages", "AffectMonitorMessages")
 COMMANDS = text_stream(3, "Affect Monitor commands", "Markers")  # from the dashboard and MQTT
 FIRST_FREE_ID = 4
-
-
-def new_recording_path(data_dir: Path, participant: str | None) -> Path:
-    folder = data_dir / "recordings" / (participant or UNNAMED)
-    stem = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-    paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.xdf" for n in count(1))
-    return next(path for path in paths if not path.exists())
-
-
-def at_home_of(recording: Path, study: Study) -> Study:
-    """Unless a data folder was named, use the one that the recording lies in, if any."""
-    folders = recording.resolve().parents
-    at_home = len(folders) > 2 and folders[1].name == "recordings"
-    given = "data_dir" in study.model_fields_set
-    return study.overridden(data_dir=folders[2]) if at_home and not given else study
 
 
 class Recorder:

@@ -11,8 +11,8 @@ from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.store.bundles import SHIPPED, bundle_folders, read_card
 from monitor.store.exports import INDEX_NAME, note_export, read_index
+from monitor.store.layout import UNNAMED
 from monitor.store.profiles import Profiles, checked_id
-from monitor.store.recorder import UNNAMED
 
 WATCH_S = 1.2  # a recording in the making grows at least this often
 
@@ -33,7 +33,7 @@ def find_holdings(study: Study, participant: str) -> Holdings:
     profiles = Profiles(data_dir)
     holdings = Holdings(
         participant,
-        profile=list(profiles.folder.glob(f"{profiles.path(who).name}*")),
+        profile=[path for dot in ("", ".") for path in profiles.folder.glob(f"{dot}{who}.json*")],
         recordings=[path for path in data_dir.glob("recordings/*") if path.name.lower() == who],
         exports=sorted(set(_exports(data_dir, who))),
         models=[

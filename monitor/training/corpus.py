@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from monitor.config.section import LocalPath, Section
 from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Credit
-from monitor.contract.streams import Floats
+from monitor.contract.streams import Bools, Floats, Ints
 from monitor.engine.ratings import CLASS_CUTS
 from monitor.errors import MonitorError
 from monitor.inputs.camera.points68 import GEOMETRY
@@ -21,7 +21,6 @@ from monitor.sensors.face.sensor import ACTION_UNIT_FEATURES, EXPRESSION_FEATURE
 from monitor.sensors.wrist.features import PAPER_FEATURES
 from monitor.training.datasets import empathic_school, physionet, stress_predict
 from monitor.training.datasets.recordings import OwnRecordings, own_rows
-from monitor.training.forest.fit import Examples
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, check_features, engine_rows
 from monitor.training.scores import Names
@@ -62,6 +61,20 @@ def public_rows(name: PublicSet, kind: str, features: Sequence[str], job: Job) -
     rows = engine_rows(visits(job.dataset(module.FOLDER)), kind, features, job)
     # Each set has an S02 of its own.
     return replace(rows, person=np.char.add(f"{module.CREDIT.name} ", rows.person))
+
+
+class Examples(NamedTuple):
+    x: NDArray[np.float32]  # rows x features
+    y: Ints
+    person: Names
+    source: Names  # the data set
+
+    @property
+    def usable(self) -> Bools:
+        return np.asarray(np.isfinite(self.x).all(axis=1))
+
+    def where(self, rows: Bools) -> "Examples":
+        return Examples(self.x[rows], self.y[rows], self.person[rows], self.source[rows])
 
 
 class Labelled(NamedTuple):

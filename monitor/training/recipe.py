@@ -13,6 +13,7 @@ from monitor.config.section import Section
 from monitor.config.study import Name, Study, read_toml
 from monitor.contract.cards import Card, Score
 from monitor.errors import MonitorError
+from monitor.store.atomic import write_text
 from monitor.training.cache import find_dataset
 from monitor.training.scores import Calibration
 
@@ -105,7 +106,7 @@ def anchor_copy(copy: Path, recipe: BaseRecipe, original: Path) -> None:
     home = original.resolve().parent
     if home != copy.resolve().parent and not recipe.paths_from and _has_path(recipe.model_dump()):
         line = f"paths_from = {json.dumps(str(home), ensure_ascii=False)}\n"
-        copy.write_text(line + copy.read_text(encoding="utf-8-sig"), encoding="utf-8")
+        write_text(copy, line + copy.read_text(encoding="utf-8-sig"), private=False)
 
 
 def _has_path(value: object) -> bool:

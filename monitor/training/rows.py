@@ -11,7 +11,6 @@ from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import cache, partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,10 +20,11 @@ from monitor.contract.cards import Input
 from monitor.contract.markers import Marker
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.inputs.files.formats import open_recording
 from monitor.replays import batch
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.sensors.catalog import GROUP_OF
+from monitor.store.atomic import atomic_file
 from monitor.training.cache import cache_folder
 from monitor.training.recipe import Job
 from monitor.training.scores import Names
@@ -203,14 +203,14 @@ def _run_named(
 def _replay(
     visit: LabelledVisit, kind: str, features: Sequence[str], study: Study, paths: Sequence[Path]
 ) -> _Replayed:
-    recording = visit.read() if visit.read else open_recording(paths, study)
-    replay = Replay(recording, study, baseline=visit.baseline, observe={kind: features}, models=[])
+    opened = open_visit(visit.read() if visit.read else paths, study)
+    replay = Replay(opened, baseline=visit.baseline, observe={kind: features}, models=[])
     outcome = replay.collect()
     rows = outcome.rows[kind]
     is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
     columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}
-    simulated = replay.source == "simulated"
-    return _Replayed(columns, outcome.markers, replay.participant, simulated, replay.unix_at_zero)
+    simulated = opened.source == "simulated"
+    return _Replayed(columns, outcome.markers, opened.participant, simulated, opened.unix_at_zero)
 
 
 def _cacheable(visit: LabelledVisit) -> bool:
@@ -234,9 +234,8 @@ class _CacheEntry:
             return dict(stored) if stored["stamp"] == self._stamp else {}
 
     def write(self, columns: Mapping[str, Any]) -> None:
-        with NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
+        with atomic_file(self._path) as file:
             np.savez(file, stamp=self._stamp, **columns)
-        Path(file.name).replace(self._path)
 
 
 @cache

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from monitor.contract.face import COLUMNS, STREAM_TYPE
 from monitor.contract.markers import Marker
 from monitor.contract.streams import StreamInfo
 from monitor.dataset.epochs import TLX_SCALES
 from monitor.engine.person import Person
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import FACE, FACE_RECT, simulate
 from monitor.sensors.context.traits import Traits
-from monitor.sensors.face.stage import COLUMNS, STREAM_TYPE
 from monitor.store.profiles import Profile, Profiles
 from monitor.store.spool import Spool
+from tests.recording import write_recording
 
 PEOPLE = [f"P{number}" for number in range(4)]
 PHASES = {"rest": 2, "talk": 102, "recovery": 202}

@@ -13,12 +13,12 @@ import pytest
 from monitor.cli import replay
 from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
 from monitor.replays.batch import VisitFiles, name_visits, run_batch
 from monitor.store.bundles import SHIPPED
 from monitor.store.exports import read_index
 from tests.analysis.lab import rows
+from tests.recording import write_recording
 from tests.running import MONITOR, Process, listening, wait_for
 
 
@@ -151,7 +151,7 @@ def test_a_dask_cluster_gives_the_same_tables_when_a_worker_is_killed(bands, tmp
         wait_for(lambda: listening(port) and all("Registered to" in w.output for w in workers))
         command = (*MONITOR, "replay", bands[0], "--out", out, "--scheduler", address)
         client = stack.enter_context(Process(*command))
-        wait_for(lambda: list(out.glob(f"*/.stress.csv.{workers[0].process.pid}.part")))
+        wait_for(lambda: list(out.glob(f"*/.stress.csv.{workers[0].process.pid}-*.part")))
         workers[0].kill()
         assert client.wait() == 0, client.output
     assert tables(out) == bands[1]

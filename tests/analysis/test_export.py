@@ -17,7 +17,8 @@ from monitor.config.study import Study
 from monitor.dataset import table
 from monitor.dataset.records import TABLES
 from monitor.errors import MonitorError
-from monitor.replays.replay import open_replay
+from monitor.replays.opening import open_visit
+from monitor.replays.replay import Replay
 from monitor.sensors.eye.features import SUMMARY_FEATURES
 from monitor.store.csv_file import cell
 from monitor.store.profiles import Consent, Profiles
@@ -47,7 +48,7 @@ def test_trials_have_a_row_each_with_ratings_traits_and_the_papers_eye_features(
 
 
 def test_the_tables_estimates_are_the_published_ones(study_dir, exported):
-    messages = list(open_replay([study_dir / "recordings/P1/visit.xdf"], Study()).messages())
+    messages = list(Replay(open_visit([study_dir / "recordings/P1/visit.xdf"], Study())).messages())
     stress = [(m["t"], m.get("p_stress", "")) for m in messages if m["kind"] == "stress"]
     windows = rows(exported / "windows.csv", participant="P1")
     assert [(float(r["t"]), r["p_stress"] and float(r["p_stress"])) for r in windows] == stress

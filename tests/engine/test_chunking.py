@@ -4,14 +4,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor.config.study import Study
+from monitor.contract.face import COLUMNS
 from monitor.contract.markers import Marker
+from monitor.engine.person import Person
 from monitor.inputs.files.formats import open_recording
 from monitor.live.demo.simulated import scripted_markers, simulate
 from monitor.sensors.catalog import GROUP_OF
-from monitor.sensors.face.stage import COLUMNS
+from monitor.sensors.context.traits import Traits
 from tests.engine.driving import at_once, by_kind, by_role, new_engine, of
 
 SECONDS = 135
+PERSON = Person(
+    traits=Traits(**dict.fromkeys(Traits.model_fields, 25)), room_lux=300, room_temp_c=21
+)
 GREY_STEPS = [(20.0 + 6 * i, Marker(event="light_step", brightness=i / 4)) for i in range(5)]
 MARKERS = sorted(
     [
@@ -28,7 +33,14 @@ def face(random):
     t = np.arange(10.3, SECONDS, 0.1)
     values = random.random((len(t), len(COLUMNS)))
     values[:, COLUMNS.index("found")] = 1
+    values[:, COLUMNS.index("au25_lips_part")] *= np.where(t < 100, 0.04, 1)  # silent at rest
     return t, values
+
+
+def under_grey_steps(t, values):
+    grey = np.clip((t - 20.3) // 6, 0, 4) / 4
+    shown = (t > 20.3) & (t < 50.3)
+    return t, values * np.where(shown, 1.3 - 0.6 * grey, 1)[:, None] ** [1, 1, 0]
 
 
 def damaged(signals, random):
@@ -91,12 +103,14 @@ def test_real_signals_give_the_same_messages_for_any_chunking(real_signals, seed
 @given(seed=st.integers(0, 2**32))
 def test_late_and_damaged_input_replays_to_the_same_messages_and_features(seed):
     random = np.random.default_rng(seed)
-    signals = damaged(by_role(simulate(SECONDS, seed)) | {"face": face(random)}, random)
-    observe = {"stress": list(GROUP_OF), "felt": list(GROUP_OF)}
-    live, messages, received, holds, cues = in_pieces(signals, random, 6.0, observe=observe)
+    signals = by_role(simulate(SECONDS, seed))
+    signals |= {"face": face(random), "pupil": under_grey_steps(*signals["pupil"])}
+    signals = damaged(signals, random)
+    options = {"observe": {"stress": list(GROUP_OF), "felt": list(GROUP_OF)}, "person": PERSON}
+    live, messages, received, holds, cues = in_pieces(signals, random, 6.0, **options)
     assert holds and any(at > t for _, t, at in cues)
 
-    replay = new_engine(observe=observe)
+    replay = new_engine(**options)
     replay.restore(holds)
     for role, (t, values) in received.items():
         replay.push(role, t, values)
@@ -104,7 +118,11 @@ def test_late_and_damaged_input_replays_to_the_same_messages_and_features(seed):
         replay.mark(*cue)
     assert by_kind(replay.advance(SECONDS, complete=True)) == messages
     assert replay.person == live.person
+    assert "light_dark" in live.person.baselines["eye"]
+    never_known = set(GROUP_OF)
     for kind, (batch,) in replay.observed.items():
         for name, values in batch.features.items():
+            never_known -= {name} if np.isfinite(values).any() else set()
             pieces = [piece.features[name] for piece in live.observed[kind]]
             np.testing.assert_array_equal(np.concatenate(pieces), values, err_msg=name)
+    assert not never_known

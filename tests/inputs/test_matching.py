@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from monitor.config.study import Study
-from monitor.contract.streams import ROLE_COLUMNS, Samples, Track
-from monitor.contract.units import UNITS
+from monitor.contract.roles import ROLES
+from monitor.contract.streams import Samples, Track
 from monitor.inputs.matching.assignment import assign, offers, why_unused
 from monitor.inputs.matching.devices import devices
 from tests.xdf.xdf_files import info, marker_info
@@ -114,15 +114,15 @@ def test_known_layouts_are_read_in_the_roles_units(stream, row, expected):
     assert_reads(stream, row, expected)
 
 
-@pytest.mark.parametrize("role", ROLE_COLUMNS)
+@pytest.mark.parametrize("role", [name for name, role in ROLES.items() if role.units])
 def test_a_roles_own_columns_pass_unchanged(role):
-    row = [0.25, 0.5, 1][-len(ROLE_COLUMNS[role]) :]
-    assert_reads(info("x", "x", ROLE_COLUMNS[role]), row, {role: row})
+    row = [0.25, 0.5, 1][-len(ROLES[role].columns) :]
+    assert_reads(info("x", "x", ROLES[role].columns), row, {role: row})
 
 
 def test_profiles_name_only_units_that_exist():
     layouts = [layout for device in devices() for layout in device.layout if layout.unit]
-    assert layouts and all(layout.unit in UNITS[layout.role] for layout in layouts)
+    assert layouts and all(layout.unit in ROLES[layout.role].units for layout in layouts)
 
 
 def test_markers_may_be_text_codes_or_button_presses():

@@ -10,20 +10,22 @@ import pyxdf
 
 import monitor
 from monitor.config.study import Study
+from monitor.contract.face import STREAM_TYPE
 from monitor.contract.markers import Marker
 from monitor.contract.streams import Samples, StreamInfo
 from monitor.errors import MonitorError
 from monitor.inputs.events import Arrived, Ended, new_stream_id
 from monitor.inputs.files.formats import open_recording
-from monitor.inputs.matching.offers import FACE_TYPE, Offer
+from monitor.inputs.matching.offers import Offer
 from monitor.live import health
-from monitor.live.demo.rehearsal import arrivals, write_recording
+from monitor.live.demo.rehearsal import arrivals
 from monitor.live.demo.simulated import simulate
 from monitor.live.session import Session
 from monitor.live.streams import LiveStream, keep_twins
 from monitor.replays.verify import verify
 from monitor.store.profiles import Consent
 from tests.engine.driving import by_kind, of, shipped
+from tests.recording import write_recording
 
 ZERO_S = 1000.0
 EYE = "GazepointEyeTracker"
@@ -295,11 +297,11 @@ def test_without_consent_to_recording_nothing_is_written(path, tmp_path):
 
 def test_without_consent_to_face_features_even_an_unused_face_stream_is_not_recorded(path):
     def add_face(run, event):
-        return [event, StreamInfo(99_999, "Face", FACE_TYPE, ("found",), ("",))]
+        return [event, StreamInfo(99_999, "Face", STREAM_TYPE, ("found",), ("",))]
 
     study = Study(streams={"face": {"name": "Another camera"}})
     Run(path, add_face, seconds=1, consent=Consent(face=False), study=study)
-    assert FACE_TYPE.encode() not in path.read_bytes()
+    assert STREAM_TYPE.encode() not in path.read_bytes()
 
 
 def test_a_recording_cut_at_any_byte_verifies_as_far_as_it_goes(path, tmp_path):
@@ -312,7 +314,7 @@ def test_a_recording_cut_at_any_byte_verifies_as_far_as_it_goes(path, tmp_path):
     whole, cut = path.read_bytes(), tmp_path / "cut.xdf"
     for size in np.random.default_rng(0).integers(len(whole) // 10, len(whole), 12):
         cut.write_bytes(whole[:size])
-        result = verify(open_recording([cut], Study()), Study())
+        result = verify([cut], Study())
         assert result.equal and not result.examples
 
 

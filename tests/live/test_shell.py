@@ -152,7 +152,7 @@ def test_a_full_disk_is_reported_estimates_go_on_and_nothing_is_lost(tmp_path, c
 
 def test_the_last_samples_of_a_source_that_dies_are_recorded(tmp_path):
     script = (
-        "import os, time; from monitor.sources.liblsl import load_pylsl; lsl = load_pylsl()\n"
+        "import os, time; from monitor.inputs.liblsl import load_pylsl; lsl = load_pylsl()\n"
         "outlet = lsl.StreamOutlet(lsl.StreamInfo('bvp', 'BVP', 1, 64, 'float32', ''))\n"
         "outlet.wait_for_consumers(60); time.sleep(1)\n"
         "for i in range(50): outlet.push_sample([i]); time.sleep(1 / 64)\n"

@@ -5,6 +5,7 @@ import pytest
 
 import monitor
 from monitor.config.study import Study
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets import physionet
@@ -17,7 +18,7 @@ TASK = (T > 1200) & (T < 1800)
 
 def felt(signals, names=("felt-skin", "felt-eye")):
     models = [Bundle(SHIPPED / name) for name in names]
-    messages = Replay(recording_of("test", signals), Study(), models=models).messages()
+    messages = Replay(open_visit(recording_of("test", signals), Study()), models=models).messages()
     return [message for message in messages if message["kind"] == "felt"]
 
 

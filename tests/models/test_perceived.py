@@ -6,6 +6,7 @@ import pytest
 from monitor.config.study import Study
 from monitor.contract.cards import LEVEL_CLASSES, VALENCE_CLASSES
 from monitor.contract.markers import Marker
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets.arrays import recording_of
@@ -27,7 +28,7 @@ def published(trials):
         ]
     t = np.arange(0, 5 * len(trials), 0.25)
     recording = recording_of("test", {"eda": (t, np.ones((len(t), 1)))}, markers)
-    messages = Replay(recording, Study(), models=[Bundle(FOLDER)]).messages()
+    messages = Replay(open_visit(recording, Study()), models=[Bundle(FOLDER)]).messages()
     return [m for m in messages if m["kind"] == "perceived" and "trial" in m]
 
 

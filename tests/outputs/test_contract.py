@@ -5,9 +5,9 @@ import jsonschema
 import numpy as np
 import pytest
 
+from monitor.contract.face import COLUMNS
 from monitor.live.demo.simulated import scripted_markers, simulate
 from monitor.outputs.schemas import asyncapi, files
-from monitor.sensors.face.stage import COLUMNS
 from tests.engine.driving import at_once, by_role
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "contract"

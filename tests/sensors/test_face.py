@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.contract.face import COLUMNS, PROBABILITIES
 from monitor.dsp.windows import Windows
 from monitor.sensors.face.sensor import GROUPS, Face
-from monitor.sensors.face.stage import COLUMNS, PROBABILITIES
 from monitor.sensors.sensor import Features
 
 T = np.arange(0.05, 30, 0.1)

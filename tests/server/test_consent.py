@@ -5,12 +5,12 @@ import os
 import pytest
 import pyxdf
 
+from monitor.contract.face import STREAM_TYPE
 from monitor.engine.ratings import Ratings
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
-from monitor.sensors.face.stage import STREAM_TYPE
 from monitor.store.enrolment import Enrolment, enrol
 from monitor.store.profiles import Profiles
+from tests.recording import write_recording
 from tests.running import Subscriber, wait_for
 from tests.server.running import AGREES, serving
 

@@ -5,7 +5,8 @@ import socket
 import pytest
 from websockets.asyncio.client import connect
 
-from monitor.contract.messages import TYPES, encode
+from monitor.contract.kinds import TYPES
+from monitor.contract.messages import encode
 from monitor.live.demo.simulated import simulate
 from monitor.outputs.hub import QUEUE_LENGTH
 from tests.running import PATIENCE_S

@@ -5,13 +5,13 @@ from os.path import relpath
 
 import numpy as np
 
+from monitor.contract.face import COLUMNS, STREAM_TYPE
 from monitor.contract.markers import EMOTIONS, Marker
 from monitor.contract.streams import StreamInfo
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
-from monitor.sensors.face.stage import COLUMNS, STREAM_TYPE
 from monitor.store.spool import Spool
 from monitor.training.recipe import Job, read_recipe
+from tests.recording import write_recording
 
 PEOPLE = [f"P{number}" for number in range(6)]
 REST_S, PHASE_S = 60, 90

@@ -3,7 +3,8 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.store.bundles import open_session
-from monitor.training.forest.fit import Calibrator, Examples, Learner, export
+from monitor.training.corpus import Examples
+from monitor.training.forest.fit import Calibrator, Learner, export
 from monitor.training.onnx.check import check_export
 from monitor.training.scores import calibration, f1_score, person_folds
 

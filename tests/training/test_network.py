@@ -7,12 +7,13 @@ from monitor.config.study import Study
 from monitor.contract.markers import EMOTIONS, Marker
 from monitor.engine.person import Person
 from monitor.errors import MonitorError
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import Bundle
 from monitor.store.profiles import Profile
 from monitor.store.questionnaires import traits_from_answers
+from tests.recording import write_recording
 from tests.training.lab import VALENCE, run_recipe
 
 TRIALS, EVERY_S, FIRST_S = 18, 14.0, 30.0
@@ -73,7 +74,7 @@ def test_a_labs_own_network_finds_planted_effects_and_then_answers(lab, tmp_path
     done = cli("replay", lab / "0.xdf", "--json", "--study", study_file(tmp_path))
     assert done.stdout.count('"model":"mine"') == TRIALS
     # Without traits it cannot answer, and the shipped models do.
-    messages = Replay(visit(9), Study(data_dir=tmp_path)).messages()
+    messages = Replay(open_visit(visit(9), Study(data_dir=tmp_path))).messages()
     assert {m["model"][:5] for m in messages if m["kind"] == "felt" and "trial" in m} == {"felt-"}
 
 

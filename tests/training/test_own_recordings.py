@@ -8,12 +8,12 @@ import pytest
 
 from monitor.config.study import Study
 from monitor.errors import MonitorError
-from monitor.inputs.files.formats import open_recording
-from monitor.live.demo.rehearsal import write_recording
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import Bundle
 from monitor.training.datasets.recordings import SIMULATED, OwnRecordings, own_rows
 from monitor.training.recipe import Job, read_recipe
+from tests.recording import write_recording
 from tests.running import Monitor
 from tests.training import lab as simulated
 from tests.training.lab import run_recipe, write_recipe
@@ -65,7 +65,7 @@ def test_the_bundle_answers_for_a_new_person_with_the_features_that_training_saw
     study, path = Study(data_dir=trained[0] / "data"), trained[0] / "new" / "visit.xdf"
     path.parent.mkdir()
     write_recording(path, simulated.person(9), "P9", study)
-    messages = Replay(open_recording([path], study), study).messages()
+    messages = Replay(open_visit([path], study)).messages()
     said = {m["t"]: m["p_stress"] for m in messages if m["model"] == "mine"}
     bundle = Bundle(study.data_dir / "models" / "mine")
     own = OwnRecordings(folder=path.parent, simulated=True)

@@ -8,9 +8,9 @@ import pytest
 
 import monitor
 from monitor.errors import MonitorError
-from monitor.live.demo.rehearsal import write_recording
 from monitor.live.demo.simulated import simulate
 from monitor.xdf.reader import XdfFile
+from tests.recording import write_recording
 
 
 @pytest.fixture(scope="module")

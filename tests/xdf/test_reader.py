@@ -13,6 +13,7 @@ from monitor.contract.streams import ClockOffset
 from monitor.errors import MonitorError
 from monitor.inputs.files.formats import open_recording
 from monitor.replays.inspection import summarize
+from monitor.replays.opening import open_visit
 from monitor.xdf import reader
 from monitor.xdf.format import DTYPES
 from monitor.xdf.reader import XdfFile
@@ -182,7 +183,7 @@ def test_an_unused_wide_stream_costs_no_memory(tmp_path):
     eeg = Source(info("EEG", "EEG", [""] * 64, 1000, id=2), t, values=np.zeros((len(t), 64), "f4"))
     path = write(tmp_path / "a.xdf", steady(EDA, 0, 160), eeg)
     tracemalloc.start()
-    summary = summarize(open_recording([path], Study()), Study())
+    summary = summarize(open_visit([path], Study()))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert [stream.samples for stream in summary.streams] == [640, 160_000]
@@ -202,7 +203,7 @@ def test_seeded_mutations_give_a_recording_or_a_message(tmp_path):
         (tmp_path / "a.xdf").write_bytes(content)
         with contextlib.suppress(MonitorError):
             recording = open_recording([tmp_path / "a.xdf"], Study())
-            summarize(recording, Study())
+            summarize(open_visit(recording, Study()))
             for track in recording.tracks:
                 assert len(whole(track.blocks())[0]) == track.count
             read += 1

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,9 @@ from monitor.dataset.records import Record
 from monitor.dataset.table import Table
 from monitor.errors import MonitorError
 from monitor.replays.batch import VisitFiles
-from monitor.replays.cache import DONE_FILE, cached, fingerprint, written
-from monitor.store.csv_file import private_folder, write_text
+from monitor.replays.cache import DONE_FILE, cached, written
+from monitor.replays.opening import OpenedVisit
+from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import note_export
 
 BIDS_VERSION = "1.11.0"
@@ -59,11 +61,10 @@ class SessionJob:
     def __call__(self, visit: VisitFiles) -> bool:
         """Says whether the session was up to date."""
         session = self.sessions[visit.name]
-        key = fingerprint(visit, self.study, "bids", session)
-        stale = written(session.folder)
-        return cached(session.folder, key, lambda: self._write(visit, session, stale))[1]
+        work = partial(self._write, session=session, stale=written(session.folder))
+        return cached(session.folder, visit, self.study, ("bids", session), work)[1]
 
-    def _write(self, visit: VisitFiles, session: BidsSession, stale: Sequence[Path]) -> bool:
+    def _write(self, visit: OpenedVisit, session: BidsSession, stale: Sequence[Path]) -> bool:
         for path in stale:
             path.unlink(missing_ok=True)
         private_folder(session.folder)
@@ -71,7 +72,7 @@ class SessionJob:
         files = [
             write_text(Path(f"{stem}_events.tsv"), session.events),
             write_text(Path(f"{stem}_events.json"), session.sidecar),
-            *write_physio(visit, self.study, stem),
+            *write_physio(visit, stem),
         ]
         note_export(session.folder, dict.fromkeys(files, {session.participant} - {""}))
         return True

@@ -9,41 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from monitor.config.study import Study
+from monitor.contract.roles import ROLES, Bids
 from monitor.contract.streams import Floats, Ints
-from monitor.dataset.table import number_rows
-from monitor.inputs.files.formats import open_recording
-from monitor.replays.batch import VisitFiles
-from monitor.replays.plan import follow_journal, match_streams
-from monitor.replays.replay import LONGEST_SILENCE_S, Replay
-from monitor.store.csv_file import private_file, write_text
-from monitor.store.recordings import OwnRecording
+from monitor.replays.opening import OpenedVisit
+from monitor.replays.replay import LONGEST_SILENCE_S
+from monitor.store.atomic import atomic_file, write_text
+from monitor.store.csv_file import number_rows
 
 RATE_SPAN = 1000  # samples: long enough to even out jitter and packets
 _ROWS_AT_ONCE = 100_000
 _TIMESTAMP = {"Description": "The sample's time since the recording's first.", "Units": "s"}
-# By role: the file's label, and each column's name, meaning and unit.
-_LAYOUTS = {
-    "eda": ("eda", [("eda", "Skin conductance.", "uS")]),
-    "bvp": ("bvp", [("cardiac", "Optical pulse wave.", "arbitrary")]),
-    "heart_rate": ("heartrate", [("heart_rate", "The device's own heart rate.", "1/min")]),
-    "temperature": ("temperature", [("temperature", "Skin temperature.", "oC")]),
-    "motion": ("motion", [(f"acceleration_{a}", "Acceleration, in g.", "g_n") for a in "xyz"]),
-    "motion_y": ("motiony", [("acceleration_y", "Acceleration, in g.", "g_n")]),
-    "motion_z": ("motionz", [("acceleration_z", "Acceleration, in g.", "g_n")]),
-    "gaze": ("eye1", [(f"{a}_coordinate", "Gaze, from the top left.", "screen") for a in "xy"]),
-    "pupil": ("pupil", [(f"pupil_{side}", "Pupil diameter.", "mm") for side in ("left", "right")]),
-}
 _BEATS = {
     "timestamp": {"Description": "Time of the beat that ends the interval.", "Units": "s"},
     "interval": {"Description": "The device's own interval between beats.", "Units": "s"},
 }
 
 
-def write_physio(visit: VisitFiles, study: Study, stem: Path) -> Iterator[Path]:
-    for role, t, values, simulated in _roles(visit, study):
-        about = {"TaskDescription": "Simulated data."} if simulated else {}
-        if role == "ibi":  # irregular, so no physio file
+def write_physio(visit: OpenedVisit, stem: Path) -> Iterator[Path]:
+    about = {"TaskDescription": "Simulated data."} if visit.source == "simulated" else {}
+    for role, t, values in _roles(visit):
+        if (bids := ROLES[role].bids) is None:  # intervals are irregular, so no physio file
             lines = number_rows(np.column_stack((t.round(6), values.round(6))), b"n/a").decode()
             text = f"timestamp,interval\n{lines}\n".replace(",", "\t")
             yield write_text(Path(f"{stem}_acq-beats_beh.tsv"), text)
@@ -53,34 +38,28 @@ def write_physio(visit: VisitFiles, study: Study, stem: Path) -> Iterator[Path]:
         cuts = np.flatnonzero(np.diff(t) > LONGEST_SILENCE_S) + 1
         runs = zip(np.split(t, cuts), np.split(values, cuts), strict=True)
         for number, (run_t, run) in enumerate((r for r in runs if np.ptp(r[0]) > 0), start=1):
-            label = _LAYOUTS[role][0] + (f"part{number}" if number > 1 else "")
+            label = bids.label + (f"part{number}" if number > 1 else "")
             name = f"{stem}_recording-{label}_physio"
             rate_hz, rows = on_grid(run_t)
             timing = {"SamplingFrequency": rate_hz, "StartTime": round(float(run_t[0]), 6)}
-            sidecar = {**timing, **about, **_columns(role, run)}
+            sidecar = {**timing, **about, **_columns(role, bids, run)}
             yield write_text(Path(f"{name}.json"), json.dumps(sidecar, indent=2) + "\n")
-            kept = run[:, : len(_LAYOUTS[role][1])]
+            kept = run[:, : len(bids.columns)]
             yield _write_rows(Path(f"{name}.tsv.gz"), run_t, kept, rate_hz, rows)
 
 
-def _roles(visit: VisitFiles, study: Study) -> Iterator[tuple[str, Floats, Floats, bool]]:
+def _roles(visit: OpenedVisit) -> Iterator[tuple[str, Floats, Floats]]:
     """The samples that the engine is given, in its units and on its clock."""
-    recording = open_recording(visit.paths, study)
-    replay = Replay(recording, study, models=[])
-    if isinstance(recording, OwnRecording) and replay.follows_journal:
-        plan = follow_journal(recording, replay.study)
-    else:
-        plan = match_streams(recording, replay.study)
     pieces: dict[str, list[tuple[Floats, Floats]]] = {}
-    for reader in plan.readers:
+    for reader in visit.plan().readers:
         for part, t, values in reader.read(inf):
-            if part.role in _LAYOUTS or part.role == "ibi":
+            if ROLES[part.role].bids or part.role == "ibi":
                 pieces.setdefault(part.role, []).append((t, values))
     for role in list(pieces):
         t, values = map(np.concatenate, zip(*pieces.pop(role), strict=True))
         order = np.argsort(t, kind="stable")[: np.isfinite(t).sum()]
         if len(order):
-            yield role, t[order], values[order], replay.source == "simulated"
+            yield role, t[order], values[order]
 
 
 def on_grid(t: Floats) -> tuple[float, Ints]:
@@ -92,8 +71,8 @@ def on_grid(t: Floats) -> tuple[float, Ints]:
     return rate_hz, np.maximum.accumulate(nearest - count) + count
 
 
-def _columns(role: str, values: Floats) -> dict[str, Any]:
-    columns = {name: {"Description": text, "Units": unit} for name, text, unit in _LAYOUTS[role][1]}
+def _columns(role: str, bids: Bids, values: Floats) -> dict[str, Any]:
+    columns = {name: {"Description": bids.description, "Units": bids.unit} for name in bids.columns}
     flagged = bool((values[:, -1] == 1).any())  # `relative`, `head_mounted` or `in_mm`
     about = {"PhysioType": "generic"}
     if role == "gaze":
@@ -113,7 +92,7 @@ def _columns(role: str, values: Floats) -> dict[str, Any]:
 
 
 def _write_rows(path: Path, t: Floats, values: Floats, rate_hz: float, rows: Ints) -> Path:
-    with private_file(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
+    with atomic_file(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
         for first in range(0, rows[-1] + 1, _ROWS_AT_ONCE):
             ticks = np.arange(first, min(first + _ROWS_AT_ONCE, rows[-1] + 1))
             block = np.full((len(ticks), 1 + values.shape[1]), np.nan)

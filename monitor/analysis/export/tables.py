@@ -10,7 +10,7 @@ from monitor.dataset import table
 from monitor.dataset.records import TABLES, Record
 from monitor.errors import MonitorError
 from monitor.replays.cache import DONE_FILE
-from monitor.store.csv_file import private_folder, write_text
+from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import note_export
 
 FORMAT_VERSION = 1

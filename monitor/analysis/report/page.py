@@ -35,7 +35,7 @@ from monitor.analysis.stats import contrasts
 from monitor.contract.cards import Card
 from monitor.dataset import table
 from monitor.dataset.records import Record, held_out, of_one_kind, pooled
-from monitor.store.csv_file import private_folder, write_text
+from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import note_export
 
 POOR_SHARE = 0.6  # of a recording; a signal that is usable for less is pointed out

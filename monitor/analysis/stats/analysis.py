@@ -22,7 +22,7 @@ from monitor.sensors.catalog import GROUP_OF
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
-from monitor.store.csv_file import private_folder, write_text
+from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import note_export
 
 Row = dict[str, Any]

@@ -8,17 +8,17 @@ import numpy as np
 import ruptures
 
 from monitor.analysis.stats.contrasts import varies
+from monitor.contract.kinds import KINDS
 from monitor.contract.streams import Floats
 from monitor.dataset import table
 from monitor.dataset.records import Record
 from monitor.dataset.table import Table
-from monitor.engine.estimators import StressEstimator
 
 SHORTEST_S = 60.0  # between two changes
 MIN_KNOWN = 0.5  # of the windows, for a signal to take part
 # Schwarz's criterion charges ln n for each new mean and for the change's place. Overlap makes
 # each value count this many times, so the charge must too.
-OVERLAP = StressEstimator.window_s / StressEstimator.step_s
+OVERLAP = KINDS["stress"].window_s / KINDS["stress"].step_s
 # The first of each that is known: without an absolute level, the skin's activity stands in.
 _SIGNALS = (("eda_mean_us", "eda_activity"), ("hr_mean_bpm",))
 _DESCRIBED = ("p_stress", "eda_mean_us", "hr_mean_bpm")
@@ -26,7 +26,7 @@ _DESCRIBED = ("p_stress", "eda_mean_us", "hr_mean_bpm")
 
 def breaks(values: Floats) -> list[int]:
     """PELT (Killick et al. 2012) on shifts of the mean. Rows are windows, and NaN is allowed."""
-    shortest = round(SHORTEST_S / StressEstimator.step_s)
+    shortest = round(SHORTEST_S / KINDS["stress"].step_s)
     rows = np.flatnonzero(np.isfinite(values).any(axis=1))
     if len(rows) < 2 * shortest:
         return []

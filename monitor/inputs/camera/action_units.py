@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.contract.face import ACTION_UNITS
 from monitor.contract.streams import Floats
 from monitor.inputs.camera.mesh import Mesh
-from monitor.sensors.face.stage import ACTION_UNITS
 
 
 class Length(NamedTuple):

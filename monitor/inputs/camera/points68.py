@@ -6,9 +6,9 @@ these rows does not carry over to the camera's.
 
 import numpy as np
 
+from monitor.contract.face import COLUMNS, POINTS, PROBABILITIES
 from monitor.contract.streams import Floats
 from monitor.inputs.camera.action_units import Length
-from monitor.sensors.face.stage import COLUMNS, POINTS, PROBABILITIES
 
 _OUTER_EYE_CORNERS = Length(((36, 45),), 0.0, 1.0)
 _LIDS = ((37, 41), (38, 40), (43, 47), (44, 46))

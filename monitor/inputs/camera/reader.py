@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.contract.face import COLUMNS, STREAM_TYPE
 from monitor.contract.streams import Floats, StreamInfo
 from monitor.inputs.camera.action_units import action_units
 from monitor.inputs.camera.expression import read_expression
 from monitor.inputs.camera.mesh import POINTS_68, Picture
 from monitor.inputs.camera.tracker import Tracker
-from monitor.sensors.face.stage import COLUMNS, STREAM_TYPE
 from monitor.store.bundles import Bundle
 
 SEARCH_EVERY_S = 0.4  # while no face is in view

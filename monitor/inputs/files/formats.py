@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from monitor.config.study import Study
-from monitor.contract.streams import FACE, Recording
+from monitor.contract.roles import FACE
+from monitor.contract.streams import Recording
 from monitor.errors import MonitorError
 from monitor.inputs.files.e4_export import e4_recording, is_export, signal_of
 from monitor.inputs.files.gazepoint_csv import gazepoint_recording, is_gazepoint

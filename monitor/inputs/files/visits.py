@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.config.study import Study
-from monitor.contract.streams import MARKERS, Recording, Samples, Track
+from monitor.contract.roles import MARKERS
+from monitor.contract.streams import Recording, Samples, Track
 from monitor.inputs.matching.assignment import assign
 
 # An EmbracePlus cuts its day into files that follow each other within seconds.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.config.study import Study
-from monitor.contract.streams import MARKERS, Floats, Track
+from monitor.contract.roles import MARKERS, ROLES
+from monitor.contract.streams import Floats, Track
 from monitor.inputs.matching.offers import Offer, doubts, names, offers, why_unused
 
 __all__ = ["Assignment", "Offer", "assign", "offers", "why_unused"]
@@ -50,7 +51,7 @@ def assign(tracks: Sequence[Track], study: Study) -> Assignment:
     for role, taken in chosen.items():
         for track, offer in taken:
             # One device's axes do not complete another's.
-            if role not in ("motion_y", "motion_z") or track.info.source_id in motion_sources:
+            if not ROLES[role].completes or track.info.source_id in motion_sources:
                 result.roles.setdefault(track.info.id, {})[role] = offer
     for role, setting in study.streams.items():
         if not any(names(setting, track.info) for track in tracks):

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from monitor.config.streams import Channel, StreamSetting
 from monitor.config.study import Study
-from monitor.contract.streams import FACE, MARKERS, ROLE_COLUMNS, ROLES, Floats, StreamInfo
-from monitor.contract.units import PLAIN_UNITS, UNITS, unit_named
+from monitor.contract.face import COLUMNS, STREAM_TYPE
+from monitor.contract.roles import FACE, MARKERS, ROLES
+from monitor.contract.streams import Floats, StreamInfo
+from monitor.contract.units import unit_named
 from monitor.inputs.matching.devices import Layout, devices, fits
 from monitor.inputs.matching.reading import Part, Reading, channels_per_part
 
 STUDY_RANK = 1000
 OWN_RANK = 100
-FACE_TYPE = "AffectFace"
 _MARKER_TYPES = r".*(marker|event|trigger|stim|annotation).*"
 _FLAG_COLUMNS = ("relative", "in_mm", "head_mounted")
 
@@ -176,7 +177,7 @@ def _converter(
         return None
     unit = _unit(info, layout, setting, first.channels[0])
     on_screen = unit == "px" and layout.role != "pupil"
-    flag = ROLE_COLUMNS[layout.role][-1]
+    flag = ROLES[layout.role].columns[-1]
     return Reading(
         layout.role,
         parts,
@@ -204,12 +205,12 @@ def _parts(info: StreamInfo, layout: Layout, setting: StreamSetting) -> list[Par
 
 def _unit(info: StreamInfo, layout: Layout, setting: StreamSetting, channel: int) -> str:
     role = layout.role
-    if told := unit_named(role, setting.unit):
+    if told := unit_named(ROLES[role].units, setting.unit):
         return told
-    declared = None if layout.unit_is_fixed else unit_named(role, info.units[channel])
-    unit = declared or layout.unit or PLAIN_UNITS.get(role)
+    declared = None if layout.unit_is_fixed else unit_named(ROLES[role].units, info.units[channel])
+    unit = declared or layout.unit or ROLES[role].plain_unit
     if unit is None:
-        choices = ", ".join(UNITS[role])
+        choices = ", ".join(ROLES[role].units)
         raise _Unfit(f"It looks like {role}, in an unknown unit: set `unit` ({choices})")
     relative = unit == "us" and info.meta.get("eda_relative") == "true"
     return "relative_us" if relative else unit
@@ -230,10 +231,8 @@ def _marker_text(value: str | float) -> str:
 
 
 def _face(info: StreamInfo) -> Offer | None:
-    if info.type != FACE_TYPE or "found" not in info.labels or info.format == "string":
+    if info.type != STREAM_TYPE or "found" not in info.labels or info.format == "string":
         return None
-    from monitor.sensors.face.stage import COLUMNS
-
     known = [index for index, column in enumerate(COLUMNS) if column in info.labels]
     channels = [info.labels.index(COLUMNS[index]) for index in known]
 

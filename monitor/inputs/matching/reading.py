@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.contract.streams import ROLE_COLUMNS, Floats
-from monitor.contract.units import IN_SCENE_CAMERA, UNITS
+from monitor.contract.roles import ROLES
+from monitor.contract.streams import Floats
+from monitor.contract.units import IN_SCENE_CAMERA
 
 # Flags are 0 or 1. Pupil Core sends a confidence, which is customarily cut here.
 VALID_FROM = 0.6
@@ -47,7 +48,7 @@ class Reading:
     flag_channel: int | None = None  # of our own streams: the role's last column as sent
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        rows = np.zeros((len(values), len(ROLE_COLUMNS[self.role])))
+        rows = np.zeros((len(values), len(ROLES[self.role].columns)))
         with np.errstate(all="ignore"):
             parts = [None if part is None else self._measure(values, part) for part in self.parts]
         if self.role == "pupil":
@@ -72,7 +73,7 @@ class Reading:
             usable &= values[:, part.valid] >= VALID_FROM
         if part.scale is not None:
             raw *= np.where(values[:, part.scale] > 0, values[:, part.scale], 1)
-        measured = UNITS[self.role][self.unit](raw.T)
+        measured = ROLES[self.role].units[self.unit](raw.T)
         if self.role in ("gaze", "tracker_fixations") and self.unit not in IN_SCENE_CAMERA:
             measured[:, :2] /= self.screen_px or 1
             if self.flag_channel is None:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from monitor.config.study import Study
+from monitor.contract.face import EXPRESSIONS
 from monitor.contract.markers import Clip, ClipFrame, Hulls, Region
 from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
@@ -20,7 +21,6 @@ from monitor.inputs.camera.mesh import Mesh, Picture
 from monitor.inputs.camera.tracker import Tracker
 from monitor.inputs.stimuli.naming import named_emotion
 from monitor.inputs.stimuli.preview import draw_preview
-from monitor.sensors.face.stage import EXPRESSIONS
 from monitor.store.bundles import Bundle
 from monitor.store.clips import (
     FOLDER,

@@ -8,6 +8,7 @@ import numpy as np
 from monitor.contract.markers import Hulls
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.camera.mesh import Picture
+from monitor.store.atomic import atomic_file
 from monitor.store.clips import Manifest
 
 TILE_PX = 300
@@ -40,7 +41,8 @@ def draw_preview(clip_path: Path, manifest: Manifest, out: Path) -> None:
         tiles.append(_tile(picture, regions, caption, close_up=bool(regions)))
         if not (wanted := wanted[1:]):
             break
-    out.write_bytes(cv2.imencode(".jpg", np.hstack(tiles))[1].tobytes())
+    with atomic_file(out, private=False) as file:
+        file.write(cv2.imencode(".jpg", np.hstack(tiles))[1].tobytes())
 
 
 def _tile(picture: Picture, regions: Hulls, caption: str, *, close_up: bool) -> Picture:

@@ -1,17 +1,11 @@
 """Give a session a recording's samples as if they were arriving, without waiting for them."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
-from pathlib import Path
 
-from monitor.config.study import Study
 from monitor.contract.streams import Recording, Samples, Track
 from monitor.inputs.events import Arrived, Ended, SourceEvent, new_stream_id
-from monitor.live.session import Session
-from monitor.store.bundles import load_bundles
-from monitor.store.profiles import Consent, Profile
 
 
 def _pieces(track: Track, id: int, step_s: float, zero_s: float) -> Iterator[list[Samples]]:
@@ -42,33 +36,3 @@ def arrivals(
         pieces = (piece for stream in streams for piece in next(stream, []))
         yield now_s, [Arrived(piece, now_s) for piece in pieces if len(piece.stamps)]
     yield now_s, [Ended(info.id) for info in infos]
-
-
-def write_recording(
-    path: Path,
-    recording: Recording,
-    participant: str | Profile | None = None,
-    study: Study | None = None,
-    step_s: float = 10.0,
-) -> None:
-    """Make the file that a live run of a simulated `recording`, stamped from 0, would have made."""
-    study = study or Study()
-    now_s = zero_s = 1000.0
-    session = Session(
-        study,
-        load_bundles(study),
-        Profile(id=participant) if isinstance(participant, str) else participant,
-        path,
-        consent=Consent(),
-        source="simulated",
-        clock=lambda: now_s,
-        unix_offset_s=time.time() - zero_s,
-    )
-    until_s = max(track.end_s or 0.0 for track in recording.tracks)
-    for now_s, events in arrivals(recording, until_s, step_s, zero_s):  # noqa: B007
-        for event in events:
-            session.take(event)
-        list(session.advance())
-        session.flush()
-    list(session.advance(complete=True))
-    session.close()

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from monitor.config.study import Study
-from monitor.contract.streams import MARKERS, ClockOffset, StreamInfo
+from monitor.contract.roles import MARKERS, ROLES
+from monitor.contract.streams import ClockOffset, StreamInfo
 from monitor.inputs.events import Arrived, Deliver, SourceEvent
 from monitor.inputs.lsl.watcher import Found, Watcher, discover
 from monitor.inputs.matching.assignment import offers
@@ -38,7 +39,7 @@ class Probe(NamedTuple):
 
 def is_sparse(info: StreamInfo, study: Study) -> bool:
     """Whether a few seconds of silence are nothing to worry about."""
-    return offers(info, study).keys() <= {MARKERS, "ibi", "heart_rate"}
+    return all(ROLES[role].sparse or role == "heart_rate" for role in offers(info, study))
 
 
 def bridge_commands(study: Study) -> dict[str, list[str]]:

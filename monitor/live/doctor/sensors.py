@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from monitor.config.study import Study
-from monitor.contract.streams import FACE, MARKERS, Floats
+from monitor.contract.roles import FACE, MARKERS, ROLES
+from monitor.contract.streams import Floats
 from monitor.dsp.clock import ARRIVAL, LSL
 from monitor.errors import MonitorError
 from monitor.inputs.liblsl import load_pylsl
@@ -30,8 +31,6 @@ _REMEDY_FOR = {
     "pupil": _EYES,
     FACE: "Aim the camera at the face, and light the face from the front.",
 }
-# These stand still, or are invalid between events, in the best of health.
-_MAY_REST = {"temperature", "motion", "motion_y", "motion_z", "heart_rate", "ibi", "eda", FACE}
 _UNJUDGED = {MARKERS, "tracker_fixations"}
 
 
@@ -168,7 +167,7 @@ def _signal(name: str, role: str, rows: Floats) -> Iterator[Finding]:
     elif role == "eda" and not rows[0, 1] and np.nanmax(measured) < OFF_SKIN_US:
         text = f"The conductance of {name} is near zero, as it is off the skin."
         yield Finding("warning", "signals", text, remedy)
-    elif role not in _MAY_REST and not (np.fmax.reduce(measured) > np.fmin.reduce(measured)).any():
+    elif ROLES[role].restless and not (np.fmax.reduce(measured) > np.fmin.reduce(measured)).any():
         yield Finding("warning", "signals", f"The {role} of {name} never changes.", remedy)
 
 
@@ -197,14 +196,15 @@ def _coverage(roles: set[str], streams: Sequence[ProbedStream], study: Study) ->
         )
         yield Finding("fault", "streams", "No sensor is sending.", remedy)
         return
-    if not roles & {"eda", "bvp", "ibi", "heart_rate"}:
+    signals = {ROLES[role].signal for role in roles}
+    if not signals & {"eda", "pulse"}:
         text = "There is no skin or pulse signal, so stress will be unknown."
         yield Finding("note", "streams", text, "Connect a wristband or a heart-rate strap.")
     if MARKERS not in roles:
         text = "There is no marker stream, so no trials and no perceived emotion."
         remedy = "Start the experiment's program, or send markers by MQTT or from the dashboard."
         yield Finding("note", "streams", text, remedy)
-    if roles & {"gaze", "tracker_fixations"} and study.screen.assumed:
+    if "gaze" in signals and study.screen.assumed:
         text = "A 24-inch screen at 65 cm is assumed, so degrees of gaze may be off."
         remedy = "Give width_cm, height_cm and distance_cm under [screen] in the study file."
         yield Finding("warning", "screen", text, remedy)

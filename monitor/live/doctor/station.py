@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from monitor.config.study import Study
+from monitor.contract.kinds import KINDS
 from monitor.errors import MonitorError
 from monitor.outputs.mqtt.address import (
     PASSWORD_VARIABLE,
@@ -27,7 +28,7 @@ from monitor.store.bundles import load_bundles
 MIN_FREE_GB = 0.2
 AMPLE_FREE_GB = 2.0
 BROKER_TIMEOUT_S = 3.0
-MODEL_KINDS = ("stress", "felt", "perceived", "expression")
+MODEL_KINDS = [name for name, kind in KINDS.items() if kind.targets]
 
 
 class Finding(NamedTuple):

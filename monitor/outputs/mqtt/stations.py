@@ -7,14 +7,14 @@ import orjson
 
 from monitor.contract.messages import Message, topic
 
-KINDS = ("status", "stress", "felt", "perceived")
+TILE_KINDS = ("status", "stress", "felt", "perceived")
 WANTED_FOR_S = 30.0
 MAX_STATIONS = 200
 MAX_MESSAGE_BYTES = 4096
 
 
 class Stations:
-    TOPICS = tuple(topic("+", kind) for kind in KINDS)
+    TOPICS = tuple(topic("+", kind) for kind in TILE_KINDS)
 
     def __init__(self) -> None:
         self._latest: dict[str, dict[str, tuple[float, Message]]] = {}
@@ -35,7 +35,7 @@ class Stations:
     def take(self, name: str, payload: bytes) -> None:
         station, _, kind = name.removeprefix("affect/v1/").partition("/")
         crowded = station not in self._latest and len(self._latest) >= MAX_STATIONS
-        if kind not in KINDS or crowded or len(payload) > MAX_MESSAGE_BYTES:
+        if kind not in TILE_KINDS or crowded or len(payload) > MAX_MESSAGE_BYTES:
             return
         try:
             message = orjson.loads(payload)

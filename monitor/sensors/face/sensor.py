@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from monitor.contract.streams import FACE, Floats
+from monitor.contract.face import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES
+from monitor.contract.roles import FACE
+from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span, Windows, ratio, row_quantile, row_sum
-from monitor.sensors.face.stage import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES, FaceStage
+from monitor.sensors.face.stage import FaceStage
 from monitor.sensors.sensor import Baseline, Condition, Features, Group
 
 HAPPY, NEUTRAL = EXPRESSIONS.index("happy"), EXPRESSIONS.index("neutral")

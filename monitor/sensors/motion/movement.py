@@ -6,7 +6,8 @@ bursts. The thresholds were set on stationary cycling against seated interviews.
 
 import numpy as np
 
-from monitor.contract.streams import ROLE_COLUMNS, Floats
+from monitor.contract.roles import ROLES
+from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.rolling import Tail, rolling_mean
 from monitor.dsp.seconds import Seconds
@@ -27,7 +28,7 @@ class Motion:
 
     def __init__(self, role: str) -> None:
         self.ring = Ring(role, ("movement_g", "exercising"))
-        self._axes = len(ROLE_COLUMNS[role])
+        self._axes = len(ROLES[role].columns)
         self._last, self._seconds = Tail(1, self._axes), Seconds(2 * self._axes)
         self._recent, self._even = Tail(RECENT_S - 1, 1), Tail(LASTING_S - 1, 1)
         self._correlations = Tail(NOISE_S - 1, 1)

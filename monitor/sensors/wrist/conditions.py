@@ -1,27 +1,21 @@
-"""Whether each of the wrist's signals can be used, and which source gives the heart rate."""
+"""Whether each of the wrist's signals can be used."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from collections.abc import Callable
 
 import numpy as np
 
-from monitor.contract.streams import Bools, Floats
-from monitor.dsp.ring import Ring
-from monitor.dsp.windows import Span, Windows, ratio
+from monitor.contract.roles import roles_of
+from monitor.contract.streams import Floats
+from monitor.dsp.windows import Span, Windows
 from monitor.sensors.eda import conductance
 from monitor.sensors.eda.contact import Contact
-from monitor.sensors.sensor import Condition
+from monitor.sensors.heart.sources import rate_sources
+from monitor.sensors.sensor import Condition, Rings, latest
 
-Rings: TypeAlias = Mapping[str, Ring]
-
-MOTION_RINGS = ("motion", "motion_y", "motion_z")
+MOTION_RINGS = roles_of("motion")
 SHORTEST_S = 10.0  # a shorter window is judged on this much
-FRESH_S = 6.0  # above each stage's look-ahead and step together
 MIN_EDA_SHARE = 0.3
 PROOF_S = 60.0
-DEVICE_S, MIN_DEVICE_SHARE = 20.0, 0.3
-
-E4_TICK_HZ = 64
 
 _REASONS = np.array(["", "no_signal", "off_wrist", "warming_up", "moving"], dtype=object)
 _OK, _NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _MOVING = range(len(_REASONS))
@@ -52,7 +46,7 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     warm_share = share("temperature", lambda span: span.count("skin_temp_c"))
     motion_share = share("motion", lambda span: span.count("movement_g"))
 
-    contact = np.fmax(_latest(rings["eda"], windows, "contact"), Contact.NONE).astype(np.int64)
+    contact = np.fmax(latest(rings["eda"], windows, "contact"), Contact.NONE).astype(np.int64)
     skin = _EDA_REASON[pulse * 1, contact]
     skin[(skin == _OK) & (eda_share < MIN_EDA_SHARE)] = _NO_SIGNAL
     if (unproven := (skin == _OFF_WRIST) & (contact == Contact.DOUBTFUL)).any():
@@ -63,7 +57,7 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     heart = np.where(pulse, _OK, lost)
     warmth = np.where((warm_share > 0) & (skin != _OFF_WRIST), _OK, lost)
     for name in MOTION_RINGS:
-        if (moving := _latest(rings[name], windows, "exercising") == 1).any():
+        if (moving := latest(rings[name], windows, "exercising") == 1).any():
             skin[moving & (skin == _OK)] = heart[moving & pulse] = _MOVING
     return {
         "eda": Condition(eda_share * (contact >= Contact.DOUBTFUL), _REASONS[skin]),
@@ -71,56 +65,3 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
         "temperature": Condition(warm_share, _REASONS[warmth]),
         "motion": Condition(motion_share, _REASONS[np.where(motion_share > 0, _OK, _NO_SIGNAL)]),
     }
-
-
-def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
-    """For each ring that gives some window's heart rate, which windows those are.
-
-    A strap's beats come first, then our own reading of the pulse wave. What a band makes of that
-    same wave is used only in its absence: an E4 reports a heart rate even on a table.
-    """
-    rhythm = _latest(rings["rhythm"], windows, "followed")
-    if (no_wave := np.isnan(rhythm)).any() and len(rings["rhythm"]):
-        # What the band made of a dead wave is no better once that wave has ended.
-        no_wave &= windows.last(rings["rhythm"], DEVICE_S).latest("followed") != 0
-    strap, rate = (_covers(rings[name], windows) for name in ("device_beats", "heart_rate"))
-    if (strap & ~no_wave).any():
-        ticks = windows.last(rings["device_beats"], DEVICE_S).mean(_on_e4_ticks)
-        strap &= no_wave | (ticks < 1)
-    sources = {
-        "device_beats": strap,
-        "rhythm": ~strap & (rhythm == 1),
-        "heart_rate": ~strap & no_wave & rate,
-    }
-    return {name: chosen for name, chosen in sources.items() if chosen.any()}
-
-
-def by_source(
-    sources: Mapping[str, Bools], count: int, read: Callable[[str], Floats | tuple[Floats, ...]]
-) -> Floats:
-    """Take what `read` gives for a ring's name, in the windows that have that source."""
-    result = np.full(count, np.nan)
-    for name, chosen in sources.items():
-        result = np.where(chosen, read(name), result)
-    return result
-
-
-def mean_rate(span: Span) -> Floats:
-    return ratio(span.sum(lambda rows: rows["hr_bpm"] * rows["clean_s"]), span.sum("clean_s"))
-
-
-def _latest(ring: Ring, windows: Windows, column: str) -> Floats:
-    if not len(ring):
-        return np.full(len(windows), np.nan)
-    return windows.last(ring, FRESH_S).latest(column)
-
-
-def _covers(ring: Ring, windows: Windows) -> Bools:
-    if not len(ring):
-        return np.zeros(len(windows), dtype=np.bool_)
-    return windows.last(ring, DEVICE_S).sum("clean_s") >= MIN_DEVICE_SHARE * DEVICE_S
-
-
-def _on_e4_ticks(rows: Mapping[str, Floats]) -> Floats:
-    ticks = rows["interval_s"] * E4_TICK_HZ
-    return np.where(np.abs(ticks - np.round(ticks)) < 0.02, 1.0, 0.0)

@@ -9,8 +9,8 @@ import numpy as np
 
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span, Values, row_mean, row_sum
+from monitor.sensors.heart.sources import by_source, rate_sources
 from monitor.sensors.sensor import Features, Group
-from monitor.sensors.wrist.conditions import by_source, rate_sources
 from monitor.sensors.wrist.sensor import Wrist
 
 

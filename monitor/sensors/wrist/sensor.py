@@ -5,16 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from monitor.contract.streams import Floats
-from monitor.dsp.running_baseline import SkinBaseline, activity
 from monitor.dsp.windows import Windows
 from monitor.sensors.eda.activity import SkinActivity
+from monitor.sensors.eda.baseline import SkinBaseline, activity
 from monitor.sensors.eda.conductance import RATE_HZ, Eda
-from monitor.sensors.heart.beats import DeviceIntervals, DeviceRate
-from monitor.sensors.heart.pulse import Pulse
+from monitor.sensors.heart.sources import rate_sources
+from monitor.sensors.heart.stages import Heart
 from monitor.sensors.motion.movement import Motion
 from monitor.sensors.sensor import Baseline, Condition
 from monitor.sensors.temperature.warmth import Temperature
-from monitor.sensors.wrist.conditions import MOTION_RINGS, conditions, rate_sources
+from monitor.sensors.wrist.conditions import MOTION_RINGS, conditions
 
 REST_STEP_S = 10.0
 MIN_REST_S = 10.0  # of clean signal
@@ -24,15 +24,12 @@ class Wrist:
     """Also serves for a chest strap, or for electrodes on the fingers."""
 
     def __init__(self) -> None:
-        self._eda, pulse, warmth = Eda(), Pulse(), Temperature()
-        ibi, rate = DeviceIntervals(), DeviceRate()
+        self._eda, heart, warmth = Eda(), Heart(), Temperature()
         axes = {role: Motion(role) for role in MOTION_RINGS}
         self._usual, self._activity = SkinBaseline(self._eda.ring), SkinActivity(self._eda.ring)
         self._push = {
             "eda": self._push_eda,
-            "bvp": pulse.push,
-            "ibi": ibi.push,
-            "heart_rate": rate.push,
+            **heart.pushes,
             "temperature": warmth.push,
             **{role: stage.push for role, stage in axes.items()},
         }
@@ -42,11 +39,7 @@ class Wrist:
             "responses": self._eda.responses,
             "usual_skin": self._usual.ring,
             "skin_activity": self._activity.ring,
-            "pulse": pulse.ring,
-            "beats": pulse.intervals.ring,
-            "rhythm": pulse.rhythm.ring,
-            "device_beats": ibi.ring,
-            "heart_rate": rate.ring,
+            **heart.rings,
             "temperature": warmth.ring,
             **{role: stage.ring for role, stage in axes.items()},
         }

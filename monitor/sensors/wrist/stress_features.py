@@ -10,10 +10,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from monitor.contract.streams import Floats
-from monitor.dsp.running_baseline import activity
+from monitor.sensors.eda.baseline import activity
 from monitor.sensors.eda.conductance import RATE_HZ, SLOWEST_RISE_US_S, SMALLEST_RESPONSE_US
+from monitor.sensors.heart.sources import by_source, mean_rate, rate_sources
 from monitor.sensors.sensor import Features, Group
-from monitor.sensors.wrist.conditions import by_source, mean_rate, rate_sources
 from monitor.sensors.wrist.sensor import Wrist
 
 NOW_S, MINUTE_S, SUSTAINED_S = 20.0, 60.0, 120.0

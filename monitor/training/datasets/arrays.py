@@ -7,15 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract.markers import Marker
-from monitor.contract.streams import (
-    MARKERS,
-    ROLE_COLUMNS,
-    Floats,
-    Recording,
-    Samples,
-    StreamInfo,
-    Track,
-)
+from monitor.contract.roles import MARKERS, ROLES
+from monitor.contract.streams import Floats, Recording, Samples, StreamInfo, Track
 
 
 def recording_of(
@@ -23,10 +16,10 @@ def recording_of(
     signals: Mapping[str, tuple[Floats, Floats]],
     markers: Sequence[tuple[float, Marker]] = (),
 ) -> Recording:
-    """`signals` has, by role, stamps and the first few of its `ROLE_COLUMNS`."""
+    """`signals` has, by role, stamps and the first few of its columns."""
     tracks: list[Track] = []
     for role, (t, values) in signals.items():
-        labels = ROLE_COLUMNS[role][: values.shape[1]]
+        labels = ROLES[role].columns[: values.shape[1]]
         info = StreamInfo(len(tracks) + 1, role, role, labels, ("",) * len(labels))
         tracks.append(_track(info, t, values))
     if markers:

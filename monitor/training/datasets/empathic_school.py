@@ -20,12 +20,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from monitor.contract.cards import Credit
-from monitor.contract.streams import FACE, Floats, Recording, StreamInfo
-from monitor.engine.estimators import StressEstimator
+from monitor.contract.face import COLUMNS, EXPRESSIONS, STREAM_TYPE
+from monitor.contract.kinds import KINDS
+from monitor.contract.roles import FACE
+from monitor.contract.streams import Floats, Recording, StreamInfo
 from monitor.errors import MonitorError
 from monitor.inputs.camera.points68 import face_rows
 from monitor.inputs.files.e4_export import e4_recording
-from monitor.sensors.face.stage import COLUMNS, EXPRESSIONS, STREAM_TYPE
 from monitor.store.spool import Spool
 from monitor.training.datasets.arrays import recording_of
 from monitor.training.datasets.sheets import read_sheet
@@ -111,7 +112,7 @@ def _ratings(task: int, files: Files, workbook: Path | None) -> tuple[Floats, Se
 def _windows(task: int, ratings: Floats, edges_s: Sequence[int]) -> list[Phase]:
     """A phase for each window, since one that spans two ratings takes their mean."""
     each_second = np.repeat(ratings, np.diff(edges_s))
-    length, step = int(StressEstimator.window_s), int(StressEstimator.step_s)
+    length, step = int(KINDS["stress"].window_s), int(KINDS["stress"].step_s)
     return [
         Phase(s, s + length, f"T{task}", {"stress_rating": each_second[s : s + length].mean()})
         for s in range(0, len(each_second) - length + 1, step)

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from monitor.config.section import Section
+from monitor.store.atomic import atomic_file
 from monitor.training.datasets.fer import CLASSES, Faces
 from monitor.training.expression.net import ExpressionNet, MirrorAverage
 
@@ -64,8 +65,8 @@ def fit(
             "net": net.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in optimisers],
         }
-        torch.save(state, checkpoint.with_suffix(".part"))
-        checkpoint.with_suffix(".part").replace(checkpoint)
+        with atomic_file(checkpoint) as file:
+            torch.save(state, file)
         log.info(
             "Epoch %d of %d: loss %.3f, validation accuracy %.3f",
             epoch + 1,

@@ -11,8 +11,8 @@ import torch
 from onnx import helper, numpy_helper
 
 from monitor.contract.cards import Card, Credit, Input, Score
+from monitor.contract.face import EXPRESSIONS
 from monitor.contract.streams import Floats
-from monitor.sensors.face.stage import EXPRESSIONS
 from monitor.store.bundles import Bundle, open_session
 from monitor.training import scores
 from monitor.training.cache import cache_folder

@@ -17,28 +17,15 @@ from sklearn.feature_selection import mutual_info_classif
 from monitor.config.section import Section
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
+from monitor.training.corpus import Examples
 from monitor.training.forest.models import Boosted, DecisionTree, Forest, Linear, Scale, write_model
 from monitor.training.onnx.check import check_export
 from monitor.training.onnx.graph import INPUT, Graph
-from monitor.training.scores import Fold, Names, equal_priors
+from monitor.training.scores import Fold, equal_priors
 
 SMOTE_NEIGHBOURS = 5  # Chawla et al. 2002
 SURE = 0.01  # added to each probability before calibration, so that a leaf's 0 can be moved
 POWERS = (0.05, 4.0)  # a calibration may flatten or sharpen, but never reverse
-
-
-class Examples(NamedTuple):
-    x: NDArray[np.float32]  # rows x features
-    y: Ints
-    person: Names
-    source: Names  # the data set
-
-    @property
-    def usable(self) -> Bools:
-        return np.asarray(np.isfinite(self.x).all(axis=1))
-
-    def where(self, rows: Bools) -> "Examples":
-        return Examples(self.x[rows], self.y[rows], self.person[rows], self.source[rows])
 
 
 @dataclass(frozen=True)

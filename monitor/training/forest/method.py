@@ -12,6 +12,7 @@ from monitor.errors import MonitorError
 from monitor.training.corpus import (
     OWN,
     Corpus,
+    Examples,
     Labelled,
     PublicSet,
     feature_names,
@@ -19,7 +20,7 @@ from monitor.training.corpus import (
     public_rows,
 )
 from monitor.training.datasets.recordings import own_card
-from monitor.training.forest.fit import Calibrator, Examples, Learner, export
+from monitor.training.forest.fit import Calibrator, Learner, export
 from monitor.training.onnx.graph import INPUT
 from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
 from monitor.training.rows import inputs

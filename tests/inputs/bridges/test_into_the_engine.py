@@ -12,7 +12,8 @@ from monitor.contract.streams import Recording, Samples, Track
 from monitor.inputs.bridges.e4.decoder import E4Decoder
 from monitor.inputs.bridges.heart_rate.decoder import HeartRateDecoder
 from monitor.inputs.bridges.outlets import Outlets
-from monitor.replays.replay import Replay, open_replay
+from monitor.replays.opening import open_visit
+from monitor.replays.replay import Replay
 from monitor.xdf.reader import XdfFile
 from tests.inputs.bridges.e4_encoding import encode, resting_wrist
 from tests.inputs.bridges.listening import Collector, Running
@@ -54,8 +55,8 @@ def stress(replay):
 
 def agreement(export, **options):
     """The correlation of p_stress by both ways, and the share of windows still answered."""
-    from_csv = stress(open_replay([export], Study(), **options))
-    bridged = stress(Replay(through_bluetooth(export), Study(), **options))
+    from_csv = stress(Replay(open_visit([export], Study()), **options))
+    bridged = stress(Replay(open_visit(through_bluetooth(export), Study()), **options))
     both = [(m["p_stress"], bridged[t]["p_stress"]) for t, m in from_csv.items() if t in bridged]
     return np.corrcoef(np.transpose(both))[0, 1], len(both) / len(from_csv)
 
@@ -74,9 +75,9 @@ def test_a_strap_alone_gives_stress_from_a_bundle_with_scores_of_its_own():
     for second in range(1, 300):
         new = ticks[seconds == second]
         batches += decoder.feed(struct.pack(f"<BB{len(new)}H", 0x10, 72, *new), second)
-    replay = Replay(as_recording(batches), Study())
+    replay = Replay(open_visit(as_recording(batches), Study()))
     last = stress(replay)[290]
-    (card,) = (model.card for model in replay.models if model.card.name == last["model"])
+    (card,) = (model.card for model in replay.visit.models if model.card.name == last["model"])
     assert last["inputs"] == ["pulse"]
     assert card.scores
 

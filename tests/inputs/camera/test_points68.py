@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from monitor.contract.face import COLUMNS, POINTS
 from monitor.inputs.camera.points68 import face_rows
-from monitor.sensors.face.stage import COLUMNS, POINTS
 from tests.inputs.camera.pictures import portrait
 
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from monitor.contract.face import COLUMNS, EXPRESSIONS, POINTS, PROBABILITIES
 from monitor.errors import MonitorError
-from monitor.sensors.face.stage import COLUMNS, EXPRESSIONS, POINTS, PROBABILITIES
 from tests.inputs.camera.pictures import portrait
 
 SECONDS = itertools.count()

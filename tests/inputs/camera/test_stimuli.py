@@ -11,6 +11,7 @@ from monitor.config.study import Study
 from monitor.contract.streams import Recording, Samples, StreamInfo, Track
 from monitor.errors import MonitorError
 from monitor.inputs.stimuli.naming import named_emotion
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.clips import FOLDER, load_clips
 from tests.inputs.camera.pictures import portrait, scene, write_video
@@ -99,7 +100,7 @@ def test_a_marker_that_names_a_clip_brings_its_emotion_and_regions(analysed):
     study = Study(
         stimuli={"folder": analysed[0], "rect": rect}, streams={"gaze": {"unit": "fraction"}}
     )
-    messages = list(Replay(Recording("visit", tracks), study).messages())
+    messages = list(Replay(open_visit(Recording("visit", tracks), study)).messages())
     (perceived,) = [m for m in messages if m["kind"] == "perceived" and "trial" in m]
     assert perceived["valence_label"] == "negative"
     assert {m["gaze_region"] for m in messages if "gaze_region" in m} == {"mouth"}

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from monitor.contract.face import EXPRESSIONS, PROBABILITIES
 from monitor.dsp.windows import Windows
 from monitor.errors import MonitorError
 from monitor.inputs.files.video import video_recording
 from monitor.sensors.face.sensor import GROUPS, Face
-from monitor.sensors.face.stage import EXPRESSIONS, PROBABILITIES
 from monitor.sensors.sensor import Features
 from tests.inputs.camera.pictures import portrait, write_video
 

@@ -3,11 +3,11 @@ import subprocess
 import numpy as np
 import pytest
 
+from monitor.contract.face import COLUMNS
 from monitor.errors import MonitorError
 from monitor.inputs.camera.command import camera_command
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.liblsl import load_pylsl
-from monitor.sensors.face.stage import COLUMNS
 from monitor.xdf.decoder import XdfDecoder
 
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -9,6 +9,7 @@ from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.inputs.files.formats import group_visits, open_recording
 from monitor.replays.inspection import summarize
+from monitor.replays.opening import open_visit
 from tests.inputs.files.spreadsheets import START_S, contents, e4_files, gazepoint_export, save
 from tests.xdf.xdf_files import info, steady, write
 
@@ -74,7 +75,7 @@ def test_a_file_with_no_wall_clock_starts_with_the_other(tmp_path):
 
 def test_a_real_embraceplus_file_gives_each_signal_its_own_start(data):
     path = data / "devices/embraceplus/embraceplus_120s.avro"
-    streams = {s.role: s for s in summarize(open_recording([path], Study()), Study()).streams}
+    streams = {s.role: s for s in summarize(open_visit([path], Study())).streams}
     assert [streams[role].samples for role in ("eda", "bvp", "ibi")] == [480, 7680, 117]
     assert streams["eda"].start_s - streams["bvp"].start_s == pytest.approx(1.124, abs=0.001)
     gravity = np.linalg.norm(contents(path)["accelerometer"][1], axis=1)
@@ -103,7 +104,7 @@ def test_an_embraceplus_days_successive_files_are_one_visit(data, tmp_path):
         for signal in ("eda", "bvp", "temperature", "accelerometer"):
             raw[signal]["timestampStart"] += 120 * 10**6
         raw["systolicPeaks"]["peaksTimeNanos"] = []
-    summary = summarize(open_recording([tmp_path], Study()), Study())
+    summary = summarize(open_visit([tmp_path], Study()))
     assert [s.role for s in summary.streams].count("eda") == 2 and not summary.notes
 
 

@@ -8,6 +8,7 @@ from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.inputs.files.formats import open_recording
 from monitor.replays.inspection import summarize
+from monitor.replays.opening import open_visit
 from monitor.xdf import reader, writer
 from tests.xdf.xdf_files import Source, info, marker_info, steady, whole, write
 
@@ -29,7 +30,7 @@ def load(tmp_path, monkeypatch):
 
 
 def real(data, name):
-    summary = summarize(open_recording([data / "xdf" / f"{name}.xdf"], Study()), Study())
+    summary = summarize(open_visit([data / "xdf" / f"{name}.xdf"], Study()))
     return summary, {stream.name: stream for stream in summary.streams}
 
 
@@ -89,7 +90,7 @@ def test_real_packets_that_overlap_keep_all_their_samples(data):
 def test_streams_of_up_to_two_samples_have_no_rate(load):
     few = [Source(info(id=count + 4), 100 + np.arange(count)) for count in range(3)]
     recording, *_ = load(steady(BVP, 100, 110), *few)
-    streams = summarize(recording, Study()).streams[1:]
+    streams = summarize(open_visit(recording, Study())).streams[1:]
     assert [(s.samples, s.rate_hz) for s in streams] == [(0, None), (1, None), (2, None)]
 
 
@@ -148,7 +149,7 @@ def test_gaps_stay_gaps(load, gap_s, offset):
     eda = Source(EDA, np.r_[100:140:0.25, 140 + gap_s : 180 + gap_s : 0.25], offset=offset)
     recording, eda_s = load(eda)
     near(eda_s, eda.t)
-    stream = summarize(recording, Study()).streams[0]
+    stream = summarize(open_visit(recording, Study())).streams[0]
     assert (stream.gaps, round(stream.rate_hz)) == (gap_s > 2, 4)
 
 

@@ -10,6 +10,7 @@ from monitor.config.study import Study
 from monitor.contract.markers import Marker
 from monitor.contract.streams import Recording, Samples, StreamInfo, Track
 from monitor.live.demo.simulated import simulate
+from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.xdf import writer
 from tests.sensors.eye import lund
@@ -43,7 +44,7 @@ def markers(*timed):
 
 
 def replayed(*tracks, rings=()):
-    return Replay(Recording("eye", tracks), Study()).collect(rings)
+    return Replay(open_visit(Recording("eye", tracks), Study())).collect(rings)
 
 
 def of_kind(outcome, kind):

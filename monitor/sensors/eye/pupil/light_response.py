@@ -28,7 +28,7 @@ class LightResponse:
     dark: float  # settled size at grey level 0
     drop: float  # how much smaller it is at grey level 1
     bend: float
-    closing: float  # indices into `pupil_light.COLUMNS`
+    closing: float  # indices into `light_drive.COLUMNS`
     opening: float
     low: float  # the grey levels that were shown
     high: float

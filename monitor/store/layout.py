@@ -1,10 +1,30 @@
-"""The recordings and people in a data folder."""
+"""Where recordings lie in a data folder, and whose they are."""
 
 from contextlib import suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
+from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.store.profiles import Profile, Profiles, checked_id
+
+UNNAMED = "_unnamed"  # the folder for recordings of no participant; no ID can start so
+
+
+def new_recording_path(data_dir: Path, participant: str | None) -> Path:
+    folder = data_dir / "recordings" / (participant or UNNAMED)
+    stem = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.xdf" for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def at_home_of(recording: Path, study: Study) -> Study:
+    """Unless a data folder was named, use the one that the recording lies in, if any."""
+    folders = recording.resolve().parents
+    at_home = len(folders) > 2 and folders[1].name == "recordings"
+    given = "data_dir" in study.model_fields_set
+    return study.overridden(data_dir=folders[2]) if at_home and not given else study
 
 
 def list_recordings(data_dir: Path) -> dict[str, Path]:

@@ -1,0 +1,19 @@
+"""The stage behind each role that measures the heart, and the rings that they fill."""
+
+from monitor.sensors.heart.beats import DeviceIntervals, DeviceRate
+from monitor.sensors.heart.pulse import Pulse
+
+
+class Heart:
+    """Holds every source of beats or heart rate; `sources` chooses among their rings."""
+
+    def __init__(self) -> None:
+        pulse, ibi, rate = Pulse(), DeviceIntervals(), DeviceRate()
+        self.pushes = {"bvp": pulse.push, "ibi": ibi.push, "heart_rate": rate.push}
+        self.rings = {
+            "pulse": pulse.ring,
+            "beats": pulse.intervals.ring,
+            "rhythm": pulse.rhythm.ring,
+            "device_beats": ibi.ring,
+            "heart_rate": rate.ring,
+        }
