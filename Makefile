@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet -c constraints.txt
 
-.PHONY: demo test lint setup setup-dev contract benchmark peers
+.PHONY: demo test lint format setup setup-dev setup-web contract benchmark peers
 
 demo: setup
 	$(BIN)/affect-monitor demo $(ARGS)
@@ -10,10 +10,15 @@ demo: setup
 test: setup-dev
 	$(BIN)/pytest -n 2 $(ARGS)
 
-lint: setup-dev
+lint: setup-dev setup-web
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	.ci/web/check
+
+format: setup-dev setup-web
+	$(BIN)/ruff format .
+	.ci/web/check --write
 
 contract: setup
 	$(BIN)/python -m monitor.outputs.schemas docs/contract
@@ -24,6 +29,7 @@ benchmark: peers
 # Each set-up leaves a file behind, and is skipped until the dependencies change.
 setup: .venv/.setup
 setup-dev: .venv/.setup-dev
+setup-web: .ci/web/node_modules/.setup
 peers: setup-dev .venv-peers/.setup
 
 $(BIN)/pip:
@@ -36,6 +42,10 @@ $(BIN)/pip:
 .venv/.setup-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) -e ".[dev]"
 	touch $@ .venv/.setup
+
+.ci/web/node_modules/.setup: .ci/web/package.json
+	cd .ci/web && npm install --loglevel=error
+	touch $@
 
 .venv-peers/.setup: benchmarks/peers.txt
 	$(INSTALL) -e ".[benchmark]"

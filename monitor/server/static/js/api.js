@@ -4,6 +4,14 @@ const TIMEOUT_MS = 10_000;
 
 export class Refusal extends Error {}
 
+/**
+ * @template {Method} M
+ * @template {string} P
+ * @param {M} method
+ * @param {P} path
+ * @param {object} [body]
+ * @returns {Promise<Answer<`${M} ${P}`>>}
+ */
 export async function call(method, path, body) {
   const response = await fetch(`/api/${path}`, {
     method,
@@ -15,12 +23,21 @@ export async function call(method, path, body) {
   return response.json();
 }
 
+/**
+ * @template {string} P
+ * @param {P} path
+ */
 export const get = (path) => call("GET", path);
 
+/** @param {unknown} error */
 export const explain = (error) =>
   error instanceof Refusal ? error.message : "The monitor does not answer. Is it still running?";
 
-/** Run `work` again and again, one run at a time. `wake` cuts the wait short. */
+/**
+ * Run `work` again and again, one run at a time. `wake` cuts the wait short.
+ * @param {() => Promise<unknown>} work
+ * @param {() => number} waitMs
+ */
 export function repeat(work, waitMs) {
   let endWait = () => {};
   let woken = false;
@@ -28,7 +45,11 @@ export function repeat(work, waitMs) {
     for (;;) {
       woken = false;
       if (!document.hidden) await work().catch(reportError);
-      if (!woken) await new Promise((resolve) => setTimeout((endWait = resolve), waitMs()));
+      if (woken) continue;
+      await new Promise((resolve) => {
+        endWait = () => resolve(null);
+        setTimeout(resolve, waitMs());
+      });
     }
   })();
   return function wake() {

@@ -3,14 +3,17 @@ import { attempt, confirmed } from "./dialogs.js";
 import { $, chip, h, show } from "./dom.js";
 import { clock } from "./words.js";
 
+/** @type {Partial<Record<Source, string>>} */
 const SOURCES = { simulated: "Simulated participant", replay: "Replay" };
 
+/** @param {Desk | null} desk */
 export function showHeader(desk) {
   $("#finish").hidden = !desk?.participant && desk?.recording?.state !== "on";
   if (!desk) return show($("#session"), chip("bad", "Not connected"));
+  const source = SOURCES[desk.source];
   show(
     $("#session"),
-    SOURCES[desk.source] && chip("warn", SOURCES[desk.source]),
+    source && chip("warn", source),
     desk.stage?.screen && stageChip(desk.stage),
     chip("plain", `Station ${desk.station}`),
     desk.participant && h("b", {}, desk.participant.id),
@@ -27,11 +30,13 @@ export function showHeader(desk) {
     $(`nav [href="#${name}"]`).classList.toggle("done", Boolean(is));
 }
 
+/** @param {Stage} stage */
 const stageChip = ({ title, done, total, screen_open: isOpen }) =>
   isOpen
     ? chip("plain", `${title}, step ${done + 1} of ${total}`)
     : chip("warn", "Waiting for the participant’s screen");
 
+/** @param {NonNullable<Desk["recording"]>} recording */
 function recordingChip({ state, seconds }) {
   if (state === "failed") return chip("bad", "Recording failed");
   if (state === "off") return chip("absent", "Not recording");
@@ -40,6 +45,7 @@ function recordingChip({ state, seconds }) {
     : chip("absent", "Waiting for a sensor");
 }
 
+/** @param {string[]} problems */
 export const showAlerts = (problems) =>
   show(
     $("#alerts"),
@@ -64,11 +70,12 @@ $("#finish").onclick = async () => {
   location.hash = "participant";
 };
 
+/** @param {boolean} on */
 function setBlind(on) {
   $("#blind").checked = on;
   document.body.classList.toggle("blind", on);
-  localStorage.setItem("blind", on);
+  localStorage.setItem("blind", String(on));
 }
 
-$("#blind").onchange = (event) => setBlind(event.target.checked);
+$("#blind").onchange = () => setBlind($("#blind").checked);
 setBlind(localStorage.getItem("blind") === "true");

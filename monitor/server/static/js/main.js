@@ -10,7 +10,7 @@ import * as stations from "./pages/stations.js";
 import * as tasks from "./pages/tasks.js";
 import * as watch from "./pages/watch.js";
 
-// A page may export `enter(argument, desk)`, `update(desk)` and `leave()`.
+/** @type {Record<string, Page>} */
 const PAGES = {
   participant,
   signals,
@@ -21,7 +21,10 @@ const PAGES = {
   recordings,
   stations,
 };
-let desk, page;
+/** @type {Desk} */
+let desk;
+/** @type {Page | undefined} */
+let page;
 
 function route() {
   const [name, ...rest] = location.hash.slice(1).split("/");
@@ -32,7 +35,8 @@ function route() {
   page?.leave?.();
   page = PAGES[name];
   const section = page === watch ? "page-watch" : `page-${name}`;
-  for (const each of document.querySelectorAll("main > section")) each.hidden = each.id !== section;
+  for (const each of document.querySelectorAll("main > section"))
+    each.toggleAttribute("hidden", each.id !== section);
   const link = $(`nav [href="#${name === "review" ? "recordings" : name}"]`);
   $("nav [aria-current]")?.removeAttribute("aria-current");
   link.setAttribute("aria-current", "page");

@@ -1,5 +1,6 @@
 // How the monitor's terms read on the page.
 
+/** @type {Record<Signal, string>} */
 export const SIGNALS = {
   eda: "Skin conductance",
   pulse: "Pulse",
@@ -17,6 +18,7 @@ export const SCOPES = {
   feed: ["Agent feed", "Estimates go to other programs, such as a virtual agent."],
 };
 
+/** @type {Record<string, string>} */
 const REASONS = {
   no_stimulus: "No stimulus is being shown",
   no_face: "No face in view",
@@ -25,19 +27,32 @@ const REASONS = {
   no_model: "No model fits these sensors",
 };
 
+/**
+ * Each signal with its value.
+ * @template Value
+ * @param {Partial<Record<Signal, Value>>} values
+ */
+export const bySignal = (values) => /** @type {[Signal, Value][]} */ (Object.entries(values));
+
+/** @param {string} term */
 export const sentence = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
+/** @param {string} reason */
 export const reasonText = (reason) => REASONS[reason] ?? sentence(reason);
+/** @param {number} value */
 export function signed(value, digits = 0) {
   const size = Math.abs(value).toFixed(digits);
   return Number(size) ? `${value < 0 ? "−" : "+"}${size}` : size;
 }
 
+/** @param {number} seconds */
 export function clock(seconds) {
   const whole = Math.max(0, Math.floor(seconds));
+  /** @param {number} number */
   const two = (number) => String(number).padStart(2, "0");
   const minutes = Math.floor(whole / 60);
   return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes % 60)}`}:${two(whole % 60)}`;
 }
 
+/** @param {number} unix */
 export const date = (unix) =>
   new Date(unix * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

@@ -3,6 +3,10 @@ import { $, chip, facts, h, hint, show, svg } from "../dom.js";
 import { showStage, startButton } from "./stage.js";
 
 const PARTS = { wrist: "Wristband", eye: "Pupil", face: "Face" };
+/**
+ * @param {string} title
+ * @param {unknown} done
+ */
 const heading = (title, done) =>
   h(
     "div",
@@ -11,8 +15,9 @@ const heading = (title, done) =>
     done ? chip("good", "Done") : chip("absent", "Not done"),
   );
 
+/** @param {Desk} desk */
 export function update({ stage, calibration, participant }) {
-  if (!stage) return;
+  if (!stage || !calibration) return;
   const { rest, light, kept } = calibration;
   const unkept =
     !kept &&
@@ -54,12 +59,21 @@ export function update({ stage, calibration, participant }) {
   );
 }
 
-/** Settled pupil size at each grey step, and the fitted curve. */
+/**
+ * Settled pupil size at each grey step, and the fitted curve.
+ * @param {LightFit} light
+ */
 function fit({ steps, curve, unit }) {
   const sizes = [...steps, ...curve].map(([, size]) => size);
   const [low, high] = [Math.min(...sizes), Math.max(...sizes)];
+  /** @param {number} grey */
   const x = (grey) => 64 + 420 * grey;
+  /** @param {number} size */
   const y = (size) => 160 - (146 * (size - low)) / (high - low);
+  /**
+   * @param {string} text
+   * @param {Attributes} attributes
+   */
   const label = (text, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, text);
   return svg(
     "svg",

@@ -1,13 +1,18 @@
 // Pseudonym, notice, consent, room and traits; submitting starts the participant's session.
 import { attempt, confirmed } from "../dialogs.js";
 import { $, h, hint, show } from "../dom.js";
-import { SCOPES, clock, sentence } from "../words.js";
+import { clock, SCOPES, sentence } from "../words.js";
 
 const TRAITS = ["openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"];
 const FITTING_S = 600;
 const form = $("#enrol");
-const field = (name) => form.elements.namedItem(name);
+/** @param {string} name */
+const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+/** @param {string} name */
+const radios = (name) => /** @type {RadioNodeList} */ (form.elements.namedItem(name));
+/** @param {string} name */
 const number = (name) => (field(name).value === "" ? null : Number(field(name).value));
+/** @type {Profile[]} */
 let known = [];
 let prefilled = false;
 let unnamedS = 0;
@@ -54,8 +59,9 @@ export async function enter() {
 
 export const leave = () => ($("#saved").hidden = true);
 
+/** @param {Desk} desk */
 export function update({ recording }) {
-  const asked = Boolean(recording?.unnamed);
+  const asked = recording?.unnamed;
   $("#lead-in").hidden = $("#lead-in").disabled = !asked;
   if (asked)
     show(
@@ -67,7 +73,7 @@ export function update({ recording }) {
 
 /** Fitting sensors takes minutes. A longer recording may be a session that someone wants. */
 async function mayDeleteLeadIn() {
-  if (unnamedS < FITTING_S || field("lead_in").value !== "theirs") return true;
+  if (unnamedS < FITTING_S || radios("lead_in").value !== "theirs") return true;
   const text = `It is ${clock(unnamedS)} long. This cannot be undone.`;
   return confirmed("Delete the unnamed recording?", text, "Delete and start");
 }
@@ -84,8 +90,8 @@ function recognise() {
   // One person's answers must not linger under another's name.
   prefilled = Boolean(profile?.consented_at);
   for (const scope of Object.keys(SCOPES)) {
-    for (const radio of field(scope))
-      radio.checked = prefilled && (radio.value === "yes") === profile.consent[scope];
+    for (const radio of radios(scope))
+      radio.checked = prefilled && (radio.value === "yes") === profile?.consent[scope];
   }
 }
 
@@ -98,13 +104,13 @@ form.onsubmit = async (event) => {
   const started = await attempt("POST", "session", {
     id: field("id").value,
     ...Object.fromEntries(
-      Object.keys(SCOPES).map((scope) => [scope, field(scope).value === "yes"]),
+      Object.keys(SCOPES).map((scope) => [scope, radios(scope).value === "yes"]),
     ),
     room_lux: number("room_lux"),
     room_temp_c: number("room_temp_c"),
     bfi_answers: field("bfi_answers").value.trim() || null,
     traits: sums.length ? Object.fromEntries(sums) : null,
-    lead_in: $("#lead-in").disabled ? null : field("lead_in").value,
+    lead_in: $("#lead-in").disabled ? null : radios("lead_in").value,
   });
   if (!started) return;
   form.reset();

@@ -1,7 +1,7 @@
 // Recordings to review, and participants, who may withdraw.
 import { attempt, confirmed, toast } from "../dialogs.js";
 import { $, button, chip, h, show, table } from "../dom.js";
-import { SCOPES, date } from "../words.js";
+import { date, SCOPES } from "../words.js";
 
 export async function enter() {
   const recordings = (await attempt("GET", "recordings")) ?? [];
@@ -55,6 +55,7 @@ export async function enter() {
   );
 }
 
+/** @param {string} id */
 async function forget(id) {
   const text =
     "Their profile, recordings, video and exports in the data folder are deleted. This cannot be undone.";
@@ -64,6 +65,7 @@ async function forget(id) {
   await enter();
 }
 
+/** @param {Recording} recording */
 async function discard({ id, name }) {
   const text =
     "It names no participant, so forgetting one does not find it. This cannot be undone.";

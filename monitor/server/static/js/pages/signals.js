@@ -1,10 +1,12 @@
 // The signal check: each sensor's state, and what to do about it.
 import { $, chip, h, hint, show, table } from "../dom.js";
 import { reading } from "../readings.js";
-import { SIGNALS, clock, sentence } from "../words.js";
+import { clock, SIGNALS, sentence } from "../words.js";
 
+/** @type {Record<SensorState, Tone>} */
 export const TONES = { good: "good", poor: "warn", silent: "bad", absent: "absent" };
 
+/** @param {Desk} desk */
 export function update({ sensors = [], streams = [], signals }) {
   show(
     $("#sensors"),

@@ -1,7 +1,7 @@
 // The operator's side of the participant's screen: open it, start a protocol, follow it, stop it.
 import { attempt, confirmed } from "../dialogs.js";
 import { button, chip, h, hint, show } from "../dom.js";
-import { SIGNALS } from "../words.js";
+import { bySignal, SIGNALS } from "../words.js";
 
 const openScreen = () => open("/participant", "participant", "popup,width=1100,height=720");
 
@@ -10,6 +10,10 @@ async function stop() {
   if (await confirmed("Stop this protocol?", text, "Stop")) await attempt("DELETE", "stage");
 }
 
+/**
+ * @param {HTMLElement} card
+ * @param {Stage} stage
+ */
 export function showStage(
   card,
   { title, screen, screen_open: isOpen, done, total, clean, outcome, warning },
@@ -63,8 +67,12 @@ export function showStage(
   );
 }
 
+/**
+ * @param {Stage["clean"]} clean
+ * @param {number} wanted
+ */
 function cleanSeconds(clean, wanted) {
-  const counts = Object.entries(clean).map(([signal, seconds]) =>
+  const counts = bySignal(clean).map(([signal, seconds]) =>
     h(
       "label",
       { class: "number" },
@@ -77,6 +85,11 @@ function cleanSeconds(clean, wanted) {
     : hint("No sensor is sending, so nothing is counted.");
 }
 
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {Stage} stage
+ */
 export const startButton = (label, name, stage) =>
   h(
     "p",

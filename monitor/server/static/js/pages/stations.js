@@ -1,8 +1,8 @@
 // Every station on the broker, one tile each.
 import { get } from "../api.js";
 import { $, chip, facts, h, hint, show } from "../dom.js";
-import { affectText, standing, standingChips } from "../watch/standing.js";
-import { SIGNALS, sentence } from "../words.js";
+import { affectText, isKnown, standing, standingChips } from "../watch/standing.js";
+import { bySignal, SIGNALS, sentence } from "../words.js";
 import { TONES } from "./signals.js";
 
 export async function update() {
@@ -13,10 +13,19 @@ export async function update() {
   show($("#stations"), tiles.length ? tiles : hint("No station has been heard yet."));
 }
 
+/**
+ * @param {string} name
+ * @param {Latest} latest
+ */
 function tile(name, { status = {}, stress, felt, perceived }) {
+  /**
+   * @template {Message} M
+   * @param {M | undefined} message
+   * @param {(message: Known<M>) => string} words
+   */
   const estimate = (message, words) => {
-    const how = standing(message, 0); // the server leaves out what has expired
-    return [how.known ? words(message) : "Unknown", standingChips(how)];
+    const how = standing(message); // the server leaves out what has expired
+    return [isKnown(message) ? words(message) : "Unknown", standingChips(how)];
   };
   return h(
     "div",
@@ -53,14 +62,11 @@ function tile(name, { status = {}, stress, felt, perceived }) {
     h(
       "p",
       { class: "chips" },
-      Object.entries(SIGNALS)
-        .filter(([signal]) => status[signal] && status[signal] !== "absent")
-        .map(([signal, title]) =>
-          chip(
-            TONES[status[signal]],
-            status[signal] === "good" ? title : `${title} ${status[signal]}`,
-          ),
-        ),
+      bySignal(SIGNALS).map(([signal, title]) => {
+        const state = status[signal];
+        if (!state || state === "absent") return null;
+        return chip(TONES[state], state === "good" ? title : `${title} ${state}`);
+      }),
     ),
   );
 }

@@ -3,6 +3,7 @@ import { attempt } from "../dialogs.js";
 import { $, h, hint, show } from "../dom.js";
 import { showStage, startButton } from "./stage.js";
 
+/** @type {Protocol[]} */
 let protocols = [];
 
 export async function enter() {
@@ -10,6 +11,7 @@ export async function enter() {
   dispatchEvent(new Event("changed"));
 }
 
+/** @param {Desk} desk */
 export function update({ stage }) {
   if (!stage) return;
   showStage($("#page-tasks .stage"), stage);

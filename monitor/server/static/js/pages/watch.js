@@ -12,9 +12,14 @@ import { showTimeline } from "../watch/timeline.js";
 import { showToolbar } from "../watch/toolbar.js";
 
 let entered = false;
+/** @type {Frame | null} */
 let frame = null;
 let askedAt = 0;
 
+/**
+ * @param {string} recording
+ * @param {Desk} desk
+ */
 export function enter(recording, desk) {
   playhead.open(recording, desk.playback);
   if (recording)

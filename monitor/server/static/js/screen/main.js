@@ -1,13 +1,18 @@
 // The participant's screen: it shows what the server's stage says, and reports back.
 import { call, get, repeat } from "../api.js";
 import { $, h } from "../dom.js";
-import { SCREENS } from "./screens.js";
+import { draw } from "./screens.js";
 
 const main = $("main");
+/** @type {string | null} */
 let showing = null; // the key of what is on the screen
 let ending = new AbortController();
 let asked = 0;
 
+/**
+ * @param {string} key
+ * @param {...Node} children
+ */
 function replace(key, ...children) {
   ending.abort();
   ending = new AbortController();
@@ -16,30 +21,38 @@ function replace(key, ...children) {
   main.replaceChildren(...children);
 }
 
-/** Only the answer to the newest request counts, so an old one cannot bring a screen back. */
-async function ask(method, path, body) {
+/**
+ * Only the answer to the newest request counts, so an old one cannot bring a screen back.
+ * @param {Promise<Stage>} request
+ */
+async function ask(request) {
   const mine = ++asked;
-  const stage = await call(method, path, body);
+  const stage = await request;
   if (mine === asked) await present(stage.screen);
 }
 
+/** @param {StageScreen | null} screen */
 async function present(screen) {
   const key = !document.fullscreenElement ? "windowed" : (screen?.key ?? "idle");
   if (key === showing) return;
-  if (key === "windowed" || key === "idle") return wait(key);
+  if (key === "windowed" || !screen) return wait(key);
   replace(key);
   const { signal } = ending;
   // If a report is lost, the next question shows this screen afresh.
-  const again = () => signal.aborted || (showing = null);
-  SCREENS[screen.kind](screen, {
+  const again = () => {
+    if (!signal.aborted) showing = null;
+  };
+  draw(screen, {
     main,
     signal,
     shown: (fields = {}) => call("POST", `stage/${key}/shown`, fields).catch(again),
-    done: (fields = {}) => signal.aborted || ask("POST", `stage/${key}/done`, fields).catch(again),
+    done: (fields = {}) =>
+      signal.aborted || ask(call("POST", `stage/${key}/done`, fields)).catch(again),
   });
   $("input, button", main)?.focus();
 }
 
+/** @param {string} key */
 async function wait(key) {
   const notice = h("p", { class: "prose notice" });
   const enter = h(
@@ -57,7 +70,7 @@ async function wait(key) {
 }
 
 const wake = repeat(
-  () => ask("GET", `stage?watching=${Boolean(document.fullscreenElement)}`).catch(() => {}),
+  () => ask(get(`stage?watching=${Boolean(document.fullscreenElement)}`)).catch(() => {}),
   () => 400,
 );
 document.addEventListener("fullscreenchange", wake);

@@ -1,9 +1,11 @@
 // Rating scales. Arrow keys and Tab work; on a nine-point scale a digit answers and moves on.
 import { h } from "../dom.js";
 
+/** @param {Question} question */
 function scale({ name, text, ends, lowest, highest }) {
   const values = Array.from({ length: highest - lowest + 1 }, (_, index) => lowest + index);
   const radios = values.map((value) => h("input", { type: "radio", name, value, required: true }));
+  /** @param {KeyboardEvent & { currentTarget: { nextElementSibling: HTMLElement } }} event */
   const onkeydown = ({ key, currentTarget: { nextElementSibling: next } }) => {
     const radio = highest < 10 && radios.find(({ value }) => value === key);
     if (!radio) return;
@@ -28,7 +30,12 @@ function scale({ name, text, ends, lowest, highest }) {
   );
 }
 
+/**
+ * @param {StageScreen<"questions">} screen
+ * @param {ScreenHost["done"]} done
+ */
 export function questions(screen, done) {
+  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
   const onsubmit = (event) => {
     event.preventDefault();
     const answers = [...new FormData(event.target)].map(([name, value]) => [name, Number(value)]);

@@ -4,9 +4,16 @@ import { questions } from "./questions.js";
 import { stroop } from "./stroop.js";
 
 const cross = () => h("p", { class: "cross" }, "+");
+/** @param {string} text */
 const prose = (text) => h("p", { class: "prose" }, text);
+/** @type {Record<string, ((signal: AbortSignal) => Node) | undefined>} */
 const ACTIVITIES = { stroop, breathing: () => h("div", { class: "breath" }) };
 
+/**
+ * @param {StageScreen} screen
+ * @param {ScreenHost} stage
+ * @param {...(Node | string)} children
+ */
 function timed({ duration_s }, { main, shown, done }, ...children) {
   main.append(...children);
   requestAnimationFrame(() => {
@@ -15,7 +22,11 @@ function timed({ duration_s }, { main, shown, done }, ...children) {
   });
 }
 
-/** Where the picture lies inside the element, which letterboxes it, in screen fractions. */
+/**
+ * Where the picture lies inside the element, which letterboxes it, in screen fractions.
+ * @param {HTMLVideoElement} video
+ * @returns {Rect}
+ */
 function pictureRect(video) {
   const box = video.getBoundingClientRect();
   const scale = Math.min(box.width / video.videoWidth, box.height / video.videoHeight);
@@ -24,22 +35,34 @@ function pictureRect(video) {
   return [left / innerWidth, top / innerHeight, width / innerWidth, height / innerHeight];
 }
 
+/**
+ * @param {StageScreen<"clip">} screen
+ * @param {ScreenHost} stage
+ */
 function clip({ key, rect }, { main, signal, shown, done }) {
   const video = h("video", { src: `/api/stage/${key}/clip`, playsinline: true });
   if (rect) {
     const [left, top, width, height] = rect.map((share) => `${100 * share}%`);
     Object.assign(video.style, { left, top, width, height, objectFit: "fill" });
   }
+  /** @type {Promise<unknown> | undefined} */
   let started;
   video.requestVideoFrameCallback(() => (started = shown({ rect: rect ?? pictureRect(video) })));
-  video.onended = async () => (await started, done({ failed: !started }));
+  video.onended = async () => {
+    await started;
+    done({ failed: !started });
+  };
   video.onerror = () => done({ failed: true });
-  signal.onabort = () => (video.removeAttribute("src"), video.load());
+  signal.onabort = () => {
+    video.removeAttribute("src");
+    video.load();
+  };
   main.append(video);
   video.play().catch(video.onerror);
 }
 
-export const SCREENS = {
+/** @type {{ [Kind in ScreenKind]: (screen: StageScreen<Kind>, stage: ScreenHost) => void }} */
+const SCREENS = {
   instruction: (screen, stage) =>
     timed(
       screen,
@@ -56,7 +79,19 @@ export const SCREENS = {
     timed(screen, stage, h("div", { class: "dot" }));
   },
   task: (screen, stage) =>
-    timed(screen, stage, prose(screen.text), ACTIVITIES[screen.activity]?.(stage.signal) ?? ""),
+    timed(
+      screen,
+      stage,
+      prose(screen.text),
+      ACTIVITIES[screen.activity ?? ""]?.(stage.signal) ?? "",
+    ),
   questions: (screen, stage) => timed(screen, stage, questions(screen, stage.done)),
   clip,
 };
+
+/**
+ * @template {ScreenKind} Kind
+ * @param {StageScreen<Kind>} screen
+ * @param {ScreenHost} stage
+ */
+export const draw = (screen, stage) => SCREENS[screen.kind](screen, stage);

@@ -1,18 +1,32 @@
 // Felt and perceived emotion on one valence-arousal plane.
 import { $, h, hint, show, svg } from "../dom.js";
-import { affectText, blindCover, standing, standingChips } from "./standing.js";
+import { affectText, blindCover, isKnown, standing, standingChips } from "./standing.js";
 
 const KINDS = {
   felt: { title: "● Felt", shape: "m-5.5 0a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0" },
   perceived: { title: "◆ Perceived", shape: "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z" },
 };
 const REACH = 92; // from the centre to a value of 1; the field's edge is at 100
+/**
+ * @param {number} valence
+ * @param {number} arousal
+ */
 const place = (valence, arousal) =>
   `${(REACH * valence).toFixed(1)},${(-REACH * arousal).toFixed(1)}`;
 
-/** Half the standard deviation of classes worth -1, 0 and 1. */
+/**
+ * Half the standard deviation of classes worth -1, 0 and 1.
+ * @param {number} low
+ * @param {number} high
+ */
 const spread = (low, high) => (REACH / 2) * Math.sqrt(Math.max(0, low + high - (high - low) ** 2));
 
+/**
+ * @param {AffectKind} kind
+ * @param {Known<Affect>} message
+ * @param {import("./standing.js").Standing} how
+ * @param {Point[]} trail
+ */
 function mark(kind, message, how, trail) {
   const { valence, arousal } = message;
   return svg(
@@ -39,18 +53,20 @@ const field = () => [
 
 const pending = () => h("span", { class: "hint" }, "Comes at the trial’s end");
 
+/** @param {Frame} frame */
 export function showEmotion({ t, latest, trails, gaze }) {
+  /** @type {SVGElement[]} */
   const marks = [];
-  const verdicts = Object.entries(KINDS).map(([kind, { title }]) => {
+  const verdicts = /** @type {AffectKind[]} */ (Object.keys(KINDS)).map((kind) => {
     const message = latest[kind];
-    const how = standing(message, t - message?.t);
+    const how = standing(message, t);
     const awaited = gaze.emotion && how.reason === "no_stimulus"; // said before the trial began
-    if (how.known) marks.push(mark(kind, message, how, trails[kind]));
+    if (isKnown(message)) marks.push(mark(kind, message, how, trails[kind]));
     return h(
       "div",
       { class: `${kind} ${how.classes}` },
-      h("h3", {}, title, message?.trial && `, trial ${message.trial}`),
-      h("p", { class: "verdict" }, how.known ? affectText(message) : "Unknown"),
+      h("h3", {}, KINDS[kind].title, message?.trial && `, trial ${message.trial}`),
+      h("p", { class: "verdict" }, isKnown(message) ? affectText(message) : "Unknown"),
       h("p", { class: "chips" }, awaited ? pending() : standingChips(how)),
     );
   });

@@ -2,8 +2,10 @@
 import { $, chip, h, show, svg } from "../dom.js";
 import { bar, standing, standingChips } from "./standing.js";
 
+/** @type {ExpressionName[]} */
 const EXPRESSIONS = ["neutral", "happy", "surprise", "sad", "angry", "fear", "disgust"];
 // First point, last point and whether the line closes, in dlib's order: jaw, brows, nose, eyes, lips.
+/** @type {[number, number, "Z"?][]} */
 const LINES = [
   [0, 16],
   [17, 21],
@@ -16,6 +18,7 @@ const LINES = [
   [60, 67, "Z"],
 ];
 
+/** @param {Point[]} points */
 function mesh(points) {
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
     const values = points.map((point) => point[axis]);
@@ -35,13 +38,14 @@ function mesh(points) {
   );
 }
 
+/** @param {Frame} frame */
 export function showFace({ t, latest: { expression }, face }) {
   $("#face").hidden = !expression;
   if (!expression) return;
-  const how = standing(expression, t - expression.t);
+  const how = standing(expression, t);
   const bars = EXPRESSIONS.map((name) => {
-    const p = expression[`p_${name}`];
-    return bar(name, 0, p ?? 0, how.known ? `${Math.round(100 * p)}%` : "–");
+    const p = expression[`p_${name}`] ?? 0;
+    return bar(name, 0, p, how.known ? `${Math.round(100 * p)}%` : "–");
   });
   show(
     $("#face"),

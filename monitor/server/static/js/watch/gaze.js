@@ -4,15 +4,18 @@ import { sentence } from "../words.js";
 
 const WIDTH = 320;
 
+/** @param {Frame} frame */
 export function showGaze({
   t,
   latest: { signals },
   gaze: { path, regions, rect, aspect, emotion },
 }) {
   const height = WIDTH / aspect;
+  /** @param {Point} point */
   const place = ([x, y]) => [+(x * WIDTH).toFixed(1), +(y * height).toFixed(1)];
+  /** @type {Partial<Signals>} */
   const now = signals && t - signals.t <= signals.valid_for_s ? signals : {};
-  const [cx, cy] = path.length ? place(path.at(-1)) : [];
+  const [cx, cy] = path.length ? place(path[path.length - 1]) : [];
   const picture = rect && {
     x: rect[0] * WIDTH,
     y: rect[1] * height,

@@ -3,6 +3,7 @@ import { $ } from "../dom.js";
 import { playhead } from "./playhead.js";
 import { addNote } from "./toolbar.js";
 
+/** @type {Record<string, (event: KeyboardEvent) => unknown>} */
 const KEYS = {
   " ": () => playhead.toggle(),
   arrowleft: () => playhead.step(-0.1),
@@ -16,7 +17,8 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
-  const { target, key } = event;
+  const { key } = event;
+  const target = /** @type {HTMLElement} */ (event.target);
   if (
     $("#page-watch").hidden ||
     $("dialog[open]") ||

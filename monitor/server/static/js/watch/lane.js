@@ -1,12 +1,18 @@
 // One trace on the shared time axis, drawn by uPlot.
 import { h, show } from "../dom.js";
 
+/** @typedef {(frame?: Frame) => { fixed?: uPlot.Range.MinMax, least?: number, floor?: number }} Scale */
+
 const AXIS_PX = 44;
+/** @param {Element} element */
 const colourOf = (element) => getComputedStyle(element).color;
 
-/** Show at least `least` of the scale, so that a calm signal is not blown up into drama. */
+/**
+ * Show at least `least` of the scale, so that a calm signal is not blown up into drama.
+ * @returns {uPlot.Range.Function}
+ */
 const rangeOf =
-  (least, floor = -Infinity) =>
+  (least = 0, floor = -Infinity) =>
   (_, min, max) => {
     const half = (Math.max(max - min, least) / 2) * 1.1;
     const low = Math.max((min + max) / 2 - half, floor);
@@ -14,7 +20,18 @@ const rangeOf =
   };
 
 export class Lane {
-  /** `lines` are uPlot's series. `scale` gives, for a frame, a fixed range or the least one. */
+  /** @type {Frame | undefined} */
+  frame;
+  /** @type {number[]} */
+  peaks = [];
+
+  /**
+   * `lines` are uPlot's series. `scale` gives, for a frame, a fixed range or the least one.
+   * @param {string} className
+   * @param {uPlot.Series[]} lines
+   * @param {Scale} scale
+   * @param {uPlot.Axis} axis
+   */
   constructor(className, lines, scale, axis = {}) {
     this.header = h("header");
     this.area = h("div", { class: "plot" });
@@ -33,7 +50,14 @@ export class Lane {
     ).observe(this.area);
   }
 
+  /**
+   * @param {uPlot.Series[]} lines
+   * @param {Scale} scale
+   * @param {uPlot.Axis} axis
+   * @returns {uPlot.Options}
+   */
   options(lines, scale, axis) {
+    /** @type {uPlot.Range.Function} */
     const range = (...extent) => {
       const { fixed, least, floor } = scale(this.frame);
       return fixed ?? rangeOf(least, floor)(...extent);
@@ -52,7 +76,7 @@ export class Lane {
         { show: false },
         {
           size: AXIS_PX,
-          space: (_, axis, min, max, heightPx) => Math.max(11, heightPx / 5),
+          space: (_plot, _axis, _min, _max, heightPx) => Math.max(11, heightPx / 5),
           font: "10px Inter, sans-serif",
           stroke: () => colourOf(this.header),
           ticks: { show: false },
@@ -73,16 +97,27 @@ export class Lane {
     };
   }
 
+  /**
+   * @param {string} title
+   * @param {string | false | null} value
+   */
   label(title, value) {
     show(this.header, title, h("output", { "aria-live": "off" }, value || "–"));
   }
 
+  /**
+   * @param {Frame} frame
+   * @param {Trace} data
+   * @param {number[]} peaks
+   */
   draw(frame, data, peaks = []) {
     Object.assign(this, { frame, peaks });
     this.plot.setData(data);
   }
 
+  /** @param {number} t */
   x(t) {
+    if (!this.frame) return 0;
     const left = AXIS_PX * devicePixelRatio; // the plot's own moves when it has no data
     const share = (t - this.frame.from_s) / (this.frame.to_s - this.frame.from_s);
     return left + (this.plot.ctx.canvas.width - left) * Math.max(0, Math.min(share, 1));
@@ -94,7 +129,7 @@ export class Lane {
     ctx.fillStyle = "#8878b01c";
     for (const { kind, t, until_s } of this.frame?.events ?? []) {
       if (kind === "trial")
-        ctx.fillRect(this.x(t), 0, this.x(until_s) - this.x(t), ctx.canvas.height);
+        ctx.fillRect(this.x(t), 0, this.x(until_s ?? 0) - this.x(t), ctx.canvas.height);
     }
     ctx.restore();
   }
@@ -107,7 +142,7 @@ export class Lane {
     ctx.fill(
       new Path2D(
         this.peaks
-          ?.map((t) => `M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`)
+          .map((t) => `M${this.x(t)} ${2 * size}l${-size} ${-1.6 * size}h${2 * size}z`)
           .join(""),
       ),
     );

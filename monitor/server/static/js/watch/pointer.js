@@ -6,13 +6,16 @@ const LEAST_DRAG_PX = 6;
 const line = h("i", { class: "position" });
 const selection = h("i", { class: "selection", hidden: true });
 export const pointerLayer = h("div", { class: "pointer" }, selection, line);
+/** @type {number | null} */
 let pressedAt = null; // as a share of the width
 
+/** @param {PointerEvent} event */
 function shareAt({ clientX }) {
   const { left, width } = pointerLayer.getBoundingClientRect();
   return Math.max(0, Math.min((clientX - left) / width, 1));
 }
 
+/** @param {Frame} frame */
 export function showPosition({ t, from_s, to_s }) {
   line.hidden = playhead.live && playhead.playing;
   line.style.left = percent((t - from_s) / (to_s - from_s));

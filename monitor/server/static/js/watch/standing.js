@@ -2,11 +2,28 @@
 import { chip, h, percent } from "../dom.js";
 import { clock, reasonText } from "../words.js";
 
-export function standing(message, ageS) {
+/** @typedef {ReturnType<typeof standing>} Standing */
+
+const AXES = /** @type {const} */ (["valence", "arousal"]);
+
+/**
+ * @template {Message} M
+ * @param {M | undefined} message
+ * @returns {message is Known<M>}
+ */
+export const isKnown = (message) => message?.state === "ok";
+
+/**
+ * Judge a message at time `t`, or as it was sent.
+ * @param {Message | undefined} message
+ * @param {number} [t]
+ */
+export function standing(message, t) {
   if (!message) return { known: false, reason: "", classes: "is-unknown" };
-  const known = message.state === "ok";
+  const known = isKnown(message);
+  const ageS = t === undefined ? 0 : t - message.t;
   const stale = ageS > message.valid_for_s;
-  const weakAxes = ["valence", "arousal"].filter((axis) => message[`${axis}_evidence`] === "weak");
+  const weakAxes = AXES.filter((axis) => message[`${axis}_evidence`] === "weak");
   const weak = known && (message.evidence === "weak" || weakAxes.length > 0);
   const uncalibrated = known && !message.calibrated;
   const flags = Object.entries({ unknown: !known, stale: known && stale, weak, uncalibrated });
@@ -26,6 +43,7 @@ export function standing(message, ageS) {
   };
 }
 
+/** @param {Standing} how */
 export function standingChips({ known, reason, stale, ageS, weak, weakAxes, uncalibrated }) {
   if (stale) return chip("stale", `Stale, ${clock(ageS)} old`, "Too old to act on");
   if (!known)
@@ -34,7 +52,7 @@ export function standingChips({ known, reason, stale, ageS, weak, weakAxes, unca
     weak &&
       chip(
         "weak",
-        `Weak evidence${weakAxes.length === 1 ? `: ${weakAxes[0]}` : ""}`,
+        `Weak evidence${weakAxes?.length === 1 ? `: ${weakAxes[0]}` : ""}`,
         "On people it had not seen, the model was little better than chance",
       ),
     uncalibrated &&
@@ -43,10 +61,17 @@ export function standingChips({ known, reason, stale, ageS, weak, weakAxes, unca
   ];
 }
 
+/** @param {Affect} message */
 export const affectText = (message) => `${message.valence_label}, ${message.arousal_label} arousal`;
 
 export const blindCover = () => h("p", { class: "empty when-blind" }, "Hidden in blind mode");
 
+/**
+ * @param {string} name
+ * @param {number} from
+ * @param {number} width
+ * @param {string} text
+ */
 export const bar = (name, from, width, text) =>
   h(
     "div",

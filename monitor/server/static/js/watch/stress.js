@@ -1,19 +1,25 @@
 // The stress estimate, and which signals drove it.
 import { $, h, hint, show, svg } from "../dom.js";
-import { SIGNALS, signed } from "../words.js";
-import { bar, blindCover, standing, standingChips } from "./standing.js";
+import { bySignal, SIGNALS, signed } from "../words.js";
+import { bar, blindCover, isKnown, standing, standingChips } from "./standing.js";
 
 const SHORT_NAMES = { ...SIGNALS, eda: "Skin (EDA)", temperature: "Temperature" };
 const COURSE_S = 300;
 const FULL_BAR = 0.5; // of probability
 
+/** @param {[Signal, number]} driver */
 function driverBar([signal, change]) {
   const width = Math.min(Math.abs(change) / FULL_BAR, 1) / 2;
   return bar(SHORT_NAMES[signal], change < 0 ? 0.5 - width : 0.5, width, signed(100 * change));
 }
 
-/** The last minutes. The line is solid where the estimate is calibrated and its evidence good. */
+/**
+ * The last minutes. The line is solid where the estimate is calibrated and its evidence good.
+ * @param {Trace} trace
+ * @param {number} t
+ */
 function course([times, all, firm], t) {
+  /** @param {(number | null)[]} values */
   const line = (values) =>
     values
       .map((p, i) =>
@@ -38,9 +44,10 @@ function course([times, all, firm], t) {
   );
 }
 
+/** @param {Frame} frame */
 export function showStress({ t, latest: { stress }, drivers, stress_course }) {
-  const how = standing(stress, t - stress?.t);
-  const bars = how.known ? Object.entries(drivers).map(driverBar) : [];
+  const how = standing(stress, t);
+  const bars = how.known ? bySignal(drivers).map(driverBar) : [];
   show(
     $("#stress"),
     h("h2", {}, "Stress"),
@@ -51,8 +58,8 @@ export function showStress({ t, latest: { stress }, drivers, stress_course }) {
       h(
         "div",
         { class: "heading" },
-        h("p", { class: "verdict large" }, how.known ? stress.level : "Unknown"),
-        how.known &&
+        h("p", { class: "verdict large" }, isKnown(stress) ? stress.level : "Unknown"),
+        isKnown(stress) &&
           h("p", { class: "hint number" }, `${Math.round(100 * stress.p_stress)}% probability`),
       ),
       h("p", { class: "chips" }, standingChips(how)),

@@ -9,6 +9,7 @@ import { pointerLayer, showPosition } from "./pointer.js";
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const LEAST_LABEL_PX = 40;
 const MOST_TICKS = 12;
+/** @param {Frame} [frame] */
 const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
 
 const stress = new Lane(
@@ -37,6 +38,7 @@ let drawn = "";
 addEventListener("resize", () => (drawn = ""));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => (drawn = "");
 
+/** @param {Frame} frame */
 export function showTimeline(frame) {
   showValues(frame);
   showPosition(frame);
@@ -48,14 +50,19 @@ export function showTimeline(frame) {
   const { traces } = frame;
   stress.draw(frame, traces.stress);
   eda.draw(frame, traces.eda, frame.responses);
-  pulse.draw(frame, showsWave(frame) ? traces.pulse : traces.heart_rate);
+  pulse.draw(frame, traces.pulse && showsWave(frame) ? traces.pulse : traces.heart_rate);
   pupil.draw(frame, traces.pupil);
   motion.draw(frame, traces.motion);
   showEvents(frame);
   showRuler(frame);
 }
 
+/** @param {Frame} frame */
 function showValues(frame) {
+  /**
+   * @template {Message} M
+   * @param {M | undefined} message
+   */
   const fresh = (message) =>
     message && frame.t - message.t <= message.valid_for_s ? message : null;
   const now = fresh(frame.latest.signals);
@@ -68,17 +75,17 @@ function showValues(frame) {
   motion.label("Movement", now && frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`);
 }
 
+/** @param {Frame} frame */
 function showEvents({ events: all, from_s, to_s }) {
+  /** @param {number} t */
   const share = (t) => Math.max(0, (t - from_s) / (to_s - from_s));
   const instants = all.filter((event) => event.until_s == null);
-  const nextAfter = new Map(
-    instants.map((event, index) => [event, instants[index + 1]?.t ?? to_s]),
-  );
+  const nextAfter = new Map(instants.map((event, index) => [event, instants[index + 1]?.t]));
   const widthPx = events.clientWidth;
   show(
     events,
     all.map((event) => {
-      const width = share(event.until_s ?? nextAfter.get(event)) - share(event.t);
+      const width = share(event.until_s ?? nextAfter.get(event) ?? to_s) - share(event.t);
       const style = { left: percent(share(event.t)), width: percent(width) };
       const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * event.label.length);
       const shape = `${event.until_s == null ? "instant" : "stretch"} ${narrow ? "narrow" : ""}`;
@@ -91,6 +98,7 @@ function showEvents({ events: all, from_s, to_s }) {
   );
 }
 
+/** @param {Frame} frame */
 function showRuler({ from_s, to_s }) {
   const spanS = to_s - from_s;
   const stepS = TICKS_S.find((each) => spanS / each <= MOST_TICKS) ?? spanS / MOST_TICKS;

@@ -4,14 +4,16 @@ import { $, button, show } from "../dom.js";
 import { clock } from "../words.js";
 import { playhead } from "./playhead.js";
 
+/** @type {Record<string, number>} */
 const SPANS = { "20 s": 20, "2 min": 120, "10 min": 600, All: Infinity };
 const seek = $("#seek");
 
+/** @param {Frame} frame */
 export function showToolbar(frame) {
   show($("#play"), playhead.playing ? "Pause" : playhead.live ? "Go live" : "Play");
   $("#play").classList.toggle("primary", !playhead.playing);
-  seek.max = frame.end_s;
-  if (!seek.matches(":active")) seek.value = playhead.t ?? frame.t;
+  seek.max = String(frame.end_s);
+  if (!seek.matches(":active")) seek.value = String(playhead.t ?? frame.t);
   seek.ariaValueText = clock(frame.t);
   show(
     $("#clock"),
@@ -21,7 +23,7 @@ export function showToolbar(frame) {
     frame.loading && " (reading…)",
   );
   $("#speed").hidden = playhead.live;
-  if (document.activeElement !== $("#speed")) $("#speed").value = playhead.speed;
+  if (document.activeElement !== $("#speed")) $("#speed").value = String(playhead.speed);
   $("#note").hidden = !playhead.live;
   show(
     $("#spans"),
@@ -30,9 +32,10 @@ export function showToolbar(frame) {
     ),
   );
   for (const each of $("#spans").children)
-    each.ariaPressed = SPANS[each.textContent] === playhead.spanS;
+    each.ariaPressed = String(SPANS[each.textContent] === playhead.spanS);
 }
 
+/** @param {string} text */
 export async function addNote(text) {
   const added = await attempt("POST", "markers", { event: "note", text });
   if (added) toast("Added to the timeline");
@@ -42,7 +45,7 @@ export async function addNote(text) {
 
 $("#play").onclick = () => playhead.toggle();
 seek.oninput = () => playhead.seek(seek.valueAsNumber);
-$("#speed").onchange = (event) => playhead.change({ speed: Number(event.target.value) });
+$("#speed").onchange = () => playhead.change({ speed: Number($("#speed").value) });
 $("#note").onsubmit = async (event) => {
   event.preventDefault();
   const input = $("#note input");
