@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.measure import DATA, Row, cpu_s, show
 from monitor.contract.scenes import Scenes
-from monitor.sensors.eye.features import Eye
+from monitor.sensors.eye.sensor import Eye
 from tests.sensors.eye import lund
 
 RATE_HZ = 150

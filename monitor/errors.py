@@ -16,7 +16,11 @@ _PLAINER = {
 
 
 class MonitorError(Exception):
-    """Its text names the cause and the fix; the command line prints it with no traceback."""
+    """A fault that the user can mend. The command line prints it with no traceback."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}" if remedy else cause)
+        self.cause, self.remedy = cause, remedy
 
 
 def describe(error: ValidationError) -> str:

@@ -30,10 +30,10 @@ COMMANDS = (
     "train",
     "evaluate",
 )
-_EXTRAS = {
-    "train": ("torch", "onnx", "sklearn", "xgboost", "imblearn", "openpyxl", "scipy", "pandas"),
-    "stats": ("statsmodels", "ruptures", "pyarrow", "scipy", "pandas"),
-    "cluster": ("dask", "distributed"),
+_EXTRA_OF = {
+    **dict.fromkeys(("torch", "onnx", "sklearn", "xgboost", "imblearn", "openpyxl"), "train"),
+    **dict.fromkeys(("statsmodels", "ruptures", "pyarrow"), "stats"),
+    **dict.fromkeys(("dask", "distributed"), "cluster"),
 }
 
 
@@ -92,10 +92,8 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
-        extras = [extra for extra, packages in _EXTRAS.items() if package in packages]
-        if not extras:
+        if not (extra := _EXTRA_OF.get(package)):
             raise
-        extra = extras[-1] if "analyze" in sys.argv else extras[0]
         _fail(
             f'This needs the extra "{extra}": {package} is not installed. In the checkout, run:\n'
             f'{sys.executable} -m pip install -c constraints.txt -e ".[{extra}]"'

@@ -123,12 +123,12 @@ class LiveClock:
         if not arrival_s - LATE_S < self._review_at < inf:
             self._least_age_s, self._review_at = age_s, arrival_s + REVIEW_S
         elif arrival_s >= self._review_at:
-            self.late_s = least_s = self._least_age_s
+            self.late_s = min_s = self._least_age_s
             self._review_at = inf
-            if not SETTLED_AGE_S[0] <= least_s <= SETTLED_AGE_S[1]:
-                self._find_again(stamp, arrival_s - (age_s - least_s))
+            if not SETTLED_AGE_S[0] <= min_s <= SETTLED_AGE_S[1]:
+                self._find_again(stamp, arrival_s - (age_s - min_s))
             elif self.domain != LSL:
-                excess_s = least_s - min(max(least_s, DRIFT_AGE_S[0]), DRIFT_AGE_S[1])
+                excess_s = min_s - min(max(min_s, DRIFT_AGE_S[0]), DRIFT_AGE_S[1])
                 self._shift_s += min(max(excess_s, -DRIFT_STEP_S), DRIFT_STEP_S)
 
     def _find_again(self, stamp: float, arrival_s: float) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from math import floor, inf
 
 from monitor.engine.intake import Intake
-from monitor.engine.schedule import Schedule
+from monitor.engine.schedule import KindSchedule
 from monitor.engine.timeline import Timeline
 from monitor.engine.view import View
 
@@ -18,7 +18,7 @@ class Deadlines:
     """Tells the live shell when the engine next needs samples or time."""
 
     def __init__(
-        self, intakes: Mapping[str, Intake], schedules: Sequence[Schedule], timeline: Timeline
+        self, intakes: Mapping[str, Intake], schedules: Sequence[KindSchedule], timeline: Timeline
     ) -> None:
         self._intakes, self._schedules, self._timeline = intakes, schedules, timeline
         self._lanes = {k: v for intake in intakes.values() for k, v in intake.lanes.items()}

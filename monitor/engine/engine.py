@@ -24,15 +24,15 @@ from monitor.engine.intake import Intake
 from monitor.engine.lanes import Hold
 from monitor.engine.person import Person
 from monitor.engine.readings import ExpressionReader, SignalsReader
-from monitor.engine.schedule import Schedule
+from monitor.engine.schedule import KindSchedule
 from monitor.engine.timeline import CalibrationRequest, Moment, Timeline
 from monitor.engine.view import View
 from monitor.sensors.catalog import SENSOR_OF
 from monitor.sensors.context.sensor import Context
-from monitor.sensors.eye.features import Eye
+from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.face.sensor import Face
 from monitor.sensors.sensor import Sensor
-from monitor.sensors.wrist.features import Wrist
+from monitor.sensors.wrist.sensor import Wrist
 
 # A baseline's own windows reach back too, hence twice what one window may.
 KEPT_S = 2 * HISTORY_S
@@ -80,11 +80,11 @@ class Engine:
         self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
         stress = StressEstimator(models, explain)
         self._schedules = [
-            Schedule(AffectEstimator("perceived", models)),
-            Schedule(AffectEstimator("felt", models)),
-            Schedule(SignalsReader(study.screen)),
-            Schedule(stress),
-            Schedule(ExpressionReader(models)),
+            KindSchedule(AffectEstimator("perceived", models)),
+            KindSchedule(AffectEstimator("felt", models)),
+            KindSchedule(SignalsReader(study.screen)),
+            KindSchedule(stress),
+            KindSchedule(ExpressionReader(models)),
         ]
         self.rings = {k: v for sensor in sensors.values() for k, v in sensor.rings.items()}
         self.rings["stress_drivers"] = stress.drivers
@@ -174,7 +174,7 @@ class Engine:
                 *span, lambda steps, before: self._eye.light_baseline(steps, levels, before)
             )
 
-    def _estimate(self, schedule: Schedule, until_s: float) -> Iterator[Message]:
+    def _estimate(self, schedule: KindSchedule, until_s: float) -> Iterator[Message]:
         estimator = schedule.estimator
         if role := schedule.kind.starts_with:
             schedule.skip_until_first(self.lanes[role], until_s)

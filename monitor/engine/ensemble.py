@@ -36,7 +36,7 @@ class MemberOutput:
     """One member's answers for one view."""
 
     def __init__(self, member: Member, view: View) -> None:
-        self.member, self._view = member, view
+        self.member = member
         self.answers = view.usable(member.signals).copy()
         self.tensors: dict[str, Floats] = {}
         if self.answers.any() and not np.isnan(view.feature(member.features[0])).all():

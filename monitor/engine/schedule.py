@@ -28,7 +28,7 @@ class Estimator(Protocol):
         """For each moment, the fields that follow `valid_for_s`."""
 
 
-class Schedule:
+class KindSchedule:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator, self.kind = estimator, KINDS[estimator.kind]
         self.sensors = set(estimator.sensors)

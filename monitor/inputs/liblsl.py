@@ -41,8 +41,8 @@ def load_pylsl(*, lan: bool = False, peers: Sequence[str] = ()) -> Any:
             import pylsl
         except RuntimeError:
             raise MonitorError(
-                "pylsl has no liblsl for this platform. Install liblsl, and name the library "
-                "file in the variable PYLSL_LIB."
+                "pylsl has no liblsl for this platform.",
+                "Install liblsl, and name the library file in the variable PYLSL_LIB.",
             ) from None
         if not os.path.isfile(os.environ.get("LSLAPICFG", "")):  # noqa: PTH113
             session = os.environ.get(SESSION_VARIABLE) or "default"

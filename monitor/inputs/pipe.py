@@ -47,7 +47,7 @@ class PipeSource:
     def __init__(self, name: str, command: Sequence[str], deliver: Deliver) -> None:
         self.name, self._command, self._deliver = name, command, deliver
         self._complaint, self._started_at = "", 0.0
-        self._last_line = ""
+        self.last_line = ""
         self._child: subprocess.Popen[bytes] | None = None
         self._stop = threading.Event()
         self._starting = threading.Lock()
@@ -81,7 +81,7 @@ class PipeSource:
             relay.join(1.0)
             if not self._stop.is_set():
                 self._started_at = time.monotonic()
-                self._complaint = f"The {self.name} stopped and is started again. {self._last_line}"
+                self._complaint = f"The {self.name} stopped and is started again. {self.last_line}"
                 if failures <= 1:
                     log.warning("The %s stopped and is started again.", self.name)
             self._stop.wait(RESTART_AFTER_S[min(failures, len(RESTART_AFTER_S) - 1)])
@@ -110,6 +110,6 @@ class PipeSource:
         with lines:
             for line in lines:
                 text = line.decode(errors="replace").strip()
-                if text and text != self._last_line:
-                    self._last_line = text
+                if text and text != self.last_line:
+                    self.last_line = text
                     log.info("%s: %s", self.name, text)

@@ -6,7 +6,7 @@ from math import inf
 from monitor.contract.roles import MARKERS, ROLES
 from monitor.contract.streams import Floats, StreamInfo
 from monitor.dsp.clock import Correction, Corrections, LiveClock
-from monitor.inputs.matching.assignment import Offer
+from monitor.inputs.matching.offers import Offer
 
 FLOOD_FACTOR = 20.0  # times the declared rate, which may itself be a few times too low
 FLOOD_BURST_S = 3.0  # so a backlog of a minute passes

@@ -93,12 +93,12 @@ class Player:
     def run(self, stop: threading.Event, zero_at: float | None = None) -> None:
         """Play to the end, or until `stop` is set. `start_s` plays at the LSL time `zero_at`."""
         clock = load_pylsl().local_clock
-        cues = [
+        cursors = [
             _Cursor(info.id, tracks, origin_s, self._duration_s)
             for info, (tracks, origin_s) in zip(self.streams, self._parts, strict=True)
         ]
         zero_at = clock() if zero_at is None else zero_at
-        while (next_s := min((cue.next_s for cue in cues), default=math.inf)) < math.inf:
+        while (next_s := min((cursor.next_s for cursor in cursors), default=math.inf)) < math.inf:
             wait_s = zero_at + next_s - clock()
             if wait_s > MAX_SILENCE_S:
                 log.warning("Skipped %.0f s in which no stream has a sample.", wait_s)
@@ -106,9 +106,9 @@ class Player:
             if stop.wait(max(wait_s, TICK_S)):
                 return
             now_s = clock() - zero_at
-            for cue in cues:
-                while cue.next_s <= now_s:
-                    self._sink.push(cue.take(now_s, zero_at))
+            for cursor in cursors:
+                while cursor.next_s <= now_s:
+                    self._sink.push(cursor.take(now_s, zero_at))
 
 
 def _identity(info: StreamInfo) -> str:

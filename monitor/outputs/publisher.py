@@ -24,7 +24,7 @@ def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         why = (error.strerror or str(error)).partition(" (while")[0]
-        raise MonitorError(f"{what} cannot use port {port} on {host}: {why}. {remedy}") from None
+        raise MonitorError(f"{what} cannot use port {port} on {host}: {why}.", remedy) from None
 
 
 class Publisher:

@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.contract.streams import Track
 from monitor.inputs.files.xdf_file import SurveyedTrack
-from monitor.inputs.matching.assignment import offers, why_unused
+from monitor.inputs.matching.offers import offers, why_unused
 from monitor.replays.opening import OpenedVisit
 from monitor.xdf.clocks.stamp_survey import JUMP_S, Runs, Survey
 from monitor.xdf.clocks.stream_clock import WAVEFORM_HZ

@@ -13,7 +13,8 @@ from monitor.contract.roles import MARKERS
 from monitor.contract.streams import Floats, Recording, Track
 from monitor.engine.lanes import Hold
 from monitor.errors import MonitorError
-from monitor.inputs.matching.assignment import Assignment, Offer, offers, why_unused
+from monitor.inputs.matching.assignment import Assignment
+from monitor.inputs.matching.offers import Offer, offers, why_unused
 from monitor.store.journal import Use
 from monitor.store.recordings import OwnRecording
 

@@ -13,7 +13,7 @@ from monitor.config.study import Study
 from monitor.contract.streams import Recording, StreamInfo, Track
 from monitor.errors import MonitorError
 from monitor.inputs.files.formats import group_visits, open_recording
-from monitor.inputs.matching.assignment import offers
+from monitor.inputs.matching.offers import offers
 from monitor.inputs.sinks import LslSink
 from monitor.outputs.player import playable
 

@@ -16,7 +16,7 @@ from monitor.contract.roles import FACE, ROLES
 from monitor.contract.streams import Bools, Floats
 from monitor.engine.engine import Engine, Observed
 from monitor.errors import MonitorError
-from monitor.inputs.matching.assignment import offers
+from monitor.inputs.matching.offers import offers
 from monitor.replays.opening import OpenedVisit
 from monitor.replays.plan import (
     Plan,

@@ -6,18 +6,18 @@ from typing import Any
 from monitor.contract.cards import Card
 from monitor.contract.roles import SIGNALS
 from monitor.errors import MonitorError
-from monitor.sensors.context import sensor as context
-from monitor.sensors.eda import sequence
-from monitor.sensors.eye import features as eye
-from monitor.sensors.face import sensor as face
+from monitor.sensors.context.sensor import GROUPS as CONTEXT_GROUPS
+from monitor.sensors.eda.sequence import GROUPS as EDA_SEQUENCE_GROUPS
+from monitor.sensors.eye.features import GROUPS as EYE_GROUPS
+from monitor.sensors.face.sensor import GROUPS as FACE_GROUPS
 from monitor.sensors.sensor import Group
-from monitor.sensors.wrist import features as wrist
+from monitor.sensors.wrist.features import GROUPS as WRIST_GROUPS
 
 GROUPS: Mapping[str, Sequence[Group[Any]]] = {
-    "wrist": (*wrist.GROUPS, *sequence.GROUPS),
-    "eye": eye.GROUPS,
-    "face": face.GROUPS,
-    "context": context.GROUPS,
+    "wrist": (*WRIST_GROUPS, *EDA_SEQUENCE_GROUPS),
+    "eye": EYE_GROUPS,
+    "face": FACE_GROUPS,
+    "context": CONTEXT_GROUPS,
 }
 GROUP_OF = {name: group for groups in GROUPS.values() for group in groups for name in group.units}
 SENSOR_OF = {name: s for s, groups in GROUPS.items() for group in groups for name in group.units}

@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 
 from monitor.config.study import Study
 from monitor.live.consent import follow_consent
-from monitor.live.protocols.stage import Stage
+from monitor.live.protocols.stage import Presenter
 from monitor.live.shell import Live
 from monitor.replays.playback import Playback
 from monitor.server.desk import desk_routes
@@ -46,7 +46,7 @@ def build_app(monitor: Live | Playback, viewer: Viewer) -> FastAPI:
     app.include_router(feed_routes(monitor))
     app.include_router(viewer_routes(viewer), prefix="/api")
     if isinstance(monitor, Live):
-        stage = Stage(monitor)
+        stage = Presenter(monitor)
         app.include_router(desk_routes(monitor, stage, viewer), prefix="/api")
         app.include_router(stage_routes(monitor, stage), prefix="/api")
     else:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from monitor.contract.markers import parse_marker
 from monitor.errors import MonitorError
 from monitor.live.protocols.protocol import read_notice
-from monitor.live.protocols.stage import Stage
+from monitor.live.protocols.stage import Presenter
 from monitor.live.shell import Live
 from monitor.server.overview import has_unnamed_recording, overview
 from monitor.server.replies import reply
@@ -48,7 +48,7 @@ def begin_session(live: Live, arrival: Arrival) -> None:
             log.info("Deleted %s, which was from before consent.", lead_in)
 
 
-def desk_routes(live: Live, stage: Stage, viewer: Viewer) -> APIRouter:
+def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/desk")

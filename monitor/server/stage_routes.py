@@ -12,7 +12,7 @@ from monitor.contract.markers import Rect
 from monitor.errors import MonitorError
 from monitor.live.protocols.protocol import Clips, load_protocol, protocol_paths
 from monitor.live.protocols.screens import clip_folder, playable_clips, spell_out
-from monitor.live.protocols.stage import Stage
+from monitor.live.protocols.stage import Presenter
 from monitor.live.shell import Live
 from monitor.server.replies import reply
 
@@ -29,7 +29,7 @@ class Report(BaseModel):
     failed: bool = False  # a clip did not play
 
 
-def stage_routes(live: Live, stage: Stage) -> APIRouter:
+def stage_routes(live: Live, stage: Presenter) -> APIRouter:
     routes, study = APIRouter(), live.study
 
     @routes.get("/protocols")

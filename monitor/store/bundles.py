@@ -55,7 +55,7 @@ class Bundle:
             )
 
     def _unusable(self, why: str) -> MonitorError:
-        return MonitorError(f"The model in {self.folder} cannot be used: {why}. {_RETRAIN}")
+        return MonitorError(f"The model in {self.folder} cannot be used: {why}.", _RETRAIN)
 
     @cached_property
     def session(self) -> Any:
@@ -73,9 +73,9 @@ class Bundle:
         return session
 
     def predict(self, tensors: Mapping[str, NDArray[Any]]) -> dict[str, Floats]:
-        feed = {name: np.asarray(tensor, dtype=np.float32) for name, tensor in tensors.items()}
+        inputs = {name: np.asarray(tensor, dtype=np.float32) for name, tensor in tensors.items()}
         names = list(self.card.outputs)
-        results = self.session.run(names, feed)
+        results = self.session.run(names, inputs)
         return {name: rows.astype(np.float64) for name, rows in zip(names, results, strict=True)}
 
 

@@ -92,9 +92,9 @@ def read_manifest(path: Path) -> Manifest:
             raise MonitorError(f"{path} is larger than the limit of {MAX_BYTES} bytes.")
         return Manifest.model_validate_json(path.read_bytes())
     except OSError as error:
-        raise MonitorError(f"Cannot read {path}: {error.strerror}. {again}") from None
+        raise MonitorError(f"Cannot read {path}: {error.strerror}.", again) from None
     except ValidationError as error:
-        raise MonitorError(f"{path} cannot be used ({describe(error)}). {again}") from None
+        raise MonitorError(f"{path} cannot be used ({describe(error)}).", again) from None
 
 
 class _Clips(Mapping[str, Clip]):
@@ -124,7 +124,7 @@ class _Clips(Mapping[str, Clip]):
         manifest = read_manifest(path)
         source = self._folder / manifest.source
         if source.is_file() and fingerprint(source) != manifest.fingerprint:
-            raise MonitorError(f"{source} has changed. Run `affect-monitor stimuli` again.")
+            raise MonitorError(f"{source} has changed.", "Run `affect-monitor stimuli` again.")
         return manifest.clip
 
     def __iter__(self) -> Iterator[str]:
@@ -141,6 +141,6 @@ def load_clips(folder: Path) -> Mapping[str, Clip]:
     clips = _Clips(folder.parent if folder.name == FOLDER else folder)
     if not clips:
         raise MonitorError(
-            f'{folder} has no analysed clips. Run: affect-monitor stimuli "{folder}"'
+            f"{folder} has no analysed clips.", f'Run: affect-monitor stimuli "{folder}"'
         )
     return clips

@@ -23,4 +23,4 @@ def read_versioned(path: Path, model: type[Stored], remedy: str) -> Stored:
         raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         why = describe(error) if isinstance(error, ValidationError) else error
-        raise MonitorError(f"{path} is damaged: {why}. {remedy}") from None
+        raise MonitorError(f"{path} is damaged: {why}.", remedy) from None

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.contract.streams import ClockOffset, Floats, Ints, Samples, StreamInfo
+from monitor.contract.streams import Floats, Ints, Samples, StreamInfo
 from monitor.errors import MonitorError
 from monitor.xdf import format as xdf
 from monitor.xdf.header import parse_fields, parse_header
@@ -78,9 +78,6 @@ class XdfFile:
 
     def count(self, id: int) -> int:
         return self._counts[id]
-
-    def offsets(self, id: int) -> list[ClockOffset]:
-        return [ClockOffset(id, at, offset) for _, at, offset in self.offset_table(id).tolist()]
 
     def offset_table(self, id: int) -> Floats:
         """A row for each clock offset: its place in the file, when it was measured, its value."""

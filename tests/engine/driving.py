@@ -7,7 +7,7 @@ import numpy as np
 from monitor.config.study import Study
 from monitor.contract.cards import Card, Input, Score
 from monitor.engine.engine import Engine
-from monitor.inputs.matching.assignment import offers
+from monitor.inputs.matching.offers import offers
 from monitor.sensors.catalog import GROUP_OF
 from monitor.store.bundles import load_bundles
 

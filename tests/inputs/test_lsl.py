@@ -15,7 +15,7 @@ def stream(type="GSR", host=None, source_id="x"):
 
 def test_another_computers_stream_is_taken_only_when_it_is_named():
     assert not refusal(stream(), Study())
-    assert "--host next-desk" in refusal(stream(host="next-desk"), Study())
+    assert "--host next-desk" in refusal(stream(host="next-desk"), Study()).remedy
     assert refusal(stream(host="next-desk"), Study(hosts=["tracker-pc"]))
     assert not refusal(stream(host="TRACKER-PC"), Study(hosts=["tracker-pc.lab"]))
     assert not refusal(stream(host="pc"), Study(streams={"eda": {"name": "s", "host": "pc"}}))

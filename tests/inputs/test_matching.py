@@ -6,8 +6,9 @@ import pytest
 from monitor.config.study import Study
 from monitor.contract.roles import ROLES
 from monitor.contract.streams import Samples, Track
-from monitor.inputs.matching.assignment import assign, offers, why_unused
+from monitor.inputs.matching.assignment import assign
 from monitor.inputs.matching.devices import devices
+from monitor.inputs.matching.offers import offers, why_unused
 from tests.xdf.xdf_files import info, marker_info
 
 NAN = np.nan

@@ -9,7 +9,7 @@ import pytest
 from monitor.config.study import Study
 from monitor.contract.streams import Samples, StreamInfo
 from monitor.inputs.events import Arrived
-from monitor.inputs.lsl.watcher import Found, refusal
+from monitor.inputs.lsl.watcher import refusal
 from monitor.live.doctor.probe import Probe, ProbedStream
 from monitor.live.doctor.sensors import judge
 from monitor.live.doctor.station import check_station
@@ -27,8 +27,8 @@ def heard(name="pulse", label="bvp", declared_hz=64, shift_s=0.0, values=np.sin,
     return ProbedStream(info, 0.0, [chunks[n] for n in keep])
 
 
-def said(*streams, refused=(), **settings):
-    findings = list(judge(Probe(list(streams), list(refused), {}), Study(**settings)))
+def said(*streams, **settings):
+    findings = list(judge(Probe(list(streams), [], {}), Study(**settings)))
     assert all(finding.remedy for finding in findings if finding.level in ("warning", "fault"))
     return "\n".join(" ".join(finding) for finding in findings)
 
@@ -69,7 +69,8 @@ def test_a_stream_that_the_study_names_must_be_there():
 
 def test_another_computer_s_stream_is_listed_with_the_way_to_take_it():
     info = StreamInfo(1, "gsr", "GSR", ("",), ("",), host="next-desk")
-    assert "add --host next-desk" in said(refused=[Found(info, refusal(info, Study()))])
+    [note, *_] = judge(Probe([], [(info, refusal(info, Study()))], {}), Study())
+    assert note.remedy == "To take it, add --host next-desk."
 
 
 def faults(tmp_path, **settings):
@@ -85,6 +86,14 @@ def test_a_busy_port_a_dead_broker_and_a_full_disk_are_faults(tmp_path, free_por
         found = faults(tmp_path, server={"port": busy.getsockname()[1]}, mqtt=broker)
     assert found.keys() == {"dashboard", "broker", "disk"}
     assert "Start the broker" in found["broker"]
+
+
+def test_a_full_stop_in_a_path_does_not_cut_a_fault_in_two(tmp_path):
+    (file := tmp_path / "St. 2").touch()
+    study = Study(data_dir=file, mqtt={"embedded_port": 0}, server={"port": 0})
+    [disk] = [finding for finding in check_station(study) if finding.topic == "disk"]
+    assert str(file) in disk.text
+    assert disk.remedy == "Choose another folder with --data-dir."
 
 
 def test_a_damaged_model_and_a_data_folder_that_is_a_file_are_faults(tmp_path):
@@ -107,6 +116,6 @@ def test_doctor_tries_the_study_s_bridges_and_leaves_nothing_behind(cli, tmp_pat
     bridges = [finding for finding in report["findings"] if finding["topic"] == "bridges"]
     assert (done.returncode, report["ready"]) == (1, False)
     assert [finding["level"] for finding in bridges] == ["ok", "fault"]
-    assert bridges[1]["remedy"].startswith("Start it")
+    assert "Cannot reach Gazepoint Control" in bridges[1]["text"]
     assert '"E4 BVP" gives bvp at 64 Hz.' in [finding["text"] for finding in report["findings"]]
     assert list(tmp_path.iterdir()) == [study]

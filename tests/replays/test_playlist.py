@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from monitor.config.study import Study
-from monitor.inputs.matching.assignment import offers
+from monitor.inputs.matching.offers import offers
 from monitor.replays.playlist import open_playlist
 from tests.inputs.bridges.listening import Running, find_inlet, pull
 

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from monitor.dsp.windows import Windows
 from monitor.sensors.sensor import Features
 from monitor.sensors.wrist import stress_features
-from monitor.sensors.wrist.features import GROUPS, PAPER_FEATURES, Wrist
+from monitor.sensors.wrist.features import GROUPS
+from monitor.sensors.wrist.paper_features import PAPER_FEATURES
+from monitor.sensors.wrist.sensor import Wrist
 from tests.sensors.wrist_signals import (
     E4_STEP_US,
     beat_times,

@@ -4,7 +4,8 @@ import numpy as np
 
 from monitor.dsp.windows import Windows
 from monitor.sensors.sensor import Features
-from monitor.sensors.wrist.features import GROUPS, Wrist
+from monitor.sensors.wrist.features import GROUPS
+from monitor.sensors.wrist.sensor import Wrist
 
 E4_STEP_US = 0.001281
 

@@ -65,7 +65,7 @@ def assert_equals_pyxdf(path):
     for stream, their in zip(xdf.streams, theirs, strict=True):
         stamps, values = whole(xdf.blocks(stream.id))
         assert xdf.count(stream.id) == len(stamps) == len(their["time_stamps"])
-        assert [offset.offset_s for offset in xdf.offsets(stream.id)] == their["clock_values"]
+        assert xdf.offset_table(stream.id)[:, 2].tolist() == their["clock_values"]
         if len(stamps):
             np.testing.assert_array_equal(values, np.array(their["time_series"]))
             np.testing.assert_allclose(stamps, their["time_stamps"], rtol=0, atol=1e-4)
@@ -147,7 +147,8 @@ def test_a_count_that_lies_costs_only_its_chunk(opened, stream, count):
 def test_unknown_chunks_and_early_offsets_do_no_harm(opened):
     early = clock_offset_chunk(ClockOffset(1, 100, 0.5))
     xdf = opened(file_header({}), early, stream_header(EDA), chunk(77, b"later"), eda_chunk(0))
-    assert (eda_values(xdf), xdf.offsets(1), xdf.damage) == ([0, 1, 2, 3], [(1, 100, 0.5)], [])
+    assert (eda_values(xdf), xdf.damage) == ([0, 1, 2, 3], [])
+    assert xdf.offset_table(1)[:, 1:].tolist() == [[100, 0.5]]
 
 
 def test_a_repeated_header_loses_no_samples(opened):

@@ -25,7 +25,7 @@ def expression_folder(study: Study) -> Path:
     for folder in bundle_folders(study):
         if read_card(folder).kind == "expression":
             return folder
-    raise MonitorError("No expression model is installed. Install Affect Monitor again.")
+    raise MonitorError("No expression model is installed.", "Install Affect Monitor again.")
 
 
 def camera_command(study: Study, video_path: Path | None) -> list[str]:

@@ -29,7 +29,6 @@ POINTS_68 = (
 )
 
 OUTER_EYE_CORNERS = (33, 263)
-FOREHEAD, UNDER_NOSE = 10, 2
 
 
 @dataclass(frozen=True)

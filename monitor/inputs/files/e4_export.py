@@ -200,8 +200,8 @@ class _Export:
         for start_s, fresh, rows in self._parts(signal, len(SIGNALS[signal].labels)):
             if fresh:
                 rate_hz, rows, count = float(rows[0, 0]), rows[1:], 0
-                most_hz = _MAX_UPSAMPLING * SIGNALS[signal].rate_hz
-                if not (rate_hz.is_integer() and 1 <= rate_hz <= most_hz):
+                max_hz = _MAX_UPSAMPLING * SIGNALS[signal].rate_hz
+                if not (rate_hz.is_integer() and 1 <= rate_hz <= max_hz):
                     raise MonitorError(
                         f"{name} has {rate_hz:g} where its sample rate should be, in the row after"
                         f" the start time. The E4 writes {SIGNALS[signal].rate_hz:g} there."

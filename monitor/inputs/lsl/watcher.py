@@ -38,20 +38,27 @@ def named_hosts(study: Study) -> list[str]:
     return hosts
 
 
-def refusal(info: StreamInfo, study: Study, demo_id: str | None = None) -> str:
+class Refusal(NamedTuple):
+    why: str
+    remedy: str = ""
+
+
+def refusal(info: StreamInfo, study: Study, demo_id: str | None = None) -> Refusal | None:
     """Why a stream is not taken, or nothing if it is."""
     if demo_id or info.source_id.startswith(DEMO_SOURCE):
-        return "" if demo_id and info.source_id.startswith(demo_id) else "it belongs to a demo"
+        ours = demo_id and info.source_id.startswith(demo_id)
+        return None if ours else Refusal("it belongs to a demo")
     if info.type.startswith("AffectMonitor"):
-        return "it is a monitor's own output"
+        return Refusal("it is a monitor's own output")
     if info.type.lower() in _PRIVATE_TYPES:
-        return "sound and pictures are never taken from LSL"
+        return Refusal("sound and pictures are never taken from LSL")
     hosts = named_hosts(study)
     # A stream names its computer, not its address; but by default only named ones are asked.
     by_address = any(map(_is_address, hosts)) and "LSLAPICFG" not in os.environ
     if by_address or _short(info.host) in map(_short, (socket.gethostname(), *hosts)):
-        return ""
-    return f"it comes from the computer {info.host}; to take it, add --host {info.host}"
+        return None
+    remedy = f"To take it, add --host {info.host}."
+    return Refusal(f"it comes from the computer {info.host}", remedy)
 
 
 def _short(host: str) -> str:
@@ -66,7 +73,7 @@ def _is_address(host: str) -> bool:
 
 class Found(NamedTuple):
     info: StreamInfo
-    refusal: str
+    refusal: Refusal | None
 
 
 def discover(study: Study, wait_s: float = 1.5) -> list[Found]:
@@ -162,9 +169,9 @@ class Watcher:
         except (MonitorError, UnicodeError) as error:
             log.warning("A stream's header cannot be read: %s", error)
             return True
-        why = refusal(info, self._study, self._demo_id)
-        if not why and len(self._inlets) >= MAX_STREAMS:
-            why = f"the limit of {MAX_STREAMS} streams is reached"
-        if why and not self._demo_id and not info.type.startswith("AffectMonitor"):
-            log.info('Leaving the stream "%s" alone: %s.', info.name, why)
-        return bool(why)
+        refused = refusal(info, self._study, self._demo_id)
+        if not refused and len(self._inlets) >= MAX_STREAMS:
+            refused = Refusal(f"the limit of {MAX_STREAMS} streams is reached")
+        if refused and not self._demo_id and not info.type.startswith("AffectMonitor"):
+            log.info('Leaving the stream "%s" alone: %s. %s', info.name, *refused)
+        return bool(refused)

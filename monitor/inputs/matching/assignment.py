@@ -10,9 +10,7 @@ import numpy as np
 from monitor.config.study import Study
 from monitor.contract.roles import MARKERS, ROLES
 from monitor.contract.streams import Floats, Track
-from monitor.inputs.matching.offers import Offer, doubts, names, offers, why_unused
-
-__all__ = ["Assignment", "Offer", "assign", "offers", "why_unused"]
+from monitor.inputs.matching.offers import Offer, doubts, names, offers
 
 # A restarted source can overlap its former self by what was still in its buffers.
 RESTART_OVERLAP_S = 5.0

@@ -13,11 +13,19 @@ from monitor.contract.face import EXPRESSIONS
 from monitor.contract.markers import Clip, ClipFrame, Hulls, Region
 from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
-from monitor.inputs.camera import mesh as parts
 from monitor.inputs.camera.command import expression_folder
 from monitor.inputs.camera.expression import read_expression
 from monitor.inputs.camera.frames import VideoFile
-from monitor.inputs.camera.mesh import Mesh, Picture
+from monitor.inputs.camera.mesh import (
+    LEFT_BROW,
+    LEFT_EYE,
+    LIPS,
+    NOSE,
+    RIGHT_BROW,
+    RIGHT_EYE,
+    Mesh,
+    Picture,
+)
 from monitor.inputs.camera.tracker import Tracker
 from monitor.inputs.stimuli.naming import named_emotion
 from monitor.inputs.stimuli.preview import draw_preview
@@ -37,10 +45,10 @@ MAX_FRAMES = 216_000  # an hour at 60 Hz
 MIN_FACE_SHARE = 0.5  # of the frames, for the face to give the clip's emotion
 
 REGION_POINTS: dict[Region, tuple[int, ...]] = {
-    "eyes": parts.RIGHT_EYE + parts.LEFT_EYE,
-    "eyebrows": parts.RIGHT_BROW + parts.LEFT_BROW,
-    "nose": parts.NOSE,
-    "mouth": parts.LIPS,
+    "eyes": RIGHT_EYE + LEFT_EYE,
+    "eyebrows": RIGHT_BROW + LEFT_BROW,
+    "nose": NOSE,
+    "mouth": LIPS,
 }
 
 

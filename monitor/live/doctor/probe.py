@@ -11,9 +11,10 @@ from typing import NamedTuple
 from monitor.config.study import Study
 from monitor.contract.roles import MARKERS, ROLES
 from monitor.contract.streams import ClockOffset, StreamInfo
+from monitor.errors import MonitorError
 from monitor.inputs.events import Arrived, Deliver, SourceEvent
-from monitor.inputs.lsl.watcher import Found, Watcher, discover
-from monitor.inputs.matching.assignment import offers
+from monitor.inputs.lsl.watcher import Refusal, Watcher, discover
+from monitor.inputs.matching.offers import offers
 from monitor.inputs.pipe import PipeSource
 
 ENOUGH_S = 2.0  # of samples, to measure a rate
@@ -33,8 +34,8 @@ class ProbedStream:
 
 class Probe(NamedTuple):
     streams: list[ProbedStream]
-    refused: list[Found]
-    children: dict[str, str]  # what is wrong with each bridge and the camera; empty if nothing
+    refused: list[tuple[StreamInfo, Refusal]]
+    children: dict[str, MonitorError | None]  # what is wrong with each bridge and the camera
 
 
 def is_sparse(info: StreamInfo, study: Study) -> bool:
@@ -75,17 +76,24 @@ class _Listener:
         elif isinstance(event, ClockOffset):
             self.streams[event.stream].offset_s = event.offset_s
         elif isinstance(event, Arrived):
-            heard = self.streams[event.samples.stream]
-            heard.chunks.append(event)
-            if event.arrival_s - heard.chunks[0].arrival_s >= ENOUGH_S:
-                self._awaited.discard(heard.info.id)
+            probed = self.streams[event.samples.stream]
+            probed.chunks.append(event)
+            if event.arrival_s - probed.chunks[0].arrival_s >= ENOUGH_S:
+                self._awaited.discard(probed.info.id)
 
     def satisfied(self) -> bool:
         now_s = time.monotonic()
         return all(
-            now_s - heard.opened_s > (PATIENCE_S if id in self._awaited else ENOUGH_S)
-            for id, heard in self.streams.items()
+            now_s - probed.opened_s > (PATIENCE_S if id in self._awaited else ENOUGH_S)
+            for id, probed in self.streams.items()
         )
+
+
+def _trouble(source: PipeSource, answered: bool) -> MonitorError | None:
+    if source.complaint:
+        return MonitorError(f"The {source.name} stopped. {source.last_line}")
+    silent = f"The {source.name} gave no stream in {CHILD_PATIENCE_S:.0f} s."
+    return None if answered else MonitorError(silent, "Check the device and its cable.")
 
 
 def listen_in(study: Study, children: Mapping[str, Sequence[str]]) -> Probe:
@@ -108,12 +116,10 @@ def listen_in(study: Study, children: Mapping[str, Sequence[str]]) -> Probe:
             if not opening and not starting and listener.satisfied():
                 break
             time.sleep(0.1)
-        silent = f"It gave no stream in {CHILD_PATIENCE_S:.0f} s. Check the device and its cable."
-        troubles = {
-            s.name: s.complaint or ("" if s.name in listener.answered else silent) for s in sources
-        }
+        troubles = {s.name: _trouble(s, s.name in listener.answered) for s in sources}
     finally:
         for source in sources:
             source.stop(END_S)
         watcher.stop(END_S)
-    return Probe(list(listener.streams.values()), [f for f in found if f.refusal], troubles)
+    refused = [(info, refusal) for info, refusal in found if refusal]
+    return Probe(list(listener.streams.values()), refused, troubles)

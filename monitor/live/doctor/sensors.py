@@ -12,10 +12,9 @@ from monitor.dsp.clock import ARRIVAL, LSL
 from monitor.errors import MonitorError
 from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.lsl.watcher import named_hosts
-from monitor.inputs.matching.assignment import Offer, offers, why_unused
-from monitor.inputs.matching.offers import doubts, names
+from monitor.inputs.matching.offers import Offer, doubts, names, offers, why_unused
 from monitor.live.doctor.probe import Probe, ProbedStream, bridge_commands, is_sparse, listen_in
-from monitor.live.doctor.station import Finding, from_error
+from monitor.live.doctor.station import Finding, fault
 from monitor.live.streams import LiveStream
 
 MIN_VALID = 0.8
@@ -39,7 +38,7 @@ def check_sensors(study: Study, lan: bool) -> Iterator[Finding]:
     try:
         children |= _camera_command(study)
     except MonitorError as error:
-        yield from_error("camera", str(error))
+        yield fault("camera", error)
     if study.camera.source is None:
         yield Finding("note", "camera", "None is named.", "To read expressions, add --camera 0.")
     try:
@@ -49,7 +48,7 @@ def check_sensors(study: Study, lan: bool) -> Iterator[Finding]:
             study = study.model_copy(update={"hosts": hosts})
         yield from judge(listen_in(study, children), study)
     except MonitorError as error:
-        yield from_error("streams", str(error))
+        yield fault("streams", error)
 
 
 def _camera_command(study: Study) -> dict[str, list[str]]:
@@ -61,8 +60,8 @@ def _camera_command(study: Study) -> dict[str, list[str]]:
     cached = download.cache_folder() / download.FILE_NAME
     if download.own_landmarker(study) is None and not cached.is_file():
         raise MonitorError(
-            "The face landmarker is not here yet, so the camera was not tried. `run` with a camera "
-            f"fetches it once; without internet, name a copy in {download.VARIABLE}."
+            "The face landmarker is not here yet, so the camera was not tried.",
+            f"`run` with a camera fetches it once; offline, name a copy in {download.VARIABLE}.",
         )
     return {"camera": camera_command(study, None)}
 
@@ -71,55 +70,53 @@ def judge(probe: Probe, study: Study) -> Iterator[Finding]:
     for name, trouble in probe.children.items():
         topic = "camera" if name == "camera" else "bridges"
         if trouble:
-            yield from_error(topic, f"{name}: {trouble.rpartition('Error: ')[2]}")
+            yield fault(topic, trouble)
         else:
             yield Finding("ok", topic, f"The {name} works.")
-    for info, refusal in probe.refused:
-        why, _, remedy = refusal.partition("; t")
-        text = f'"{info.name}" is left alone: {why}.'
-        yield Finding("note", "streams", text, f"T{remedy}." if remedy else "")
+    for info, (why, remedy) in probe.refused:
+        yield Finding("note", "streams", f'"{info.name}" is left alone: {why}.', remedy)
     takers: dict[str, list[tuple[ProbedStream, Offer]]] = {}
-    for heard in probe.streams:
-        roles = offers(heard.info, study)
-        yield from _stream(heard, roles, study)
-        if heard.chunks or MARKERS in roles:
+    for probed in probe.streams:
+        roles = offers(probed.info, study)
+        yield from _stream(probed, roles, study)
+        if probed.chunks or MARKERS in roles:
             for role, offer in roles.items():
-                takers.setdefault(role, []).append((heard, offer))
+                takers.setdefault(role, []).append((probed, offer))
     yield from _rivals(takers)
     yield from _coverage(set(takers), probe.streams, study)
 
 
-def _stream(heard: ProbedStream, roles: Mapping[str, Offer], study: Study) -> Iterator[Finding]:
-    name = f'"{heard.info.name}"'
-    unclear = doubts(heard.info, study)
+def _stream(probed: ProbedStream, roles: Mapping[str, Offer], study: Study) -> Iterator[Finding]:
+    name = f'"{probed.info.name}"'
+    unclear = doubts(probed.info, study)
     for doubt in unclear:
         yield Finding("warning", "streams", f"{name} is not fully understood.", doubt)
     if not roles:
         if not unclear:
             text = f"{name} is recorded, but not used."
-            yield Finding("note", "streams", text, why_unused(heard.info, study))
+            yield Finding("note", "streams", text, why_unused(probed.info, study))
         return
     gives = f"{name} gives {', '.join(roles)}"
-    if is_sparse(heard.info, study):
-        quiet = "" if heard.chunks else "; none came while it was checked"
+    if is_sparse(probed.info, study):
+        quiet = "" if probed.chunks else "; none came while it was checked"
         yield Finding("ok", "streams", f"{gives}{quiet}.")
-    elif not heard.chunks:
+    elif not probed.chunks:
         remedy = "Check that the device is on and that its program is streaming, or restart it."
         yield Finding("fault", "streams", f"{name} is listed, but sends nothing.", remedy)
-    if heard.chunks:
-        stream = LiveStream(heard.info, roles, time.time() - load_pylsl().local_clock())
-        stream.clock.measured(heard.offset_s)
-        times = [stream.place(chunk.samples.stamps, chunk.arrival_s)[0] for chunk in heard.chunks]
-        if not is_sparse(heard.info, study):
-            yield from _pace(heard, gives, times)
-        yield from _clock(heard, stream)
-        values = np.concatenate([chunk.samples.values for chunk in heard.chunks])
+    if probed.chunks:
+        stream = LiveStream(probed.info, roles, time.time() - load_pylsl().local_clock())
+        stream.clock.measured(probed.offset_s)
+        times = [stream.place(chunk.samples.stamps, chunk.arrival_s)[0] for chunk in probed.chunks]
+        if not is_sparse(probed.info, study):
+            yield from _pace(probed, gives, times)
+        yield from _clock(probed, stream)
+        values = np.concatenate([chunk.samples.values for chunk in probed.chunks])
         for role in roles.keys() - _UNJUDGED:
             yield from _signal(name, role, roles[role].convert(values))
 
 
-def _pace(heard: ProbedStream, gives: str, times: Sequence[Floats]) -> Iterator[Finding]:
-    name, declared_hz = f'"{heard.info.name}"', heard.info.rate_hz
+def _pace(probed: ProbedStream, gives: str, times: Sequence[Floats]) -> Iterator[Finding]:
+    name, declared_hz = f'"{probed.info.name}"', probed.info.rate_hz
     placed = np.sort(np.concatenate(times))
     steps_s = np.diff(placed[np.isfinite(placed)])
     if not steps_s.any():
@@ -137,14 +134,14 @@ def _pace(heard: ProbedStream, gives: str, times: Sequence[Floats]) -> Iterator[
         text = f"{name} lost {steps_s[gaps].sum():.1f} s while it was checked."
         remedy = "Bring the device nearer to its receiver, and close busy programs."
         yield Finding("warning", "streams", text, remedy)
-    ages_s = [chunk.arrival_s - t[-1] for chunk, t in zip(heard.chunks, times, strict=True)]
+    ages_s = [chunk.arrival_s - t[-1] for chunk, t in zip(probed.chunks, times, strict=True)]
     if (age_s := np.fmin.reduce(ages_s)) > LATE_S:
         text = f"{name} arrives {age_s:.1f} s after its stamps, so estimates wait for it."
         yield Finding("warning", "clocks", text, "Make its program send smaller chunks, at once.")
 
 
-def _clock(heard: ProbedStream, stream: LiveStream) -> Iterator[Finding]:
-    name, domain = f'"{heard.info.name}"', stream.clock.domain
+def _clock(probed: ProbedStream, stream: LiveStream) -> Iterator[Finding]:
+    name, domain = f'"{probed.info.name}"', stream.clock.domain
     remedy = "In the program that sends it, stamp samples with LSL's local_clock()."
     if stream.flooding:
         text = f"{name} sends far faster than real time, so it would not be used."
@@ -186,7 +183,7 @@ def _rivals(takers: Mapping[str, list[tuple[ProbedStream, Offer]]]) -> Iterator[
 
 def _coverage(roles: set[str], streams: Sequence[ProbedStream], study: Study) -> Iterator[Finding]:
     for role, setting in study.streams.items():
-        if not any(names(setting, heard.info) for heard in streams):
+        if not any(names(setting, probed.info) for probed in streams):
             text = f"No stream is the one named under [streams.{role}]."
             yield Finding("fault", "streams", text, "Start its program, or correct the name.")
     if not roles - {MARKERS}:

@@ -1,6 +1,6 @@
 """`doctor`'s checks of the station itself: models, disk, ports, broker and stimuli.
 
-Nothing is changed, published or downloaded. `doctor_streams` checks the sensors.
+Nothing is changed, published or downloaded. `sensors.py` beside it checks the sensors.
 """
 
 import asyncio
@@ -53,13 +53,11 @@ def check_station(study: Study) -> Iterator[Finding]:
         try:
             yield from check(study)
         except MonitorError as error:
-            yield from_error(topic, str(error))
+            yield fault(topic, error)
 
 
-def from_error(topic: str, text: str) -> Finding:
-    """Our errors name the cause in their first sentence, and the fix after it."""
-    cause, stop, remedy = text.replace("\n", " ").partition(". ")
-    return Finding("fault", topic, cause + stop.strip(), remedy or "Correct it, and check again.")
+def fault(topic: str, error: MonitorError) -> Finding:
+    return Finding("fault", topic, error.cause, error.remedy or "Correct it, and check again.")
 
 
 def _models(study: Study) -> Iterator[Finding]:
@@ -82,8 +80,8 @@ def _disk(study: Study) -> Iterator[Finding]:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise MonitorError(
-            f"Nothing can be written in {nearest}: {error.strerror}. "
-            "Choose another folder with --data-dir."
+            f"Nothing can be written in {nearest}: {error.strerror}.",
+            "Choose another folder with --data-dir.",
         ) from None
     free_gb = shutil.disk_usage(nearest).free / 1e9
     text = f"{free_gb:.1f} GB are free for {recordings}."
@@ -136,7 +134,7 @@ async def _visit(address: Address) -> None:
             remedy = "Name its authority as ca_file under [mqtt], and use the name that it is for."
         else:
             remedy = "Start the broker or correct its address; with none named, our own is used."
-        raise MonitorError(f"{address} did not let us in: {error}. {remedy}") from None
+        raise MonitorError(f"{address} did not let us in: {error}.", remedy) from None
 
 
 def _dashboard(study: Study) -> Iterator[Finding]:

@@ -12,7 +12,15 @@ from monitor.config.study import Study
 from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.inputs.stimuli.naming import named_emotion
-from monitor.live.protocols import protocol as protocols
+from monitor.live.protocols.protocol import (
+    Clips,
+    GreySteps,
+    Instruction,
+    Protocol,
+    Rest,
+    Task,
+    read_text,
+)
 from monitor.store.clips import FOLDER, find_clips, manifest_path, read_manifest, unplayable
 
 
@@ -51,7 +59,7 @@ TLX = (
 
 
 @dataclass(frozen=True)
-class Screen:
+class Slide:
     kind: str  # names the function in static/js/screen/screens.js that draws it
     label: str  # for the operator
     fields: Mapping[str, Any] = field(default_factory=dict)
@@ -61,28 +69,28 @@ class Screen:
     clip: Path | None = None
 
 
-def spell_out(protocol: protocols.Protocol, study: Study, first_trial: int = 1) -> list[Screen]:
-    screens: list[Screen] = []
+def spell_out(protocol: Protocol, study: Study, first_trial: int = 1) -> list[Slide]:
+    screens: list[Slide] = []
     numbers = count(first_trial)
     for step in protocol.steps:
         match step:
-            case protocols.Instruction():
-                screens.append(Screen("instruction", "Instructions", step.model_dump()))
-            case protocols.Rest():
+            case Instruction():
+                screens.append(Slide("instruction", "Instructions", step.model_dump()))
+            case Rest():
                 start, end = Marker(event="baseline_start"), Marker(event="baseline_end")
-                screens.append(Screen("rest", "Rest", step.model_dump(), start, end))
-            case protocols.GreySteps():
+                screens.append(Slide("rest", "Rest", step.model_dump(), start, end))
+            case GreySteps():
                 screens += _grey_steps(step)
-            case protocols.Clips():
+            case Clips():
                 screens += _trials(step, study, numbers)
-            case protocols.Task():
+            case Task():
                 screens += _task(step)
     return screens
 
 
-def _grey_steps(step: protocols.GreySteps) -> Iterator[Screen]:
+def _grey_steps(step: GreySteps) -> Iterator[Slide]:
     for number, level in enumerate(step.levels, start=1):
-        yield Screen(
+        yield Slide(
             "grey",
             f"Grey at {level:.0%}",
             {"brightness": level, "duration_s": step.step_s},
@@ -91,28 +99,28 @@ def _grey_steps(step: protocols.GreySteps) -> Iterator[Screen]:
         )
 
 
-def _task(step: protocols.Task) -> Iterator[Screen]:
-    yield Screen("instruction", f"{step.name}, instructions", {"text": step.text})
+def _task(step: Task) -> Iterator[Slide]:
+    yield Slide("instruction", f"{step.name}, instructions", {"text": step.text})
     part_s = step.stress_every_s or step.duration_s
     for part in range(ceil(step.duration_s / part_s)):
         fields = step.model_dump(include={"text", "activity"})
         fields["duration_s"] = min(part_s, step.duration_s - part * part_s)
         begins = None if part else Marker(event="phase", name=step.name)
-        yield Screen("task", step.name, fields, begins)
+        yield Slide("task", step.name, fields, begins)
         if step.stress_every_s:
             yield _questions(f"{step.name}, stress rating", STRESS)
     if step.tlx:
         yield _questions(f"{step.name}, NASA-TLX", TLX)
     over = Marker(event="phase", name="pause")
-    yield Screen("cross", f"{step.name}, end", {"duration_s": 1}, over)
+    yield Slide("cross", f"{step.name}, end", {"duration_s": 1}, over)
 
 
-def _questions(label: str, questions: Sequence[Question], trial: str | None = None) -> Screen:
+def _questions(label: str, questions: Sequence[Question], trial: str | None = None) -> Slide:
     rating = Marker(event="rating", trial=trial)
-    return Screen("questions", label, on_done=rating, questions=questions)
+    return Slide("questions", label, on_done=rating, questions=questions)
 
 
-def _trials(step: protocols.Clips, study: Study, numbers: Iterator[int]) -> Iterator[Screen]:
+def _trials(step: Clips, study: Study, numbers: Iterator[int]) -> Iterator[Slide]:
     folder = clip_folder(step, study)
     clips = playable_clips(folder)
     random.shuffle(clips)
@@ -123,16 +131,16 @@ def _trials(step: protocols.Clips, study: Study, numbers: Iterator[int]) -> Iter
         emotion = _emotion(folder, clip)
         start = Marker(event="trial_start", trial=trial, stimulus=clip.name, emotion=emotion)
         if scenario := _scenario(step, clip, emotion):
-            yield Screen("instruction", f"Trial {trial}, scenario", {"text": scenario})
-        yield Screen("cross", f"Trial {trial}, cross", {"duration_s": step.cross_s})
+            yield Slide("instruction", f"Trial {trial}, scenario", {"text": scenario})
+        yield Slide("cross", f"Trial {trial}, cross", {"duration_s": step.cross_s})
         end, fields = Marker(event="trial_end"), {"rect": study.stimuli.rect}
-        yield Screen("clip", f"Trial {trial}, {clip.name}", fields, start, end, clip=clip)
+        yield Slide("clip", f"Trial {trial}, {clip.name}", fields, start, end, clip=clip)
         yield _questions(f"Trial {trial}, ratings", AFFECT, trial)
 
 
-def _scenario(step: protocols.Clips, clip: Path, emotion: str | None) -> str:
+def _scenario(step: Clips, clip: Path, emotion: str | None) -> str:
     if (own := clip.with_suffix(".txt")).is_file():
-        return protocols.read_text(own)
+        return read_text(own)
     fitting = [text for name, texts in step.scenarios.items() if name == emotion for text in texts]
     return random.choice(fitting or [step.scenario])
 
@@ -145,7 +153,7 @@ def _emotion(folder: Path, clip: Path) -> str | None:
     return named_emotion(clip.relative_to(folder))
 
 
-def clip_folder(step: protocols.Clips, study: Study) -> Path:
+def clip_folder(step: Clips, study: Study) -> Path:
     if folder := step.folder or study.stimuli.folder:
         return folder.parent if folder.name == FOLDER else folder
     raise MonitorError(

@@ -17,7 +17,7 @@ from monitor.contract.messages import Message
 from monitor.engine.timeline import LONGEST_S
 from monitor.errors import MonitorError
 from monitor.live.health import sensor_states
-from monitor.live.protocols.screens import TLX, Screen
+from monitor.live.protocols.screens import TLX, Slide
 from monitor.live.shell import Live
 
 BACKGROUND = 0.5  # the grey of static/css/screen.css
@@ -26,11 +26,11 @@ SETTLED_S = 5.0  # by then the engine has had every sensor's last samples
 COUNTED = ("eda", "pulse", "pupil", "face")  # the signals that a rest gives a baseline for
 
 
-class Stage:
+class Presenter:
     def __init__(self, live: Live) -> None:
         self._live = live
         self._session = live.session
-        self._screens: Sequence[Screen] = ()
+        self._screens: Sequence[Slide] = ()
         self._place = 0
         self._run = self._title = self._outcome = ""
         self._shown_s: float | None = None
@@ -43,7 +43,7 @@ class Stage:
         live.local.listeners.append(self._count_clean_second)
 
     @property
-    def screen(self) -> Screen | None:
+    def screen(self) -> Slide | None:
         if self._session is not self._live.session:  # another person has sat down
             self._session, self._screens, self._outcome = self._live.session, (), ""
             self._trials = self._place = 0
@@ -76,7 +76,7 @@ class Stage:
             "warning": self._if_in_vain(),
         }
 
-    def start(self, title: str, screens: Sequence[Screen]) -> None:
+    def start(self, title: str, screens: Sequence[Slide]) -> None:
         self._require_idle()
         self._title, self._screens, self._run = title, screens, secrets.token_hex(4)
         self._outcome, self._said_background = "", False
@@ -180,7 +180,7 @@ class Stage:
             asyncio.get_running_loop().call_soon(self.done, self.key)
 
 
-def _rating(screen: Screen, answers: Mapping[str, float]) -> Marker:
+def _rating(screen: Slide, answers: Mapping[str, float]) -> Marker:
     scales = {q.name: range(q.lowest, q.highest + 1) for q in screen.questions}
     if answers.keys() != scales.keys() or any(v not in scales[k] for k, v in answers.items()):
         raise MonitorError(f"Answer each of {', '.join(scales)} with a point on its scale.")

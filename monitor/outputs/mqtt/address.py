@@ -38,8 +38,8 @@ def broker_address(settings: Mqtt) -> Address:
         return Address("127.0.0.1", settings.embedded_port)
     if "@" in settings.url:
         raise MonitorError(
-            "The broker's address must not hold a user name or password, where others could see "
-            f"them. Set {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}."
+            "The broker's address must not hold a user name or password, which others could see.",
+            f"Set {USERNAME_VARIABLE} and {PASSWORD_VARIABLE}.",
         )
     try:
         url = urlsplit(settings.url)
@@ -48,10 +48,10 @@ def broker_address(settings: Mqtt) -> Address:
             raise ValueError
     except (ValueError, KeyError):
         raise MonitorError(
-            f'"{settings.url}" is not a broker. Write mqtt://HOST:PORT, or mqtts:// for TLS.'
+            f'"{settings.url}" is not a broker.', "Write mqtt://HOST:PORT, or mqtts:// for TLS."
         ) from None
     if settings.ca_file and url.scheme == "mqtt":
-        raise MonitorError("[mqtt] has a ca_file, but mqtt:// does not encrypt. Write mqtts://.")
+        raise MonitorError("[mqtt] has a ca_file, but mqtt:// does not encrypt.", "Write mqtts://.")
     tls = _tls(settings) if url.scheme == "mqtts" else None
     if settings.credentials_file:
         given = read_toml(settings.credentials_file, _Credentials)

@@ -1,10 +1,6 @@
-"""The eye's sensor and features, and which of them the emotion paper uses."""
+"""The eye's features, and which of them the emotion paper uses."""
 
 from monitor.sensors.eye import gaze_features, pupil_features
-from monitor.sensors.eye.sensor import Eye
-from monitor.sensors.steps import STEPS
-
-__all__ = ["GROUPS", "SEQUENCE_FEATURES", "STEPS", "SUMMARY_FEATURES", "Eye"]
 
 GROUPS = (*pupil_features.GROUPS, *gaze_features.GROUPS)
 

@@ -9,7 +9,8 @@ from monitor.contract.scenes import Scenes
 from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.windows import Windows, either
-from monitor.sensors.eye.gaze import stage as gaze
+from monitor.sensors.eye.gaze.stage import RATE_HZ as GAZE_RATE_HZ
+from monitor.sensors.eye.gaze.stage import GazeRings, GazeStage
 from monitor.sensors.eye.gaze.tracker import TrackerFixations
 from monitor.sensors.eye.pupil import baseline, cleaning
 from monitor.sensors.eye.pupil.stage import PupilStage
@@ -20,7 +21,7 @@ MIN_USABLE = 0.5  # of a window; the usual limit for keeping a trial in pupillom
 UNSEEN_S = 0.2  # the end of a window, which is still within the stages' look-ahead
 _REASONS = np.array(["", "eyes_closed", "no_signal"], dtype=object)
 
-GazeReduction = Callable[[Windows, gaze.GazeRings], Mapping[str, Floats]]
+GazeReduction = Callable[[Windows, GazeRings], Mapping[str, Floats]]
 
 
 class Eye:
@@ -29,7 +30,7 @@ class Eye:
     def __init__(self, screen: Screen, scenes: Scenes) -> None:
         shown = SceneLookup(scenes)
         raw, tracker = (
-            gaze.GazeStage(screen, shown.regions),
+            GazeStage(screen, shown.regions),
             TrackerFixations(screen, shown.regions),
         )
         pupils = PupilStage(shown.brightness)
@@ -59,7 +60,7 @@ class Eye:
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
         looking = self.from_gaze(
-            windows, lambda w, rings: _shares(w, rings.gaze, "x_deg", gaze.RATE_HZ)
+            windows, lambda w, rings: _shares(w, rings.gaze, "x_deg", GAZE_RATE_HZ)
         )
         return {
             "gaze": _condition(**looking),

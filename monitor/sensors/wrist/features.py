@@ -7,13 +7,12 @@ import numpy as np
 
 from monitor.contract.streams import Floats
 from monitor.sensors.eda.conductance import RATE_HZ
-from monitor.sensors.heart import features as heart
+from monitor.sensors.heart.features import GROUPS as HEART_GROUPS
 from monitor.sensors.sensor import FRESH_S, Features, Group
 from monitor.sensors.wrist import paper_features, stress_features
-from monitor.sensors.wrist.paper_features import PAPER_FEATURES, absolute_us
+from monitor.sensors.wrist.paper_features import PAPER_FEATURES as PAPER_FEATURES
+from monitor.sensors.wrist.paper_features import absolute_us
 from monitor.sensors.wrist.sensor import Wrist
-
-__all__ = ["GROUPS", "PAPER_FEATURES", "Wrist"]
 
 RESPONSES_S, MIN_RESPONSES_S = 60.0, 15.0
 LEVEL_S = 2.0
@@ -35,7 +34,7 @@ def _temperature(features: Features[Wrist]) -> Mapping[str, Floats]:
 
 
 GROUPS: tuple[Group[Any], ...] = (
-    *heart.GROUPS,
+    *HEART_GROUPS,
     Group({"eda_us": "µS", "scr_per_min": "1/min"}, ("eda",), _skin),
     Group({"skin_temp_c": "°C"}, ("temperature",), _temperature),
     *stress_features.GROUPS,

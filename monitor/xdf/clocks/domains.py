@@ -74,7 +74,7 @@ def _domains(clocks: Sequence[StreamClock]) -> list[_Domain]:
 def _shift_s(domain: _Domain, kept: _Domain) -> float:
     apart_s = kept.distance_s(domain)
     foreign = is_unix(domain.start_s) != is_unix(kept.start_s)
-    lag = lag_s(kept.trail, domain.trail, least_points=1 if foreign else 3)
+    lag = lag_s(kept.trail, domain.trail, min_points=1 if foreign else 3)
     together_s = kept.first_sample_s() - domain.first_sample_s()
     if lag is not None and abs(lag) > _WAVEFORM_REACH_S / 2:
         # Streams that ran when the recorder started began together, which is the finer evidence.

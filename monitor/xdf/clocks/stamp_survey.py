@@ -79,18 +79,18 @@ class Survey:
         return indices, Trail(bytes, stamps)
 
 
-def lag_s(one: Trail, other: Trail, least_points: int = 1) -> float | None:
+def lag_s(one: Trail, other: Trail, min_points: int = 1) -> float | None:
     """How far `one` is ahead of `other` where their chunks lie side by side.
 
     It is good to about half the time between chunks. None if they are not interleaved, or if the
     lag is not steady, as in a file that was not written as the samples came.
     """
     if len(one.bytes) > len(other.bytes):
-        lag = lag_s(other, one, least_points)
+        lag = lag_s(other, one, min_points)
         return None if lag is None else -lag
     after = other.bytes.searchsorted(one.bytes)
     inside = (after > 0) & (after < len(other.bytes))
-    if np.count_nonzero(inside) < least_points:
+    if np.count_nonzero(inside) < min_points:
         return None
     after = after[inside]
     lags = one.times_s[inside] - (other.times_s[after - 1] + other.times_s[after]) / 2

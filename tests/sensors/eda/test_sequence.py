@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from monitor.dsp.windows import Windows
 from monitor.sensors.eda.sequence import GROUPS, SEQUENCE_FEATURES
 from monitor.sensors.sensor import Features
-from monitor.sensors.wrist.features import Wrist
+from monitor.sensors.wrist.sensor import Wrist
 
 T = np.arange(0, 300, 0.25)
 

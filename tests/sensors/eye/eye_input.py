@@ -7,7 +7,8 @@ import numpy as np
 from monitor.config.study import Screen
 from monitor.contract.scenes import Scene, Scenes
 from monitor.dsp.windows import Windows
-from monitor.sensors.eye.features import GROUPS, Eye
+from monitor.sensors.eye.features import GROUPS
+from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.sensor import Features
 
 SCREEN = Screen()

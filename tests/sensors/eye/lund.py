@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from monitor.config.study import Screen
 from monitor.contract.scenes import Scenes
 from monitor.contract.streams import Bools, Floats
-from monitor.sensors.eye.features import Eye
+from monitor.sensors.eye.sensor import Eye
 
 SCREEN = Screen(width_cm=38, height_cm=30, distance_cm=67)
 SCREEN_PX = (1024, 768)

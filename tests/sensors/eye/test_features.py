@@ -6,7 +6,8 @@ from pytest import approx
 
 from monitor.contract.scenes import Scene, Scenes
 from monitor.dsp.windows import Windows
-from monitor.sensors.eye.features import GROUPS, SEQUENCE_FEATURES, SUMMARY_FEATURES, Eye
+from monitor.sensors.eye.features import GROUPS, SEQUENCE_FEATURES, SUMMARY_FEATURES
+from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.sensor import Features
 from tests.sensors.eye.eye_input import (
     SCREEN,

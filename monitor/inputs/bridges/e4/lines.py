@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.inputs.bridges.e4 import decoder as band
+from monitor.inputs.bridges.e4.decoder import BATTERY, BUTTON, BVP, EDA, MOTION, TEMPERATURE
 from monitor.inputs.bridges.e4.packets import COUNTS_PER_G
 from monitor.inputs.bridges.outlets import StreamBlock, stream
 from monitor.inputs.bridges.tcp import number
 from monitor.inputs.bridges.timing import DeviceClock
 
 _STREAM_OF = {
-    "E4_Bvp": replace(band.BVP, units=("",)),
-    "E4_Gsr": stream(band.EDA.name, band.EDA.type, band.EDA.rate_hz, {"eda_us": "microsiemens"}),
-    "E4_Temperature": band.TEMPERATURE,
-    "E4_Acc": band.MOTION,
+    "E4_Bvp": replace(BVP, units=("",)),
+    "E4_Gsr": stream(EDA.name, EDA.type, EDA.rate_hz, {"eda_us": "microsiemens"}),
+    "E4_Temperature": TEMPERATURE,
+    "E4_Acc": MOTION,
     "E4_Ibi": stream("E4 Intervals", "IBI", 0, {"interval_s": "seconds"}),
     "E4_Hr": stream("E4 Heart Rate", "HeartRate", 0, {"hr_bpm": "bpm"}),
-    "E4_Tag": band.BUTTON,
-    "E4_Battery": replace(band.BATTERY, units=("fraction",)),
+    "E4_Tag": BUTTON,
+    "E4_Battery": replace(BATTERY, units=("fraction",)),
 }
 STREAMS = tuple(_STREAM_OF.values())
 

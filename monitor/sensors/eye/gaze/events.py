@@ -38,7 +38,7 @@ class Saccades(NamedTuple):
 
 
 class EventDetector:
-    """Look-ahead: `gaze_breaks.AHEAD` cells from the middle of the break that ends an event."""
+    """Look-ahead: `breaks.AHEAD` cells from the middle of the break that ends an event."""
 
     def __init__(self) -> None:
         self._cells = np.full((2, HELD_CELLS), np.nan, dtype=np.float32)

@@ -75,9 +75,9 @@ class GazeGrid:
         if not bunched.any() and t[0] - self._paced_s >= self._lead_s:
             self._lead_s = t[-1] - self._paced_s
             return t
-        least_s = bunched * usual_s
-        least_s[0] += self._paced_s
-        paced = np.add.accumulate(least_s)
+        min_s = bunched * usual_s
+        min_s[0] += self._paced_s
+        paced = np.add.accumulate(min_s)
         own = t - paced
         lead = np.maximum(np.maximum.accumulate(own), self._lead_s)
         self._paced_s, self._lead_s = paced[-1], lead[-1]

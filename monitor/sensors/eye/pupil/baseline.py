@@ -80,10 +80,10 @@ def from_grey_steps(pupil: Ring, steps: Windows, brightness: Floats, before: Bas
     return {**_without(before, light_response.PREFIX), **stored}
 
 
-def _reference(pupil: Ring, window: Windows, least_s: float) -> dict[str, float]:
+def _reference(pupil: Ring, window: Windows, min_s: float) -> dict[str, float]:
     span = window.whole(pupil)
     clean_s = span.count("size")[0] / RATE_HZ
-    if clean_s < least_s:
+    if clean_s < min_s:
         return {}
     return _finite(
         {
