@@ -124,7 +124,7 @@ def _run(
     packet_log: Path | None = None,
     **options: Any,
 ) -> None:
-    """Options that were given override the study file's bridge of this kind."""
+    """Run a bridge. Options that were given override the study file's bridge of this kind."""
     import asyncio
 
     from pydantic import ValidationError

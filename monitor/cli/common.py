@@ -22,12 +22,12 @@ LanOption = Annotated[
 
 
 def printable(text: str) -> str:
-    """Names come from files and the network, so they must not steer the terminal."""
+    """Text that cannot steer the terminal, since names come from files and the network."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 
 
 def tell(text: str) -> None:
-    """Progress and warnings go to stderr; stdout is for data."""
+    """Print progress or a warning on stderr; stdout is for data."""
     print(printable(text), file=sys.stderr, flush=True)
 
 

@@ -1,4 +1,4 @@
-"""`demo`"""
+"""`demo`: a live run with a simulated participant."""
 
 from monitor.cli.run import live_command
 

@@ -1,4 +1,4 @@
-"""`replay`"""
+"""`replay`: estimates from recorded files."""
 
 from __future__ import annotations
 

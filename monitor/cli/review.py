@@ -20,13 +20,12 @@ def serve_replay(
     baseline: tuple[float, float] | None,
     no_browser: bool,
     duration_s: float | None,
-    speed: float = 1.0,
 ) -> None:
     replay = Replay(open_visit(paths, study), baseline=baseline, explain=True)
 
     async def main(stop: asyncio.Event) -> None:
         with take_dashboard_port(study) as sock:
-            paced = Playback(replay, study, speed)
+            paced = Playback(replay, study)
             announce(study, sock, paced.publisher.mqtt.address, no_browser)
             others = [paced.publisher.run(), until_cancelled(partial(serve, paced, sock))]
             await run_beside(paced.run(stop), others, stop)

@@ -1,4 +1,4 @@
-"""`affect-monitor stimuli`."""
+"""`stimuli`: analyse a folder of clips before they are shown."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`verify`"""
+"""`verify`: does a recording replay to what was published?"""
 
 from pathlib import Path
 from typing import Annotated

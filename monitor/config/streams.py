@@ -24,7 +24,7 @@ class StreamSetting(Section):
 
     @property
     def names_a_stream(self) -> bool:
-        """A host or a unit alone does not single out a stream, so it cannot make one fit."""
+        """Whether this singles out a stream, which a host or a unit alone does not."""
         return (self.name, self.type, self.source_id, self.id) != (None,) * 4
 
     @model_validator(mode="after")

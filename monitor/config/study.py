@@ -38,7 +38,7 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 
 
 class Screen(Section):
-    """Defaults describe a 24-inch, 16:9 screen at 65 cm."""
+    """The participant's screen. Defaults describe a 24-inch, 16:9 screen at 65 cm."""
 
     width_cm: float = Field(53.1, gt=0)
     height_cm: float = Field(29.9, gt=0)

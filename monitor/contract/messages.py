@@ -33,7 +33,7 @@ class Estimate(TypedDict):
 
 
 class Stress(Estimate):
-    """Every 5 s. `p_stress` assumes equal priors, so 0.5 is the decision point."""
+    """Stress, every 5 s. `p_stress` assumes equal priors, so 0.5 is the decision point."""
 
     kind: Literal["stress"]
     evidence: Evidence
@@ -45,7 +45,7 @@ class Stress(Estimate):
 
 
 class Affect(Estimate):
-    """At a trial's end, and every second outside trials."""
+    """Felt or perceived emotion, at a trial's end and every second outside trials."""
 
     kind: Literal["felt", "perceived"]
     trial: NotRequired[str]
@@ -67,7 +67,7 @@ class Affect(Estimate):
 
 
 class Expression(Estimate):
-    """Twice a second, once a camera has sent anything."""
+    """The facial expression, twice a second, once a camera has sent anything."""
 
     kind: Literal["expression"]
     evidence: Evidence
@@ -83,7 +83,7 @@ class Expression(Estimate):
 
 
 class Signals(Estimate):
-    """Every second: those measurements that are known."""
+    """Those measurements that are known, every second."""
 
     kind: Literal["signals"]
     evidence: Evidence
@@ -108,7 +108,7 @@ class Signals(Estimate):
 
 
 class Status(TypedDict):
-    """On change. Retained, and also the last will, which has `online` false and no sensors."""
+    """The station's state, on change. Retained; as the last will, offline and with no sensors."""
 
     kind: Literal["status"]
     station: str

@@ -10,7 +10,7 @@ from monitor.contract.streams import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """It holds from the marker that began it until the next."""
+    """What is shown, and in what room, from the marker that began it until the next."""
 
     start_s: float = -np.inf  # when the clip's first frame appeared
     emotion: str | None = None
@@ -24,7 +24,7 @@ class Scene:
 
 
 class Scenes:
-    """A step function of time.
+    """The recent scenes, as a step function of time.
 
     The engine feeds a sample to the signal stages only after every marker before it, so stages
     may look up any time up to their newest sample.

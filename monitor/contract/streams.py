@@ -31,7 +31,7 @@ class StreamInfo:
 
 
 class Samples(NamedTuple):
-    """Samples by channels. A string stream's values are an object array of `str`."""
+    """A block of one stream, samples by channels. Strings are an object array of `str`."""
 
     stream: int
     stamps: Floats

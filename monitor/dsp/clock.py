@@ -29,7 +29,7 @@ LSL, UNIX, UNIX_MS, ARRIVAL = "LSL's clock", "Unix time", "Unix milliseconds", "
 
 
 class Correction(NamedTuple):
-    """From sample `first` on, time = stamp * scale + shift. With no shift, samples are unused."""
+    """A clock's map from sample `first` on: stamp * scale + shift. No shift leaves them unused."""
 
     first: int
     scale: float

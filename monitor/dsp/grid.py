@@ -17,7 +17,7 @@ class Gridded(NamedTuple):
 
 
 class Grid:
-    """Each cell is the mean of the straight lines through the samples.
+    """Resamples a signal: each cell is the mean of the straight lines through the samples.
 
     That averages a fast signal and interpolates a slow one. Samples further apart than
     `max_step_s` are not joined. Look-ahead: half a cell and at most one sample.

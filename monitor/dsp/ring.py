@@ -17,7 +17,7 @@ HISTORY_S = 660.0  # how far back a window may reach
 
 
 class Ring:
-    """Named float64 columns, in rising order of both `t` and `at`. Each column is contiguous."""
+    """Recent rows in named, contiguous float64 columns, in rising order of both `t` and `at`."""
 
     def __init__(self, role: str, columns: Sequence[str]) -> None:
         self.role = role  # the input whose stamps `at` refers to
@@ -31,7 +31,7 @@ class Ring:
         return self._stop - self._first
 
     def __getitem__(self, column: str) -> Floats:
-        """A view, good until the next `append`."""
+        """A view of one column, good until the next `append`."""
         return self._data[self._index[column], self._first : self._stop]
 
     def append(self, t: Floats, at: ArrayLike, **columns: ArrayLike) -> None:

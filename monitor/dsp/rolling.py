@@ -35,7 +35,7 @@ def rolling(how: np.ufunc, x: Floats, length: int) -> Floats:
 
 
 def rolling_mean(x: Floats, length: int) -> Floats:
-    """NaN if any of the run is."""
+    """The mean of each run; NaN if any of the run is."""
     return rolling(np.add, x, length) / length
 
 

@@ -1,4 +1,4 @@
-"""What has been usual for this person in this recording, so that change needs no baseline."""
+"""A person's running baseline in this recording, so that change needs no declared rest."""
 
 from math import exp, isnan, nan, sqrt
 
@@ -18,7 +18,7 @@ class RunningBaseline:
         self._seconds = self._mean = self._variance = 0.0
 
     def add(self, t: Floats, x: Floats, seconds: Floats) -> Floats:
-        """Each value counts for its `seconds`. Gives the mean, SD and seconds after each."""
+        """Take values that count for their `seconds`; give the mean, SD and seconds after each."""
         results = []
         for now, value, weight in zip(t.tolist(), x.tolist(), seconds.tolist(), strict=True):
             if weight > 0 and not isnan(value):

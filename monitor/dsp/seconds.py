@@ -16,7 +16,7 @@ class SecondStats(NamedTuple):
 
 
 class Seconds:
-    """Look-ahead: to the end of the second, and one sample."""
+    """Reduces a signal to whole seconds. Look-ahead: to the second's end, and one sample."""
 
     def __init__(self, channels: int) -> None:
         self._t, self._x = np.empty(0), np.empty((0, channels))

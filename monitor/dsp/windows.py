@@ -19,7 +19,7 @@ from monitor.dsp.ring import Ring
 
 @dataclass(frozen=True)
 class Windows:
-    """`[start, end)` is the trial or the kind's usual window; features may reach further back."""
+    """A batch of windows `[start, end)`: trials, or a kind's own. Features may look earlier."""
 
     start: Floats
     end: Floats
@@ -109,7 +109,7 @@ class Span:
         return self._reduce(np.add, (~np.isnan(self._read(values))).astype(np.float64), 0.0)
 
     def sum(self, values: Values) -> Floats:
-        """Zero for an empty window."""
+        """Each window's sum; zero for an empty one."""
         read = self._read(values)
         return self._reduce(np.add, np.where(np.isnan(read), 0.0, read), 0.0)
 
@@ -146,13 +146,13 @@ class Span:
         return np.sqrt(self.variance(values))
 
     def slope(self, values: Values) -> Floats:
-        """Least squares, per second."""
+        """Each window's least-squares slope, per second."""
         y = self.padded(values)
         t = centred(np.where(np.isnan(y), np.nan, self.padded("t")))
         return ratio(row_sum(t * centred(y)), row_sum(t * t))
 
     def skewness_and_kurtosis(self, values: Values) -> tuple[Floats, Floats]:
-        """Kurtosis is the excess over a normal curve's. Both are zero for a constant."""
+        """Each window's skewness and excess kurtosis. Both are zero for a constant."""
         deviation = centred(self.padded(values))
         square = deviation * deviation
         variance = row_mean(square)
@@ -166,7 +166,7 @@ _NAN = np.array([np.nan])
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where `bottom` is zero."""
+    """The quotient, or NaN where `bottom` is zero."""
     return top / np.where(bottom == 0, np.nan, bottom)
 
 

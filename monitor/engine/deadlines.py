@@ -47,7 +47,7 @@ class Deadlines:
         return min((t - lane.step_s for t in times if t > lane.complete_s), default=inf)
 
     def foreseen(self, now_s: float) -> float:
-        """A window closes on the eye's last sample, up to a sample's step before its end."""
+        """How far windows may close: on the eye's last sample, up to a step before their end."""
         return self._intakes["eye"].foreseen(now_s)
 
     def work_ahead(self, now_s: float, wrist_ready_s: float) -> None:

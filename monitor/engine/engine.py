@@ -99,7 +99,7 @@ class Engine:
 
     @property
     def person(self) -> Person:
-        """With the baselines and ratings so far."""
+        """The person, with the baselines and ratings so far."""
         baselines = {k: dict(v.baseline) for k, v in self._intakes.items() if v.baseline}
         update = {"baselines": baselines, "ratings": self.timeline.state.ratings}
         return self._person.model_copy(update=update)

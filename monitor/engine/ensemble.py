@@ -21,6 +21,8 @@ _TELLING = {"": -1, "no_signal": 0, "warming_up": 2, "moving": 3, "off_wrist": 4
 
 
 class Member:
+    """One model in an ensemble, with the features and signals that it needs."""
+
     def __init__(self, model: Model) -> None:
         check_inputs(model.card)
         self.model, self.card = model, model.card
@@ -52,7 +54,7 @@ class MemberOutput:
         return self.predict(self.tensors)
 
     def predict(self, tensors: dict[str, Floats]) -> dict[str, Floats]:
-        """By target: rows x classes, NaN where this member cannot answer."""
+        """Probabilities by target: rows x classes, NaN where this member cannot answer."""
         given = self.member.model.predict({k: v[self.answers] for k, v in tensors.items()})
         spread = {k: np.full((len(self.answers), v.shape[1]), np.nan) for k, v in given.items()}
         for target, rows in given.items():
@@ -61,14 +63,14 @@ class MemberOutput:
 
 
 class Prediction(NamedTuple):
-    """For one target and one moment. No members means `unknown`."""
+    """The ensemble's answer for one target and one moment. No members means `unknown`."""
 
     members: tuple[Member, ...]
     p: list[float]
 
 
 class Ensemble:
-    """Per expert, the best model that can answer does; the experts are then multiplied.
+    """One kind's models. Per expert, the best that can answer does; the experts are multiplied.
 
     Where one of the user's own models answers, no shipped one does.
     """
@@ -104,7 +106,7 @@ class Ensemble:
 
 
 class Evaluation:
-    """A panel at work on one view."""
+    """An ensemble at work on one view."""
 
     def __init__(self, ensemble: Ensemble, view: View) -> None:
         self._ensemble, self.view = ensemble, view
@@ -140,7 +142,7 @@ class Evaluation:
                     yield member, rows
 
     def quality(self, signals: Sequence[str], row: int) -> float:
-        """The mean over the measured signals; context counts only where there are none."""
+        """The mean quality of the measured signals; context counts only where there are none."""
         key = tuple(signals)
         if key not in self._qualities:
             measured = [s for s in signals if SENSOR_OF_SIGNAL[s] != "context"] or signals

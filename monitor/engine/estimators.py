@@ -61,7 +61,7 @@ class StressEstimator:
         self._explain = explain
 
     def prepare(self, view: View) -> None:
-        """It reads the wrist up to its very end, so nothing is known ahead."""
+        """Do nothing: stress reads the wrist up to its very end, so nothing is known ahead."""
 
     def estimate(self, view: View) -> Iterator[Message]:
         evaluation = self._ensemble.evaluate(view)

@@ -36,7 +36,7 @@ class Intake:
         return min([now_s, *(lane.ready_until(now_s) for lane in self._awaited())])
 
     def foreseen(self, now_s: float) -> float:
-        """Up to a sample's step past `now_s`, if no sample is expected before then."""
+        """How far samples are complete: up to a step past `now_s`, if none is due before then."""
         lanes = self._awaited()
         return max(now_s, min((min(v.complete_s, now_s + v.step_s) for v in lanes), default=now_s))
 

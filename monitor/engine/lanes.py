@@ -17,7 +17,7 @@ LONGEST_STEP = 1 / 8  # of the wait; a longer one is a gap, and foretells nothin
 
 
 class Hold(NamedTuple):
-    """Windows ending up to `until_s` closed before the samples from `unseen_from_s` on came."""
+    """A delay: windows ending by `until_s` closed before samples from `unseen_from_s` on came."""
 
     role: str
     unseen_from_s: float
@@ -25,7 +25,7 @@ class Hold(NamedTuple):
 
 
 class Lane:
-    """Late samples are never dropped: a `Hold` only hides them from windows already closed."""
+    """One role's waiting samples. None is dropped: a `Hold` only hides it from closed windows."""
 
     def __init__(self, role: str, wait_s: float) -> None:
         self.role, self.wait_s = role, wait_s
@@ -93,7 +93,7 @@ class Lane:
 
     @property
     def complete_s(self) -> float:
-        """A window up to here has its last sample. If one more does come, it is only late."""
+        """The time up to which windows have their last sample. One more would only be late."""
         return self.newest_s + self.step_s
 
     def silent(self, now_s: float) -> bool:

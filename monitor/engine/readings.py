@@ -74,7 +74,7 @@ def _why_nothing(view: View, row: int) -> str:
 
 
 class ExpressionReader:
-    """The network ran in the camera's worker; its card still gives the name and the evidence."""
+    """Reports the expression that the camera's worker read, with its card's name and evidence."""
 
     kind = "expression"
 
@@ -83,7 +83,7 @@ class ExpressionReader:
         self._card = next((model.card for model in models if model.card.kind == self.kind), None)
 
     def prepare(self, view: View) -> None:
-        """Nothing of the face is known ahead."""
+        """Do nothing, since nothing of the face is known ahead."""
 
     def estimate(self, view: View) -> Iterator[Message]:
         condition = view.condition("face")

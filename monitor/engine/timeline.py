@@ -42,6 +42,8 @@ class CalibrationRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
+    """What the markers add up to at one time."""
+
     scene: Scene
     ratings: Ratings
     trial: Moment | None = None  # the open one
@@ -106,7 +108,7 @@ class Timeline:
         self.scenes.trim(before_s)
 
     def _note_surroundings(self, marker: Marker, t: float) -> None:
-        """The room, and the screen between trials, stay as last reported."""
+        """Keep the room, and the screen between trials, as last reported."""
         scene = self._between_trials
         if marker.room_lux is not None:
             scene = replace(scene, room_lux=marker.room_lux)
@@ -166,7 +168,7 @@ class Timeline:
         )
 
     def _rated_emotion(self, marker: Marker) -> str | None:
-        """A rating without a trial is about what an agent shows now, or else the last trial."""
+        """The rated emotion: with no trial, what an agent shows now, or else the last trial's."""
         if marker.emotion or marker.trial:
             return marker.emotion or self._emotions.get(marker.trial or "")
         return self.state.scene.emotion or next(reversed(self._emotions.values()), None)

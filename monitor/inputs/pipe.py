@@ -23,7 +23,7 @@ SETTLED_S = 30.0  # a bridge gives up on its device sooner
 
 
 def start_child(command: Sequence[str]) -> "subprocess.Popen[bytes]":
-    """The child must end when its stdin closes, which even our own sudden death brings about.
+    """Start a child, which must end when its stdin closes, as it does even if we die suddenly.
 
     It is in a group of its own, so that Ctrl+C reaches only us and we choose the order of ending.
     """
@@ -87,7 +87,7 @@ class PipeSource:
             self._stop.wait(RESTART_AFTER_S[min(failures, len(RESTART_AFTER_S) - 1)])
 
     def _read(self, child: "subprocess.Popen[bytes]") -> bool:
-        """Until the pipe closes; say whether any stream came."""
+        """Deliver what comes until the pipe closes, and say whether any stream came."""
         assert child.stdout
         decoder, clock = XdfDecoder(), load_pylsl().local_clock
         ids: dict[int, int] = {}

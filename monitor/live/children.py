@@ -31,7 +31,7 @@ class Children:
             self._bridges.append(PipeSource(f"{bridge.kind} bridge", command, self._deliver))
 
     def start_camera(self, session: Session) -> None:
-        """Without consent to face features it is not even opened."""
+        """Start the camera. Without consent to face features it is not even opened."""
         video = session.path if session.consent.video else None
         if session.consent.face and (command := self._camera_command(video)):
             self._camera = PipeSource("camera", command, self._deliver)

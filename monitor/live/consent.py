@@ -13,7 +13,7 @@ CHECK_EVERY_S = 1.0
 
 
 async def follow_consent(live: Live) -> None:
-    """Until cancelled."""
+    """Apply each change to the profile on disk, until cancelled."""
     profiles = Profiles(live.study.data_dir)
     seen: tuple[Path, int] | None = None  # the profile, and when it was written
     while True:

@@ -113,7 +113,7 @@ class History:
             self._trim(engine.now_s)
 
     def messages(self, from_s: float, to_s: float) -> list[Message]:
-        """Those with `from_s < t <= to_s`, in order of `t`."""
+        """The messages with `from_s < t <= to_s`, in order of `t`."""
         pages = range(int(from_s // PAGE_S), int(to_s // PAGE_S) + 1)
         texts = [zlib.decompress(blob) for page in pages for blob in self._pages.get(page, ())]
         texts += [payload for page, payload in self._payloads if page in pages]

@@ -35,7 +35,7 @@ WALL_CLOCK_SLACK_S = 0.1
 
 
 class Session:
-    """Stamps and arrivals are on the recorder's clock. With no `path` nothing is stored."""
+    """One recording in the making, on the recorder's clock. With no `path` nothing is stored."""
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class Session:
                 self.recorder.add_offset(event)
 
     def follow_wall_clock(self, unix_offset_s: float) -> None:
-        """Agents judge staleness by `unix`, so it follows a clock that is set, drifts or slept."""
+        """Keep `unix` on a clock that is set, drifts or slept: agents judge staleness by it."""
         if abs(unix_offset_s - self._unix_offset_s) > WALL_CLOCK_SLACK_S:
             self._unix_offset_s = unix_offset_s
             for stream in self.streams.values():
@@ -208,7 +208,7 @@ class Session:
                 self.warn(f"{error} It was not used.")
 
     def warn(self, text: str) -> None:
-        """For faults that a sender may repeat many times a second."""
+        """Warn of a fault that a sender may repeat many times a second."""
         if self._clock() - self._warned_at > WARN_EVERY_S:
             self._warned_at = self._clock()
             log.warning(text)

@@ -40,7 +40,7 @@ _NOBODY = Consent(recording=False, video=False, feed=False)
 
 
 class Live:
-    """Use it from the event loop's thread only.
+    """A live run: sources in, messages out. Use it from the event loop's thread only.
 
     `local` carries every message, for the operator. `feed` is what agents get: only what is still
     valid, and only with consent.
@@ -72,14 +72,6 @@ class Live:
         self._told: set[str] = set()
         self._statuses: dict[Hub, Message] = {}
         self._open(profile, profile.consent if profile else Consent())
-
-    @property
-    def broker_connected(self) -> bool:
-        return self.publisher.mqtt.connected
-
-    @property
-    def stations(self) -> dict[str, dict[str, Message]]:
-        return self.publisher.mqtt.stations.latest()
 
     def streams(self) -> list[health.StreamState]:
         return health.stream_states(self.session, self.clock())
@@ -164,7 +156,7 @@ class Live:
             self.take(event)
 
     def _needed_at(self, stream: int) -> float:
-        """Asked by the inlets' threads. A stream that we know nothing of yet is needed at once."""
+        """Tell an inlet's thread when its samples are needed: at once, if the stream is unknown."""
         return self._needs.get(stream, -inf)
 
     def _after_marker(self) -> None:
@@ -197,7 +189,7 @@ class Live:
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:
-        """A fault of ours in an estimate must not end the recording."""
+        """Keep a fault of ours in an estimate from ending the recording."""
         try:
             yield
         except Exception as error:
@@ -223,7 +215,7 @@ class Live:
             self.session.warn(f"A message from MQTT was not used. {error}")
 
     def tend(self) -> None:
-        """Twice a second: the disk, the profile, the status and the operator's warnings."""
+        """Look after the disk, the profile, the status and the warnings, twice a second."""
         self.session.follow_wall_clock(time.time() - self.clock())
         self._advance()
         self.session.flush()
@@ -247,7 +239,7 @@ class Live:
                 hub.publish(stamped, encode(stamped))
 
     def _save_calibration(self) -> None:
-        """Baselines and ratings are the person's data too, so they need consent to recording."""
+        """Store baselines and ratings, given consent to recording: they are personal data too."""
         profile, person = self.session.profile, self.session.engine.person
         if (
             profile

@@ -54,7 +54,7 @@ class LiveStream:
                 yield role
 
     def _succeeds(self, holder: "LiveStream", role: str) -> bool:
-        """A twin that ran beside the holder may be on another person, so it never takes over."""
+        """Whether it may take over. A twin that ran beside the holder may be on another person."""
         equal = self.offers[role].rank == holder.offers[role].rank
         overlap_s = holder.last_arrival_s - max(self.first_arrival_s, holder.first_arrival_s)
         if equal and overlap_s > RESTART_AFTER_S and role not in self.former_roles:
@@ -71,6 +71,6 @@ class LiveStream:
 
 
 def keep_twins(before: Mapping[int, LiveStream], after: Mapping[int, LiveStream]) -> None:
-    """In the next recording, a role must not go to whichever twin happens to send first."""
+    """Carry twins into the next recording, so that a role does not go to whichever sends first."""
     for id in before.keys() & after.keys():
         after[id].twins = {after[t.info.id] for t in before[id].twins if t.info.id in after}

@@ -13,7 +13,7 @@ QUEUE_LENGTH = 256
 
 
 class Subscription:
-    """`async for message, payload in subscription`. What expired in the queue is skipped."""
+    """One subscriber's queue of `(message, payload)`, for `async for`. What expired is skipped."""
 
     def __init__(self, length: int) -> None:
         self._queue: deque[tuple[float, Message, bytes]] = deque(maxlen=length)
@@ -40,7 +40,7 @@ class Subscription:
 
 
 class Hub:
-    """Use it from the event loop's thread only."""
+    """Hands messages to their subscribers. Use it from the event loop's thread only."""
 
     def __init__(self) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()  # by kind and state
@@ -64,12 +64,12 @@ class Hub:
             listener(message, payload)
 
     def forget(self) -> None:
-        """The next person must not be shown the last one's estimates."""
+        """Drop the latest messages: the next person must not be shown the last one's."""
         self._latest = {kind: kept for kind, kept in self._latest.items() if kind == "status"}
 
     @contextmanager
     def subscribe(self, length: int = QUEUE_LENGTH) -> Iterator[Subscription]:
-        """When the queue is full, its oldest message goes."""
+        """Open a queue of messages. When it is full, its oldest goes."""
         subscription = Subscription(length)
         self._subscriptions.add(subscription)
         try:

@@ -14,6 +14,6 @@ class LslOutput:
         self._outlet = pylsl.StreamOutlet(info)
 
     def __call__(self, message: Message, payload: bytes) -> None:
-        """An estimate is stamped with the end of its window."""
+        """Send a message. An estimate is stamped with the end of its window."""
         age_s = time.time() - message["unix"] if "unix" in message else 0.0
         self._outlet.push_sample([payload.decode()], self._pylsl.local_clock() - age_s)

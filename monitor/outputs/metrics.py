@@ -9,14 +9,14 @@ from prometheus_client.registry import Collector
 
 from monitor.contract.roles import SIGNALS
 from monitor.outputs.hub import Hub
+from monitor.outputs.publisher import Publisher
 
 
 class Watched(Protocol):
-    @property
-    def local(self) -> Hub: ...
+    """What the metrics need of a live run or a playback."""
 
-    @property
-    def broker_connected(self) -> bool: ...
+    local: Hub
+    publisher: Publisher
 
     def problems(self) -> list[str]: ...
 
@@ -41,7 +41,8 @@ class _Collector(Collector):
         yield sensors
         failed = status.get("recording") == "failed"
         yield GaugeMetricFamily("affect_recording_failed", "1 while the disk refuses.", failed)
-        yield GaugeMetricFamily("affect_broker_connected", "1 if so.", monitor.broker_connected)
+        connected = monitor.publisher.mqtt.connected
+        yield GaugeMetricFamily("affect_broker_connected", "1 if so.", connected)
         yield GaugeMetricFamily(
             "affect_problems", "Shown to the operator.", len(monitor.problems())
         )

@@ -28,7 +28,7 @@ def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
 
 
 class Publisher:
-    """Making one checks the settings and the ports; `run` then serves until it is cancelled."""
+    """Runs the outputs. Making one checks settings and ports; `run` serves until cancelled."""
 
     def __init__(
         self, study: Study, feed: Hub, source: Source, on_context: Callable[[str], None]
@@ -67,7 +67,7 @@ class Publisher:
             await asyncio.sleep(1.0)
 
     async def _run_with_broker(self) -> None:
-        """The client runs only while our own broker holds the port."""
+        """Run our own broker, and the client only while that holds the port."""
         command = [sys.executable, "-m", "monitor.outputs.mqtt.broker", str(self.mqtt.address.port)]
         broker = start_child(command)
         assert broker.stdout

@@ -16,7 +16,7 @@ CONTEXT = "context"
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    """By kind, and for the markers that an agent sends."""
+    """The schemas by kind, and one for the markers that an agent sends."""
     found = {kind: TypeAdapter(type).json_schema() for kind, type in TYPES.items()}
     for kind, schema in found.items():
         schema["properties"]["kind"] = {"type": "string", "const": kind}

@@ -36,7 +36,7 @@ class Finished(NamedTuple, Generic[Result]):
 
 
 def name_visits(groups: Sequence[Sequence[Path]]) -> list[VisitFiles]:
-    """A visit is named after its first file, with as many of its folders as tell it apart."""
+    """Name each visit after its first file, with as many of its folders as tell it apart."""
     paths = [group[0].resolve() for group in groups]
     parts = [(*path.parent.parts[1:], path.name if path.is_dir() else path.stem) for path in paths]
     depths = [1] * len(paths)
@@ -66,7 +66,7 @@ def run_batch(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Finished[Result]]:
-    """In the visits' order. `job` must pickle, and a cluster's workers must see the same files."""
+    """Run `job` on each visit, in order. It must pickle, and workers must see the same files."""
     guarded = partial(_guarded, job)
     workers = min(jobs or cores(), len(visits))
     if scheduler:
@@ -84,7 +84,7 @@ def run_batch(
 def map_files(
     jobs: int | None, read: Callable[[Path], Result], files: Sequence[Path]
 ) -> list[Result]:
-    """For the first look at a batch's files, which would otherwise leave all cores but one idle."""
+    """Take the first look at a batch's files on all cores."""
     if (workers := min(jobs or cores(), len(files) // FEW_FILES)) <= 1:
         return list(map(read, files))
     try:
@@ -95,7 +95,7 @@ def map_files(
 
 
 def _follow_parent() -> None:
-    """Ctrl+C is for the parent alone, and a worker must not outlive a parent that was killed."""
+    """Leave Ctrl+C to the parent, and end this worker if the parent is killed."""
 
     def leave_with(parent: BaseProcess) -> None:
         parent.join()
@@ -117,7 +117,7 @@ def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
 def _on_pool(
     job: Callable[[VisitFiles], Finished[Result]], visits: Sequence[VisitFiles], workers: int
 ) -> Generator[Finished[Result], None, int]:
-    """Gives the number of visits that finished before a worker died, if one did."""
+    """Run on local processes. Gives the number of visits finished before a worker died, if any."""
     with _pool(workers) as pool:
         futures, sent = {}, 0
         for done in range(len(visits)):
@@ -135,7 +135,7 @@ def _on_pool(
 def _on_cluster(
     job: Callable[[VisitFiles], Finished[Result]], visits: Sequence[VisitFiles], scheduler: str
 ) -> Iterator[Finished[Result]]:
-    """The scheduler gives a lost worker's visits to the others."""
+    """Run on a Dask cluster, whose scheduler gives a lost worker's visits to the others."""
     from distributed import Client, KilledWorker
 
     try:

@@ -17,7 +17,7 @@ _SHOWN_AS = {"tracker_fixations": "gaze", "motion_y": "motion", "motion_z": "mot
 
 @dataclass(frozen=True)
 class StreamSummary:
-    """Times are seconds since the first sample of any used stream, as `t` is in messages."""
+    """What one stream holds. Times are seconds since any used stream's first sample, as `t` is."""
 
     id: int
     name: str

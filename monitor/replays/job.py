@@ -36,7 +36,7 @@ class ReplayJob:
     as_json: bool
 
     def __call__(self, visit: VisitFiles) -> Replayed:
-        """For one of many: its tables get a folder, and its messages the field `recording`."""
+        """Replay one of many: its tables get a folder, and its messages the field `recording`."""
         out = self.out / visit.name if self.out else None
         if self.out:
             private_folder(self.out)
@@ -65,7 +65,7 @@ class ReplayJob:
         more_fields: Message | None = None,
         progress: Callable[[Steps, str, int], Iterator[list[Message]]] | None = None,
     ) -> tuple[list[str], str]:
-        """Give the notes and the summary."""
+        """Replay a visit, and give the notes and the summary."""
         replay = Replay(visit, baseline=self.baseline, video=self.video)
         steps = write_tables(replay, replay.steps(), out) if out else replay.steps()
         summary = Summary()

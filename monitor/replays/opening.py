@@ -112,5 +112,5 @@ def open_visit(
 
 
 def consent_now(participant: str | None, data_dir: Path) -> Consent:
-    """A refusal also covers what was recorded before it."""
+    """The consent that holds today: a refusal also covers what was recorded before it."""
     return Profiles(data_dir).get_or_default(participant).consent if participant else Consent()

@@ -29,7 +29,7 @@ class TimedMarker(NamedTuple):
 
 @dataclass
 class RoleSpan:
-    """The samples `first:stop` of a track that are later than `after_t` fill a role."""
+    """A stretch that fills a role: a track's samples `first:stop` that are later than `after_t`."""
 
     role: str
     offer: Offer
@@ -174,7 +174,7 @@ def follow_journal(recording: OwnRecording, assignment: Assignment, study: Study
 
 
 def _mapped(marker: Marker, codes: Mapping[str, Marker]) -> Marker:
-    """A code that had no meaning in the live run may have been given one since."""
+    """The marker by today's mapping: a code that meant nothing live may have a meaning now."""
     if codes and marker.event == "note" and marker.text and marker.text.lstrip()[:1] != "{":
         return parse_marker(marker.text, codes)
     return marker

@@ -19,7 +19,7 @@ BROKER_WAIT_S = 5.0
 
 
 class Playback:
-    """`t` stays the recording's. `unix` is the time of sending, so that agents find it fresh."""
+    """Paces a replay. `t` stays the recording's; `unix` is the time of sending, so it is fresh."""
 
     def __init__(self, replay: Replay, study: Study, speed: float = 1.0) -> None:
         self.study, self.review = study, Review(replay)
@@ -34,10 +34,6 @@ class Playback:
     @property
     def playback(self) -> dict[str, Any]:
         return {"name": self._name, "playing": self._playing, "speed": self._speed}
-
-    @property
-    def broker_connected(self) -> bool:
-        return self.publisher.mqtt.connected
 
     def problems(self) -> list[str]:
         return [text for text in (self.review.problem, self.publisher.mqtt.problem) if text]
@@ -58,7 +54,8 @@ class Playback:
             while not stop.is_set():
                 await asyncio.sleep(TICK_S)
                 now = time.monotonic()
-                if self._playing and (self.broker_connected or now - started_at > BROKER_WAIT_S):
+                connected = self.publisher.mqtt.connected
+                if self._playing and (connected or now - started_at > BROKER_WAIT_S):
                     self._advance(self._speed * min(now - ticked_at, LONGEST_TICK_S))
                 ticked_at = now
         finally:

@@ -24,7 +24,7 @@ GATHER_S = 2.0  # a consumer opens its streams one after another
 
 
 def open_playlist(paths: Sequence[Path], study: Study) -> list[Recording]:
-    """Files of one visit keep their places in it; different visits will start together."""
+    """Open files to play. Those of one visit keep their places; different visits start together."""
     recordings = []
     for number, visit in enumerate(group_visits(paths, study)):
         recording = open_recording(visit, study)
@@ -48,7 +48,7 @@ def length_s(recording: Recording) -> float:
 
 
 def _from_first_useful_sample(tracks: list[Track], study: Study) -> list[Track]:
-    """As in a replay, a battery reading from minutes earlier does not set the start."""
+    """Start as a replay does, and not at a battery reading from minutes earlier."""
     useful = [track for track in tracks if offers(track.info, study)] or tracks
     origin_s = min(track.start_s or 0.0 for track in useful)
     return [replace(track, start_s=max(track.start_s or 0.0, origin_s)) for track in tracks]
@@ -75,7 +75,7 @@ def _renamed(tracks: list[Track], prefix: str) -> list[Track]:
 def await_consumer(
     sink: LslSink, streams: Sequence[StreamInfo], stop: threading.Event, wait_s: float
 ) -> bool:
-    """LSL delivers nothing that was sent before a consumer connected, so give one time to."""
+    """Give a consumer time to connect, since LSL delivers nothing that was sent before."""
     deadline, found = time.monotonic() + wait_s, False
     while time.monotonic() < deadline and not stop.wait(0.05):
         taken = [sink.has_consumer(info.id) for info in streams]

@@ -147,7 +147,7 @@ class Replay:
             self.engine.push(span.role, t, values)
 
     def _close_open_events(self) -> None:
-        """A fixation ends with the recording, as it would with a loss of tracking."""
+        """End the open fixation with the recording, as a loss of tracking would."""
         for role in ("gaze", "tracker_fixations"):
             if (newest_s := self.engine.lanes[role].newest_s) > -inf:
                 lost = np.full((1, len(ROLES[role].columns)), np.nan)
@@ -170,7 +170,7 @@ class Replay:
 
 
 def _add_video(plan: Plan, video: Video, visit: OpenedVisit) -> None:
-    """The video takes the place of any face stream that the recording has."""
+    """Put the video in the place of any face stream that the recording has."""
     from monitor.inputs.files.video import video_recording
 
     if not visit.consent.face:

@@ -16,7 +16,7 @@ from monitor.store.recordings import OwnRecording
 
 
 class Review:
-    """The engine works in a thread; the history changes only in the event loop's."""
+    """Fills a history. The engine works in a thread; only the event loop changes the history."""
 
     def __init__(self, replay: Replay, published: Track | None = None) -> None:
         self.replay = replay
@@ -49,7 +49,7 @@ class Review:
 
 
 def open_review(path: Path, study: Study) -> Review:
-    """One of our recordings shows what was published then, whatever models there are now."""
+    """Open a review. Our own recording shows what was published, whatever the models are now."""
     visit = open_visit([path], study, as_recorded=True)
     if not isinstance(visit.recording, OwnRecording):
         return Review(Replay(visit, explain=True))

@@ -53,7 +53,7 @@ class _EventTable:
 
 
 def _safe(message: Message) -> Message:
-    """Only these fields hold a user's text."""
+    """Make the fields that hold a user's text safe for a spreadsheet."""
     texts = {"inputs": "+".join(message["inputs"]), "model": cell(message["model"])}
     if "trial" in message:
         texts["trial"] = cell(message["trial"])

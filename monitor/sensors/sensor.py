@@ -39,7 +39,7 @@ class Sensor(Protocol):
         """Take at least one sample. `t` rises strictly, also from call to call."""
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
-        """By signal: "eda", "pulse", "temperature", "motion"; "gaze", "pupil"; "face"."""
+        """The condition of each of its signals, such as "eda" or "pupil"."""
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
         """Update `before` from the one window `rest`, as far as that held clean signal."""

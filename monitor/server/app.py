@@ -39,7 +39,7 @@ def dashboard_url(study: Study, port: int) -> str:
 
 
 def build_app(monitor: Live | Playback, viewer: Viewer) -> FastAPI:
-    """Every handler is async, so that it runs in the monitor's own thread."""
+    """Build the web app. Every handler is async, so that it runs in the monitor's own thread."""
     # The pages that FastAPI generates would load scripts from the internet.
     app = FastAPI(openapi_url=None)
     explain_errors(app)
@@ -67,7 +67,7 @@ def build_app(monitor: Live | Playback, viewer: Viewer) -> FastAPI:
 
 
 class _Server(uvicorn.Server):
-    """It leaves signals to the caller, and sleeps until told to stop instead of polling."""
+    """uvicorn's server, but it leaves signals to the caller, and sleeps instead of polling."""
 
     def __init__(self, config: uvicorn.Config, stop: asyncio.Event) -> None:
         super().__init__(config)

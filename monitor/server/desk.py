@@ -29,7 +29,7 @@ class Arrival(Enrolment):
 
 
 def begin_session(live: Live, arrival: Arrival) -> None:
-    """Only the operator knows whose the unnamed recording is, and either guess could do harm.
+    """Begin a session. Only the operator can say whose an unnamed recording is; we never guess.
 
     If it is this person's it goes, whatever they agree to: it names nobody, so withdrawal could
     never find it or what was made from it.
@@ -83,7 +83,7 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
 
     @routes.get("/stations")
     async def stations() -> Response:
-        return reply(live.stations)
+        return reply(live.publisher.mqtt.stations.latest())
 
     routes.include_router(_custody_routes(live, viewer))
     return routes

@@ -52,7 +52,7 @@ def feed_routes(monitor: Live | Playback) -> APIRouter:
 
 
 async def _send(feed: Hub, socket: WebSocket) -> None:
-    """A client that does not read stalls only this task, and its queue drops the oldest."""
+    """Send the feed. A client that does not read stalls only this task, and loses the oldest."""
     with feed.subscribe() as queue, suppress(WebSocketDisconnect, RuntimeError):
         if status := feed.latest.get("status"):
             await socket.send_text(encode(status).decode())

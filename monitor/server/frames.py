@@ -30,7 +30,7 @@ GAP_S = {"stress": 7.5, "heart_rate": 1.5, "eda": 1.5, "pulse": 0.5, "pupil": 1.
 def frame(
     history: History, screen: Screen, t: float, end_s: float, span_s: float | None
 ) -> dict[str, Any]:
-    """The view is centred on `t`, as far as the history's ends allow."""
+    """The frame centred on `t`, as far as the history's ends allow."""
     t = min(max(t, 0.0), end_s)
     span_s = max(span_s or end_s, MIN_SPAN_S)
     from_s = max(min(t + span_s / 2, end_s) - span_s, 0.0)
@@ -58,7 +58,7 @@ def frame(
 
 
 def _latest(recent: list[Message]) -> dict[str, Message]:
-    """Between trials the last one's estimate stays in view, or it would show for under a second."""
+    """Each kind's newest message, but a trial's stays, or it would show for under a second."""
     latest: dict[str, Message] = {}
     for message in recent:
         after_trial = "trial" in latest.get(message["kind"], ()) and "trial" not in message
@@ -68,7 +68,7 @@ def _latest(recent: list[Message]) -> dict[str, Message]:
 
 
 def _between(trace: Ring, from_s: float, to_s: float) -> Floats:
-    """Columns by rows; the first is `t`."""
+    """A ring's stretch, as columns by rows; the first is `t`."""
     rows = slice(*trace["t"].searchsorted([from_s, to_s], side="right"))
     return np.array([trace[column][rows] for column in trace.columns if column != "at"])
 
@@ -79,7 +79,7 @@ def _newest(trace: Ring, t: float) -> list[float]:
 
 
 def _lines(history: History, from_s: float, to_s: float) -> dict[str, list[list[float]]]:
-    """Each reaches a little past the view, so that it runs to the edges."""
+    """The traces, each a little past the view, so that it runs to the edges."""
     return {
         name: _line(history, name, from_s - gap_s, to_s + gap_s)
         for name, gap_s in GAP_S.items()
@@ -116,7 +116,7 @@ def _drivers(trace: Ring, stress: Message | None) -> dict[str, float]:
 
 
 def _events(events: list[TimelineMark], end_s: float) -> list[TimelineMark]:
-    """Where there are too many to draw, trials and ratings are thinned before notes are."""
+    """The events to draw. Of too many, trials and ratings are thinned before notes are."""
     kept: list[TimelineMark] = []
     for rare in (True, False):
         group = [event for event in events if (event.kind in ("trial", "rating")) != rare]

@@ -10,7 +10,7 @@ from monitor.errors import MonitorError
 
 
 def reply(content: object) -> Response:
-    """NaN goes out as null, which a trace draws as a gap."""
+    """Answer in JSON. NaN goes out as null, which a trace draws as a gap."""
     body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
     return Response(body, media_type="application/json")
 

@@ -98,7 +98,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 class _Clips(Mapping[str, Clip]):
-    """A folder may hold thousands of clips and a session show a few, so each is read when shown."""
+    """A folder's clips, each read when shown: it may hold thousands, and a session show a few."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -135,7 +135,7 @@ class _Clips(Mapping[str, Clip]):
 
 
 def load_clips(folder: Path) -> Mapping[str, Clip]:
-    """By `clip_key`. `folder` is the one that holds the clips, or the one inside it."""
+    """The clips by `clip_key`. `folder` is the one that holds them, or the one inside it."""
     if not folder.is_dir():
         raise MonitorError(f"The folder under [stimuli], {folder}, does not exist.")
     clips = _Clips(folder.parent if folder.name == FOLDER else folder)

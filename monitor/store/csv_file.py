@@ -22,7 +22,7 @@ _FORMULA = re.compile(r'^(?=[\t\n])|(^|[;\t\n])(?=[ "]*[=+@-])')
 
 @lru_cache(maxsize=1024)
 def cell(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading `'`."""
+    """A cell's text, with a leading `'` if a spreadsheet would run it as a formula."""
     return _FORMULA.sub(r"\1'", text.replace("\r", "\n"))
 
 

@@ -50,7 +50,7 @@ class TextTable:
     rows: list[Row]
 
     def number(self, row: Row, column: str) -> float:
-        """NaN for an empty cell."""
+        """A cell's number; NaN if it is empty."""
         try:
             return _finite(to_number(row.cells[column]))
         except ValueError as error:
@@ -168,7 +168,7 @@ def fold(name: str) -> str:
 
 
 def to_number(text: str) -> float:
-    """NaN for an empty cell or a word for one. A comma is a decimal mark."""
+    """A cell's number; NaN for an empty one or a word for that. A comma is a decimal mark."""
     try:
         return float(text.replace(",", ".").replace("−", "-").replace("_", "?"))
     except ValueError:
@@ -178,7 +178,7 @@ def to_number(text: str) -> float:
 
 
 def to_datetime(text: str) -> datetime | None:
-    """None if it is no date. Raises ValueError for one that is ambiguous or has lost its time."""
+    """A cell's date, or None. Raises ValueError for one that is ambiguous or has lost its time."""
     text = " ".join(text.split())
     match = re.fullmatch(r"(.+?)[ T](\d\d?:\d\d)(:\d\d([.,]\d+)?)? ?([AP]M)? ?(.*)", text, re.I)
     date, minute, second, _, half, zone = match.groups("") if match else (text, *[""] * 5)

@@ -14,7 +14,7 @@ from monitor.store.questionnaires import traits_from_answers
 
 
 class Enrolment(BaseModel):
-    """What is left out stays as it was. A room given as None is cleared: it was another day's."""
+    """Changes to a profile; the rest stays. A room of None is cleared: it was another day's."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -62,7 +62,7 @@ def _possible(consent: Consent, *, asks_video: bool) -> Consent:
 
 
 def _scored(answers: str) -> Traits:
-    """Each answer is one digit, so any separator will do, or none."""
+    """Score typed answers. Each is one digit, so any separator will do, or none."""
     if stray := re.search(r"[^0-9\s,;]", answers):
         raise MonitorError(f'The BFI answers hold "{stray[0]}". Give 44 digits from 1 to 5.')
     return traits_from_answers([int(digit) for digit in re.findall("[0-9]", answers)])

@@ -113,7 +113,7 @@ _RECORDED_SETTINGS: dict[str, Any] = {
 
 
 def recorded_settings(study: Study) -> dict[str, Any]:
-    """Those that shape the messages. Paths and the broker's address stay out."""
+    """The settings that shape the messages. Paths and the broker's address stay out."""
     given = study.model_dump(mode="json", include=_RECORDED_SETTINGS, exclude_unset=True)
     return {"station": study.station, **given}
 

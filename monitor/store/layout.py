@@ -28,7 +28,7 @@ def at_home_of(recording: Path, study: Study) -> Study:
 
 
 def list_recordings(data_dir: Path) -> dict[str, Path]:
-    """Newest first, by `<folder>/<name>`. A request picks from these and never builds a path."""
+    """Recordings by `<folder>/<name>`, newest first. A request picks one and builds no path."""
     paths = sorted(data_dir.glob("recordings/*/*.xdf"), key=lambda path: path.stem, reverse=True)
     return {recording_id(path): path for path in paths}
 
@@ -38,7 +38,7 @@ def recording_id(path: Path) -> str:
 
 
 def list_people(data_dir: Path) -> list[Profile]:
-    """Those with a profile, and those who were recorded without one."""
+    """The people with a profile, and those who were recorded without one."""
     people = {profile.id.lower(): profile for profile in Profiles(data_dir).list()}
     for path in list_recordings(data_dir).values():
         with suppress(MonitorError):

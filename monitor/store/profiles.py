@@ -51,7 +51,7 @@ class Profile(BaseModel):
 
 
 def checked_id(participant: str) -> str:
-    """A pseudonym names files and folders, so only plain ones pass."""
+    """Check a pseudonym. It names files and folders, so only plain ones pass."""
     try:
         return _NAME.validate_python(participant)
     except ValidationError as error:
@@ -59,7 +59,7 @@ def checked_id(participant: str) -> str:
 
 
 class Profiles:
-    """IDs match in any letter case: `p01` must not escape what `P01` refused."""
+    """The stored profiles. IDs match in any case: `p01` must not escape what `P01` refused."""
 
     def __init__(self, data_dir: Path) -> None:
         self.folder = data_dir / "profiles"

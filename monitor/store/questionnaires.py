@@ -34,7 +34,7 @@ def traits_from_answers(answers: Sequence[float]) -> Traits:
 
 
 def traits_from_file(path: Path, participant: str | None = None) -> Traits:
-    """A row for each person, with 44 answers or five sums; or a row for each item and answer."""
+    """Read traits from a row per person (44 answers or five sums), or per item and answer."""
     table = read_table(path, _HEADER_NAMES)
     rows = _own_rows(table, participant)
     item, answer = _column(table, ITEM_COLUMNS), _column(table, ANSWER_COLUMNS)
@@ -66,7 +66,7 @@ def _own_rows(table: TextTable, participant: str | None) -> list[Row]:
 
 
 def _scored(table: TextTable, cells: Sequence[tuple[str, Row, str]]) -> Traits:
-    """Each cell is the item's name, and the row and column of its answer."""
+    """Score `cells`: each is the item's name, and the row and column of its answer."""
     answers: dict[int, float] = {}
     for name, row, column in cells:
         number = int(match[1]) if (match := _ITEM.fullmatch(name)) else 0

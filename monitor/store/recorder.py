@@ -35,7 +35,7 @@ FIRST_FREE_ID = 4
 
 
 class Recorder:
-    """Samples gather for `FLUSH_S`, so that a stream has few chunks and is quick to read."""
+    """Writes a recording. Samples gather for `FLUSH_S`, since few chunks are quick to read."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -72,7 +72,7 @@ class Recorder:
         self.add_text(JOURNAL, stamp_s, entry.model_dump_json())
 
     def flush(self) -> None:
-        """The journal goes first and the messages last, so that any prefix of the file verifies."""
+        """Write the journal first and messages last, so that any prefix of the file verifies."""
         chunks, self._heads = self._heads, []
         for id in sorted(self._waiting, key=lambda id: (id == MESSAGES.id, id)):
             stamps, values = (np.concatenate(x) for x in zip(*self._waiting.pop(id), strict=True))

@@ -75,7 +75,7 @@ def _tracks(xdf: XdfFile, journal: Journal) -> list[Track]:
 
 
 def _limits(xdf: XdfFile, journal: Journal) -> tuple[float, float]:
-    """The live clock keeps samples near their arrival, so a time outside these is damage."""
+    """The times outside which a stamp is damage: live samples lie near their arrival."""
     if journal.origin_s is None:
         return -1e12, 1e12
     if journal.end_t is not None:

@@ -14,7 +14,7 @@ BLOCK_BYTES = 1_000_000
 
 
 class Spool:
-    """Past a few megabytes it moves to a nameless temporary file that only its owner can read."""
+    """Keeps samples: past a few megabytes, in a nameless file that only its owner can read."""
 
     def __init__(self, info: StreamInfo) -> None:
         self.info = info
@@ -46,7 +46,7 @@ class Spool:
 
 
 def marker_track(id: int, name: str, stamps: ArrayLike, texts: list[str], clock: str) -> Track:
-    """Markers are few, so they stay in memory."""
+    """A track of markers. They are few, so they stay in memory."""
     info = StreamInfo(id, name, "Markers", ("text",), ("",), format="string")
     block = Samples(id, np.array(stamps, dtype=np.float64), np.array(texts, dtype=object)[:, None])
     start_s, end_s = (pick(block.stamps.tolist(), default=None) for pick in (min, max))

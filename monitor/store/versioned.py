@@ -12,7 +12,7 @@ Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def read_versioned(path: Path, model: type[Stored], remedy: str) -> Stored:
-    """The version that can be read is `model`'s default. `remedy` is for a damaged file."""
+    """Read a file of `model`'s default version. `remedy` is for a damaged file."""
     version = model.model_fields["format_version"].default
     try:
         fields = json.loads(path.read_bytes())

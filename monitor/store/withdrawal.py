@@ -101,7 +101,7 @@ def _refuse_while_growing(files: list[Path], participant: str) -> None:
 
 
 def _remove_empty_parents(path: Path, top: Path) -> None:
-    """A folder's name may be the pseudonym."""
+    """Remove folders that are left empty, since a name may be the pseudonym."""
     with suppress(OSError):
         for folder in path.parents:
             if top in folder.parents and folder.exists():

@@ -14,7 +14,7 @@ XdfItem = StreamInfo | Samples | ClockOffset
 
 
 class XdfDecoder:
-    """A pipe loses no bytes, so damage means a broken writer and raises `MonitorError`."""
+    """Decodes a pipe. None loses bytes, so damage is a broken writer, and a `MonitorError`."""
 
     def __init__(self) -> None:
         self._pending = bytearray()

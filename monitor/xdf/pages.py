@@ -70,7 +70,7 @@ def read_heads(data: Buffer, starts: Ints) -> Heads:
 
 
 def read_head(file: BinaryIO, at: int) -> Heads:
-    """Of the one chunk at `at`, with places counted from there."""
+    """The head of the one chunk at `at`, with places counted from there."""
     file.seek(at)
     return read_heads(file.read(_HEAD_BYTES).ljust(_HEAD_BYTES, b"\0"), np.zeros(1, np.int64))
 
@@ -117,6 +117,6 @@ def _varlens(data: Buffer, at: Ints) -> tuple[Ints, Ints]:
 
 
 def _numbers(data: Buffer, at: Ints, dtype: str) -> Ints:
-    """A field that would lie past the end gives junk; its chunk then fails the check on size."""
+    """Read a field of each chunk. One past the end gives junk, and fails the check on size."""
     last = len(data) - np.dtype(dtype).itemsize
     return gather(data, np.minimum(at, last), dtype).astype(np.int64)

@@ -49,7 +49,7 @@ class _Page(NamedTuple):
 
 
 class XdfFile:
-    """`damage` can grow while samples are read, since a chunk's inside is checked only then."""
+    """An indexed XDF file. `damage` can grow as samples are read: only then are chunks checked."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -150,7 +150,7 @@ class XdfFile:
             at = end
 
     def _index_long_chunk(self, at: int) -> int | None:
-        """Converters may write a whole stream as one chunk. It is cut into pages."""
+        """Cut a long chunk into pages: converters may write a whole stream as one."""
         with self.path.open("rb") as file:
             head = read_head(file, at)
             info = self._current.get(int(head.ids[0]))
@@ -178,7 +178,7 @@ class XdfFile:
         return at + int(head.ends[0]) if length >= 0 else None
 
     def _page_end(self, at: int) -> int:
-        """A page stretches to hold a first chunk that is larger than it."""
+        """Where a page ends. It stretches to hold a first chunk that is larger than it."""
         end = self._claimed_end(at) or at
         first_end = end if end <= min(self._size, at + xdf.MAX_CHUNK_BYTES) else at
         return min(first_end + PAGE_BYTES, self._size)
@@ -245,7 +245,7 @@ class XdfFile:
         return True
 
     def _add_stream(self, info: StreamInfo) -> None:
-        """A header that repeats an id continues that stream, unless it describes another."""
+        """Take a header. One that repeats an id continues that stream, unless it differs."""
         known = self._current.get(info.id)
         if known and replace(info, id=known.id, xml=known.xml, meta=known.meta) == known:
             return

@@ -61,7 +61,7 @@ def plausible(chunks: Chunks, info: StreamInfo) -> Bools:
 
 
 def value_bytes(info: StreamInfo) -> int:
-    """Of one sample of a numeric stream."""
+    """The size of the values in one sample of a numeric stream."""
     return DTYPES[info.format].itemsize * len(info.labels)
 
 
@@ -148,7 +148,7 @@ def _chunk_of_strings(
 def _stamps(
     data: Buffer, flags_at: Ints, stamped: Bools, rate_hz: float, previous_s: float
 ) -> Floats:
-    """An omitted stamp is one declared period after the stamp before it."""
+    """The samples' stamps. An omitted one is one declared period after the one before it."""
     if stamped.all():
         return gather(data, flags_at + 1, "<f8")
     given = np.concatenate(([previous_s], gather(data, flags_at[stamped] + 1, "<f8")))

@@ -22,7 +22,7 @@ def stream_header(info: StreamInfo) -> bytes:
 
 
 def samples_chunk(info: StreamInfo, stamps: ArrayLike, values: ArrayLike) -> bytes:
-    """`values` are samples by channels; a string stream's may be `str` or `bytes`."""
+    """A chunk of `values`, samples by channels; a string stream's may be `str` or `bytes`."""
     stamps = np.asarray(stamps, dtype=np.float64)
     shape = (len(stamps), len(info.labels))
     if info.format == xdf.STRING:

@@ -96,7 +96,7 @@ class Link:
         return self._client.services.get_characteristic(characteristic) is not None
 
     async def listen(self, characteristic: str, take: Callable[[bytes, float], None]) -> None:
-        """`take` gets each packet, with its arrival time on the LSL clock."""
+        """Hand each packet to `take`, with its arrival time on the LSL clock."""
 
         def notified(_: Any, packet: bytearray) -> None:
             self._heard_at = self._clock()
@@ -117,7 +117,7 @@ class Link:
             await asyncio.wait_for(self.write(characteristic, command), PARTING_S)
 
     async def until_lost(self) -> None:
-        """Raises LinkError when the link drops or falls silent."""
+        """Wait until the link drops or falls silent, and then raise LinkError."""
         self._heard_at = self._clock()
         while self._client.is_connected:
             if self._fault:

@@ -14,7 +14,7 @@ READ_BYTES = 1 << 20
 
 
 def number(text: str) -> float:
-    """Both servers write numbers as their computer's locale does. Raises ValueError."""
+    """Read a number as the server's locale writes it. Raises ValueError."""
     return float(text.replace(",", "."))
 
 

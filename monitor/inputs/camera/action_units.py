@@ -22,7 +22,7 @@ class Length(NamedTuple):
     at_full: float  # about the furthest that FER-2013's faces go
 
     def between(self, points: Floats) -> Floats:
-        """`points` is points x axes, or frames of them."""
+        """Measure it in `points`, which is points x axes, or frames of them."""
         one, other = zip(*self.pairs, strict=True)
         return np.linalg.norm(points[..., one, :] - points[..., other, :], axis=-1).mean(axis=-1)
 
@@ -73,7 +73,7 @@ BLENDSHAPES = {
 
 
 def action_units(mesh: Mesh) -> list[float]:
-    """In the order of `ACTION_UNITS`."""
+    """A face's action units, in the order of `ACTION_UNITS`."""
     scores = {
         unit: float(length.score(mesh.points_px, mesh.eye_span_px))
         for unit, length in GEOMETRY.items()

@@ -47,7 +47,7 @@ class Newest:
 
 
 def open_camera(index: int, width_px: int, height_px: int) -> cv2.VideoCapture:
-    """The camera picks the size nearest to the one asked for."""
+    """Open a camera, which picks the size nearest to the one asked for."""
     camera = cv2.VideoCapture(index)
     # Uncompressed, USB 2 carries only a few large frames a second.
     camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
@@ -60,7 +60,7 @@ def open_camera(index: int, width_px: int, height_px: int) -> cv2.VideoCapture:
 def camera_source(
     name: str, connect: Callable[[], cv2.VideoCapture], retry_s: float = RETRY_S
 ) -> Source:
-    """Outlasts a camera that is busy, missing or unplugged, and says so once each time."""
+    """A camera's frames. It outlasts one that is busy, missing or unplugged, and says so once."""
     failing = False
     while True:
         camera = connect()

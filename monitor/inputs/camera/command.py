@@ -29,7 +29,7 @@ def expression_folder(study: Study) -> Path:
 
 
 def camera_command(study: Study, video_path: Path | None) -> list[str]:
-    """Pass `video_path` only if the participant agreed to video."""
+    """The command that starts the camera. Pass `video_path` only with consent to video."""
     source = study.camera.source
     if isinstance(source, Path):
         from monitor.inputs.camera.frames import VideoFile

@@ -51,7 +51,7 @@ def landmarker_file(study: Study) -> Path:
 
 
 def fetch(url: str, folder: Path) -> Path:
-    """A copy that is already there is used if its checksum is right."""
+    """Download the file, unless a copy with the right checksum is already there."""
     import pooch
 
     pooch.get_logger().setLevel(logging.ERROR)

@@ -26,7 +26,7 @@ MIN_CONTRAST = 3.0
 
 
 def crop(picture: Picture, mesh: Mesh) -> NDArray[np.uint8]:
-    """Grey, `CROP_PX` square, with the eyes level."""
+    """The face in grey, `CROP_PX` square, with the eyes level."""
     anchors = mesh.points_px[ANCHORS]
     centre = anchors.mean(axis=0)
     radius_px = np.sqrt(np.square(anchors - centre).sum(axis=1).mean())
@@ -47,7 +47,7 @@ def crop(picture: Picture, mesh: Mesh) -> NDArray[np.uint8]:
 
 
 def read_expression(bundle: Bundle, picture: Picture, mesh: Mesh) -> Floats | None:
-    """Probabilities in the order of `signals.face.EXPRESSIONS`; None if the face is too dark."""
+    """Probabilities in the order of `contract.face.EXPRESSIONS`; None if the face is too dark."""
     face = crop(picture, mesh).astype(np.float32)
     level, contrast = face[INNER_FACE].mean(), face[INNER_FACE].std()
     if contrast < MIN_CONTRAST:

@@ -17,7 +17,7 @@ MISSING_TAIL_S = 1.0  # a sound track may outlast the pictures by about this muc
 
 
 class VideoFile:
-    """Step through `times()`, and ask for the `picture()` of those frames that are wanted."""
+    """Reads a video: step through `times()`, and ask for the `picture()` of wanted frames."""
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():
@@ -70,7 +70,7 @@ class VideoFile:
         return np.asarray(picture, np.uint8)
 
     def damage(self) -> list[str]:
-        """Known once `times()` has ended."""
+        """What is wrong with the file, known once `times()` has ended."""
         notes = []
         if self._bad_frames:
             notes.append(f"{self.path.name} is damaged: {self._bad_frames} frames were left out.")

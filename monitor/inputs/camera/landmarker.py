@@ -28,7 +28,7 @@ class Square:
 
 
 class Landmarker:
-    """With `follow`, each call starts from the last call's face and skips the detector."""
+    """Finds a face's mesh. With `follow`, it starts from the last face and skips the detector."""
 
     def __init__(self, model_file: Path, *, follow: bool, faces: int = 1) -> None:
         self._follow = follow
@@ -51,7 +51,7 @@ class Landmarker:
             ) from error
 
     def find(self, picture: Picture, square: Square, time_s: float) -> list[Mesh]:
-        """Only the square is converted and copied, so a large frame costs little more."""
+        """The face in the square. Only that is copied, so a large frame costs little more."""
         scale = square.side_px / VIEW_PX
         corner = np.array([square.x_px, square.y_px]) - square.side_px / 2
         to_picture = np.column_stack([np.eye(2) * scale, corner + (scale - 1) / 2])
@@ -92,7 +92,7 @@ class Landmarker:
 
 @contextlib.contextmanager
 def _native_log_muted() -> Iterator[None]:
-    """MediaPipe writes harmless start-up warnings straight to descriptor 2, and has no switch."""
+    """Hide MediaPipe's harmless start-up warnings, which go to descriptor 2 and have no switch."""
     sys.stderr.flush()
     saved = os.dup(2)
     try:

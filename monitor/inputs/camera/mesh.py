@@ -50,7 +50,7 @@ class Mesh:
 
     @cached_property
     def eye_span_px(self) -> float:
-        """Between the outer eye corners, in three dimensions, so a turn does not change it."""
+        """The distance between the outer eye corners, in 3D, so a turn does not change it."""
         right, left = OUTER_EYE_CORNERS
         return float(np.linalg.norm(self.points_px[left] - self.points_px[right]))
 

@@ -59,7 +59,7 @@ class Saver:
         self._writer.release()
 
     def _fitted(self, picture: Picture) -> Picture:
-        """A camera that was plugged in again may come back in another size."""
+        """The picture in the video's size: a camera that is plugged in again may have another."""
         same = picture.shape == self._shown.shape
         return picture if same else np.asarray(cv2.resize(picture, self._size), np.uint8)
 

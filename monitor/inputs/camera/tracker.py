@@ -24,7 +24,7 @@ BACKGROUND_SIZE = 0.5  # a face this much smaller than the lost one is somebody 
 
 
 class Tracker:
-    """`search_every_s` limits the tiled search, which costs several times more than following."""
+    """Follows one face. `search_every_s` limits the tiled search, which is far costlier."""
 
     def __init__(self, model_file: Path, search_every_s: float = 0.0) -> None:
         self._follower = Landmarker(model_file, follow=True)
@@ -92,7 +92,7 @@ class Tracker:
         ]
 
     def _others(self, picture: Picture, face: Mesh) -> list[Mesh]:
-        """With the followed face blanked, a person alone costs only the detector."""
+        """Look for other faces. With ours blanked, a person alone costs only the detector."""
         others = picture.copy()
         left, top = np.maximum(face.centre_px - face.size_px / 2, 0).astype(int)
         right, bottom = np.maximum(face.centre_px + face.size_px / 2, 0).astype(int)

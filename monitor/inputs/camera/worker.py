@@ -49,7 +49,7 @@ class Worker:
         self._fault: Exception | None = None
 
     def run(self, reader: FaceReader, sink: Sink) -> None:
-        """Until interrupted, or until the source ends."""
+        """Send the face stream until interrupted, or until the source ends."""
         info = reader.stream("camera", self._rate_hz)
         sink.open(info)
         taker = threading.Thread(target=self._take, daemon=True)

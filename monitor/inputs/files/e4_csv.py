@@ -85,7 +85,7 @@ def _quickly(lines: list[str], separator: str, width: int) -> Floats | None:
 
 
 def _slowly(piece: Lines, separator: str, width: int, name: str) -> Floats:
-    """Lines repeat, in a zip bomb millions of times, so each different one is read once."""
+    """Read untidy lines, each different one once: a zip bomb repeats them millions of times."""
     values: dict[str, list[float]] = {}
     for line in dict.fromkeys(piece.lines):
         try:

@@ -63,7 +63,7 @@ def signal_of(file: PurePath) -> str | None:
 
 
 def is_export(path: Path) -> bool:
-    """Of a folder or a zip. A lone `eda_summary.csv` makes none; a damaged zip may be one."""
+    """Whether a folder or zip is an export. A lone `eda_summary.csv` is not; a bad zip may be."""
     try:
         if path.is_dir():
             files: list[PurePath] = [file for file in path.iterdir() if file.is_file()]
@@ -77,7 +77,7 @@ def is_export(path: Path) -> bool:
 
 
 def e4_recording(path: Path) -> Recording:
-    """`path` is the folder, a zip of it, or one of its files."""
+    """Read an export. `path` is the folder, a zip of it, or one of its files."""
     if path.suffix.lower() == ".zip" and not path.is_dir():
         return _from_zip(path)
     files = _by_signal(sorted(path.iterdir()) if path.is_dir() else [path], path)
@@ -130,7 +130,7 @@ def _by_signal(files: Iterable[Name], path: Path) -> dict[str, Name]:
 
 
 class _Export:
-    """Stamps count from the first signal's start, where float64 holds them exactly."""
+    """An open export. Stamps count from the first signal's start, to stay exact in float64."""
 
     def __init__(self, path: Path, files: Mapping[str, tuple[str, Opener]]) -> None:
         self._path, self._files = path, files

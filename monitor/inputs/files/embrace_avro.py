@@ -73,7 +73,7 @@ def _records(path: Path) -> Iterator[Any]:
 
 
 def _check_unpacked_size(file: io.BufferedReader, path: Path) -> None:
-    """fastavro unpacks a block whole, whatever its size."""
+    """Refuse a block that unpacks too large, since fastavro would unpack it whole."""
     codec = fastavro.reader(file).codec
     if codec not in ("null", "deflate"):
         raise MonitorError(f"{path} is packed in a way that an EmbracePlus never uses.")
@@ -97,7 +97,7 @@ def _info(name: str, rate_hz: float, serial: str) -> StreamInfo:
 
 
 def _signals(raw: Any, origin_us: int) -> Iterator[tuple[str, float, Floats, Floats]]:
-    """Each signal has a start of its own. A sensor that was off has the rate 0."""
+    """A record's signals, each with a start of its own. A sensor that was off has the rate 0."""
     for name in ("eda", "bvp", "temperature", "accelerometer"):
         signal = raw[name]
         if (rate_hz := signal["samplingFrequency"]) > 0:

@@ -45,7 +45,7 @@ def group_visits(
     study: Study,
     map_files: Callable[[Callable[[Path], Outline], Sequence[Path]], Iterable[Outline]] = map,
 ) -> list[list[Path]]:
-    """Folders are searched. Each file is read once, through `map_files`, which may be a pool's."""
+    """Sort files and folders into visits. Each file is read once, through `map_files`."""
     files = list(_expand(paths))
     if len(files) < 2:
         return [files] if files else []
@@ -79,7 +79,7 @@ def _expand(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def _recordings_in(folder: Path) -> Iterator[Path]:
-    """A folder that holds an E4's files stands for that export."""
+    """The recordings in a folder. One that holds an E4's files stands for that export."""
     if is_export(folder):
         yield folder
     for path in sorted(folder.iterdir()):

@@ -118,7 +118,7 @@ class _Reader:
         return Recording(self._path.stem, tracks, unix_offset_s, sorted(self._notes))
 
     def _quickly(self, lines: list[str]) -> tuple[Floats, np.ndarray] | None:
-        """One call to numpy, for rows with no quotes and no surplus cells."""
+        """Read rows that have no quotes and no surplus cells, in one call to numpy."""
         separator, user = self._separator, self._user
         lines = [kept for line in lines if (kept := line.rstrip(separator))]
         width = len(self._columns)
@@ -148,7 +148,7 @@ class _Reader:
         return np.array(rows).reshape(-1, len(self._wanted)), np.array(texts, dtype=object)
 
     def _cells(self, line: str) -> list[str]:
-        """One for each column; none for a row that holds no sample."""
+        """A row's cells, one for each column; none for a row that holds no sample."""
         width, user, time = len(self._columns), self._user, self.time_column
         cells = delimited.split(line, self._separator)
         if len(cells) > width and user is not None and not _PLAIN_NUMBER.fullmatch(cells[user]):
@@ -190,7 +190,7 @@ class _Reader:
         return clocks[:, 0] + shifts_s
 
     def _add_markers(self, stamps: Floats, texts: np.ndarray) -> None:
-        """USER may keep its text from row to row, so only a change is a marker."""
+        """Make a marker of each change in USER, which may keep its text from row to row."""
         changed = (texts != np.append([self._last_text], texts[:-1])) & (texts != "")
         self._last_text = texts[-1]
         self._marker_stamps += stamps[changed].tolist()

@@ -70,7 +70,7 @@ def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
 
 
 def merge(recordings: Sequence[Recording]) -> Recording:
-    """On the clock of the first that has a wall clock. One with none starts with that one."""
+    """Join recordings on the clock of the first with a wall clock. One with none starts with it."""
     base = next((r for r in recordings if r.unix_offset_s is not None), recordings[0])
     base_span = _span(base.tracks) or (0.0, 0.0)
     tracks: dict[int, Track] = {}

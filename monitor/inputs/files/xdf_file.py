@@ -88,7 +88,7 @@ def _mend(clocks: Sequence[StreamClock]) -> None:
 
 
 def _dated(header_time: str, clocks: Sequence[StreamClock]) -> float | None:
-    """LabRecorder notes when it began, to the second. Events may be older; waveforms are not."""
+    """Date the file by LabRecorder's start, to the second. Only events may be older than that."""
     starts_s = [clock.span()[0] for clock in [c for c in clocks if c.is_waveform] or clocks]
     trails = [clock.recorder for clock in clocks if clock.recorder is not None]
     starts_s += [t.times_s[0] for t in trails if abs(t.times_s[0] - min(starts_s)) < DAY_S]

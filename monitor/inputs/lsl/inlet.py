@@ -58,7 +58,7 @@ def _keeping_its_buffer(found: Any) -> Any:
 
 
 class Inlet:
-    """`due_s(stream)` is the LSL time at which the engine next needs that stream's samples."""
+    """Reads one stream. `due_s(stream)` is the LSL time when the engine next needs it."""
 
     def __init__(self, found: Any, deliver: Deliver, due_s: Callable[[int], float]) -> None:
         self._found, self._deliver, self._due_s = found, deliver, due_s

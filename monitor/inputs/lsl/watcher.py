@@ -156,7 +156,7 @@ class Watcher:
         self._inlets[uid] = Inlet(found, self._deliver, self._due_s)
 
     def _broken(self, uid: str, now_s: float) -> bool:
-        """It answers but sends nothing: since it last sent a signal, or came back from absence."""
+        """Whether it answers but has sent nothing since its last signal, or since it came back."""
         inlet = self._inlets[uid]
         sent_s, back_s = inlet.last_arrival_s, self._back_at.get(uid)
         if back_s is not None and (sent_s or 0.0) < back_s - FORGET_AFTER_S:

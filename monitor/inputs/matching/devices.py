@@ -13,7 +13,7 @@ from monitor.contract.streams import StreamInfo
 
 
 def fits(pattern: str | None, text: str) -> bool:
-    """Patterns are regular expressions for the whole text, in any letter case."""
+    """Whether a pattern, a regular expression in any letter case, matches the whole text."""
     return pattern is None or re.fullmatch(pattern, text.strip(), re.IGNORECASE) is not None
 
 

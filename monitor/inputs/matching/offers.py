@@ -25,7 +25,7 @@ _FLAG_COLUMNS = ("relative", "in_mm", "head_mounted")
 
 @dataclass(frozen=True)
 class Offer:
-    """`convert` gives the role's columns row by row; for markers, a list of texts."""
+    """A role that a stream can fill. `convert` gives its columns row by row, or markers' texts."""
 
     role: str
     rank: int
@@ -148,7 +148,7 @@ def _literal(channels: Sequence[Channel]) -> list[Channel]:
 
 
 def _positions(info: StreamInfo, channels: Sequence[Channel]) -> list[int | None]:
-    """A label that is asked for twice means its next use: a Neon may repeat one for each eye."""
+    """The channels' places. A repeated label means its next use, as for a Neon's two eyes."""
     found: dict[Channel, int | None] = {}
     positions = []
     for channel in channels:

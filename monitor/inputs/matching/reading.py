@@ -85,7 +85,7 @@ class Reading:
 
 
 def _mean(parts: Sequence[Floats]) -> Floats:
-    """Of both eyes, or the one that is valid."""
+    """The mean of both eyes, or the one that is valid."""
     if len(parts) == 1:
         return parts[0]
     left, right = parts

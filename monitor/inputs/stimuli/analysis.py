@@ -117,7 +117,7 @@ class Analyst:
 
 
 def _pictures(video: VideoFile) -> Iterator[tuple[float, Picture]]:
-    """At most one for each step of the declared rate."""
+    """A clip's pictures, at most one for each step of the declared rate."""
     last = -1
     for time_s in video.times():
         step = round(time_s * video.rate_hz)

@@ -10,7 +10,7 @@ _CREMA_D = re.compile(r"(?<!\d)\d{4}_[a-z]{3}_(ang|dis|fea|hap|neu|sad)_")
 
 
 def named_emotion(clip: Path) -> str | None:
-    """From a CREMA-D name, or from the one emotion that stands as a word, as in sad-03.mp4."""
+    """The emotion in a CREMA-D name, or the only one that stands as a word, as in sad-03.mp4."""
     name = clip.stem.lower()
     if code := _CREMA_D.search(name):
         return next(emotion for emotion in EMOTIONS if emotion.startswith(code[1]))

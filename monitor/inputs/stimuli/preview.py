@@ -25,7 +25,7 @@ _SUBPIXEL_BITS = 4
 
 
 def draw_preview(clip_path: Path, manifest: Manifest, out: Path) -> None:
-    """The whole first frame, then the face at even steps through the clip."""
+    """Draw the whole first frame, then the face at even steps through the clip."""
     frames = manifest.clip.frames
     wanted = sorted(set(np.linspace(0, len(frames) - 1, CLOSE_UPS).round().astype(int)))
     video = VideoFile(clip_path)

@@ -127,7 +127,7 @@ def simulate(
     eye_rate_hz: float = 150.0,
     source_id: str = "simulated",
 ) -> Recording:
-    """`stress` raises skin conductance, its responses, heart rate and pupil size."""
+    """Make up a recording. `stress` raises EDA, its responses, heart rate and pupil size."""
     body = _Body(seconds, seed, stress)
     streams = (
         ("gsr", "GSR", ("",), 4.0, "float32", body.eda),

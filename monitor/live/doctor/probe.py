@@ -44,7 +44,7 @@ def is_sparse(info: StreamInfo, study: Study) -> bool:
 
 
 def bridge_commands(study: Study) -> dict[str, list[str]]:
-    """Always through the pipe: a check should not put a participant's signals on the network."""
+    """The bridges' commands, always piped: a check must not put signals on the network."""
     commands = {}
     for number, bridge in enumerate(study.bridges, 1):
         name = f"{bridge.kind} bridge"

@@ -32,7 +32,7 @@ MODEL_KINDS = [name for name, kind in KINDS.items() if kind.targets]
 
 
 class Finding(NamedTuple):
-    """`run` cannot do its job until a fault is mended; with a warning it does it less well."""
+    """One check's result. `run` cannot do its job with a fault, and does it less well if warned."""
 
     level: Literal["ok", "note", "warning", "fault"]
     topic: str
@@ -112,7 +112,7 @@ def _broker(study: Study) -> Iterator[Finding]:
 
 
 async def _visit(address: Address) -> None:
-    """Under no station's name and with no will, so that a running monitor notices nothing."""
+    """Connect under no station's name and with no will, so a running monitor notices nothing."""
     import aiomqtt
 
     client = aiomqtt.Client(

@@ -16,7 +16,7 @@ Seconds = Annotated[float, Field(gt=0, le=7200)]
 
 
 class Instruction(Section):
-    """Stays until the participant goes on."""
+    """A text that stays until the participant goes on."""
 
     kind: Literal["instruction"]
     title: Text = ""
@@ -69,7 +69,7 @@ class Protocol(Section):
 
 
 def protocol_paths(data_dir: Path) -> dict[str, Path]:
-    """By name. A lab's file replaces ours of the same name."""
+    """The protocols' files by name. A lab's file replaces ours of the same name."""
     folders = (SHIPPED / "protocols", data_dir / "protocols")
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
 

@@ -60,6 +60,8 @@ TLX = (
 
 @dataclass(frozen=True)
 class Slide:
+    """One screen that the participant sees, with the markers that it sends."""
+
     kind: str  # names the function in static/js/screen/screens.js that draws it
     label: str  # for the operator
     fields: Mapping[str, Any] = field(default_factory=dict)
@@ -146,7 +148,7 @@ def _scenario(step: Clips, clip: Path, emotion: str | None) -> str:
 
 
 def _emotion(folder: Path, clip: Path) -> str | None:
-    """As `stimuli` found it, or else from the clip's name."""
+    """A clip's emotion, as `stimuli` found it or else from its name."""
     manifest = manifest_path(folder, clip.name)
     if manifest.exists():
         return read_manifest(manifest).clip.emotion

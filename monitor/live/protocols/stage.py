@@ -27,6 +27,8 @@ COUNTED = ("eda", "pulse", "pupil", "face")  # the signals that a rest gives a b
 
 
 class Presenter:
+    """Shows a protocol's slides in turn, and sends their markers."""
+
     def __init__(self, live: Live) -> None:
         self._live = live
         self._session = live.session
@@ -56,7 +58,7 @@ class Presenter:
 
     @property
     def next_trial(self) -> int:
-        """Numbers go on through a session, so that a rating never fits two trials."""
+        """The next trial's number. They go on through a session, so no rating fits two trials."""
         self._require_idle()
         return self._trials + 1
 
@@ -99,7 +101,7 @@ class Presenter:
             self._live.mark(screen.on_shown.model_copy(update={"rect": rect}))
 
     def done(self, key: str, answers: Mapping[str, float] | None = None) -> None:
-        """Questions that come with no answers were skipped."""
+        """Go on from the present screen. Questions that come with no answers were skipped."""
         screen, was_shown = self.screen, self._shown_s is not None
         if screen is None or key != self.key:
             return
@@ -126,7 +128,7 @@ class Presenter:
         self._screens, self._outcome = (), f"{self._title}: {why}"
 
     def _if_in_vain(self) -> str:
-        """Otherwise an earlier calibration would pass for the new one."""
+        """Tell of a calibration that failed, or an earlier one would pass for it."""
         session = self._live.session
         calibrated = any(screen.kind in ("rest", "grey") for screen in self._screens)
         settled = self.screen is None and session.now_s() > self._ended_s + SETTLED_S
@@ -151,7 +153,7 @@ class Presenter:
         self._trials += bool(self.screen and self.screen.clip)
 
     def _restart_grey_steps(self) -> None:
-        """The page was away for a while, and who knows what the screen showed."""
+        """Begin the grey steps again: the page was away, and the screen may have shown anything."""
         self._say_background()
         self._run = secrets.token_hex(4)
         place = self._place
@@ -160,12 +162,12 @@ class Presenter:
         self._go_to(place)
 
     def _say_background(self) -> None:
-        """This also abandons grey steps that were not finished."""
+        """Mark the background's brightness, which also abandons unfinished grey steps."""
         self._said_background = True
         self._live.mark(Marker(event="context", brightness=BACKGROUND))
 
     def _count_clean_second(self, message: Message, payload: bytes) -> None:
-        """A rest ends when each signal that is sent has had enough, or the engine's limit nears."""
+        """Count toward a rest's end: each sent signal has enough, or the engine's limit nears."""
         if message["kind"] != "signals" or self._shown_s is None:
             return
         screen = self.screen

@@ -12,7 +12,7 @@ PARTING_S = 0.3  # lets the last will of a monitor that was killed reach its sub
 
 
 class _Broker(Broker):  # type: ignore[misc]  # amqtt has no types
-    """amqtt sends a new client the retained messages of everyone's subscriptions.
+    """Stops amqtt from sending a new client the retained messages of everyone's subscriptions.
 
     One that only publishes and leaves does not read them, so its connection is reset, and its
     message can be lost.
@@ -26,7 +26,7 @@ class _Broker(Broker):  # type: ignore[misc]  # amqtt has no types
 
 
 async def serve(port: int) -> None:
-    """Until stdin closes, which it does when the monitor ends in any way."""
+    """Serve until stdin closes, which it does when the monitor ends in any way."""
     logging.disable(logging.CRITICAL)
     config = {
         "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},

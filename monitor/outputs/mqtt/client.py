@@ -32,7 +32,7 @@ logging.getLogger("asyncio").addFilter(
 
 
 class MqttOutput:
-    """Estimates go at QoS 0 and unretained, so no broker keeps one for an agent that is away."""
+    """Publishes estimates at QoS 0 and unretained, so no broker keeps one for an absent agent."""
 
     def __init__(
         self, address: Address, hub: Hub, offline: Message, on_context: Callable[[str], None]
@@ -45,7 +45,7 @@ class MqttOutput:
         self._tried, self._began_at = False, 0.0
 
     async def run(self) -> None:
-        """Until cancelled. Only a refusal of the very first try is an error."""
+        """Stay connected until cancelled. Only a refusal of the very first try is an error."""
         client = asyncio.create_task(self._stay_connected())
         try:
             await asyncio.shield(client)

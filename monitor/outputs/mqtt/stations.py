@@ -25,7 +25,7 @@ class Stations:
         return time.monotonic() - self._asked_at < WANTED_FOR_S
 
     def latest(self) -> dict[str, dict[str, Message]]:
-        """By station and kind, leaving out what has expired. Their text is not to be trusted."""
+        """The messages still valid, by station and kind. Their text is not to be trusted."""
         self._asked_at = now = time.monotonic()
         return {
             station: {kind: message for kind, (until, message) in kinds.items() if now < until}

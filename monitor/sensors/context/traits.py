@@ -11,7 +11,7 @@ LOWEST_ANSWER, HIGHEST_ANSWER = 1, 5
 
 
 class Traits(BaseModel):
-    """Each range is that of the trait's eight to ten items."""
+    """A person's Big Five sums. Each range is that of the trait's eight to ten items."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -26,7 +26,7 @@ TRAITS = tuple(Traits.model_fields)
 
 
 def score_bfi(answers: Sequence[float], key: Mapping[str, Sequence[int]]) -> Traits:
-    """`key` lists each trait's item numbers; a negative one is scored in reverse."""
+    """Sum the answers. `key` lists each trait's item numbers; a negative one is reversed."""
     if len(answers) != BFI_ITEMS:
         raise MonitorError(f"The BFI has {BFI_ITEMS} items, but {len(answers)} answers were given.")
     for number, answer in enumerate(answers, start=1):

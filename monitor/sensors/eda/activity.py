@@ -27,7 +27,7 @@ SILENCE_S = 2.0  # after this long without a sample, a device may be back with a
 
 
 class SkinActivity:
-    """One row for each whole second of valid signal that follows two others. No look-ahead.
+    """Rates the skin's activity in each valid second that follows two others. No look-ahead.
 
     `rise` and `bend` are the upward step and the change of step, and `climb` is the height above
     the recent level, all in usual steps. They are compressed logarithmically, so that one artefact

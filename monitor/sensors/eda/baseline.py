@@ -16,7 +16,7 @@ RESTART_S = 5.0  # after a longer gap, a relative reading may have a new offset
 
 
 class SkinBaseline:
-    """Every 2 s: the level's distance from its mean, its SD, and the mean of `activity`."""
+    """Tracks, every 2 s, the level's distance from its mean, its SD, and the mean of `activity`."""
 
     def __init__(self, eda: Ring) -> None:
         self.ring = Ring("eda", ("above_usual_us", "spread_us", "usual_activity", "seen_s"))
@@ -46,7 +46,7 @@ class SkinBaseline:
         )
 
     def _joined(self, t: Floats, level_us: Floats, relative: Floats) -> Floats:
-        """A band that reconnects starts from zero again; carry on from where it left off."""
+        """Carry the level on across a reconnection, at which a band starts from zero again."""
         joined = []
         for now, level, is_relative in zip(t.tolist(), level_us.tolist(), relative, strict=True):
             then, before = self._last
@@ -58,5 +58,5 @@ class SkinBaseline:
 
 
 def activity(phasic_us: Floats) -> Floats:
-    """On this scale, a doubling counts alike at a dry wrist and at a wet palm."""
+    """Phasic activity, on a scale where a doubling counts alike at a dry wrist and a wet palm."""
     return np.log(phasic_us + QUIET_US)

@@ -32,7 +32,7 @@ TONIC_CELLS = 32
 
 
 class Eda:
-    """Look-ahead: 0.75 s. A response is known 1 s after its peak.
+    """Cleans skin conductance, 0.75 s behind, and finds each response 1 s after its peak.
 
     `eda_us` is smoothed to about 0.7 Hz, `tonic_us` is its lowest value in the last 8 s, and
     `phasic_us` is the rest. `step_us` is the change since the cell before.
@@ -85,7 +85,7 @@ class Eda:
     def _find_responses(
         self, t: Floats, at: Floats, noise_us: Floats, level: Floats, step: Floats
     ) -> None:
-        """From trough to peak. `level` and `step` begin with cells that were seen before."""
+        """Find responses, trough to peak. `level` and `step` begin with cells seen before."""
         old = len(level) - len(t)
         rising = step > SLOWEST_RISE_US_S / RATE_HZ
         after = np.flatnonzero(rising[old - 1 : -1] & ~rising[old:] & ~np.isnan(step[old:]))

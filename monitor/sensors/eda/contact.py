@@ -49,7 +49,7 @@ class ContactJudge:
         self._lows = Tail(LONGEST - 1, 3)
 
     def push(self, level: Floats, step: Floats, bend: Floats, zero: Bools, known: Bools) -> Texture:
-        """`step` and `bend` are unsmoothed. `known` marks levels that have no offset."""
+        """Judge new cells. `step` and `bend` are unsmoothed; `known` marks absolute levels."""
         # A mean of roots is little moved by a few jolts.
         moments = self._moments.extended(level, level * level, np.sqrt(bend))
         recent = moments[:, LONG - SHORT :]

@@ -48,7 +48,7 @@ def _position(windows: Windows, rings: GazeRings) -> Columns:
 
 
 def _shares(span: Span) -> Floats:
-    """Regions along a new last axis; NaN where no row had one."""
+    """Each region's share, along a new last axis; NaN where no row had one."""
     counts = (span.padded("region")[..., None] == np.arange(len(REGIONS))).sum(axis=-2)
     return ratio(counts, counts.sum(axis=-1, keepdims=True))
 

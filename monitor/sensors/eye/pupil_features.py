@@ -20,13 +20,13 @@ MIN_SPREAD = 0.02  # of the usual size; keeps z-scores finite while there is lit
 
 
 def _uncorrected(baseline: Baseline) -> Values:
-    """With no baseline in the tracker's unit, the reference is the last five minutes' mean."""
+    """The pupil's change, against the last five minutes if no baseline has the tracker's unit."""
     size, in_mm = baseline.get("pupil_size", np.nan), baseline.get("pupil_in_mm", np.nan)
     return lambda rows: rows["size"] / np.where(rows["in_mm"] == in_mm, size, rows["usual"]) - 1
 
 
 def _corrected(baseline: Baseline, light: LightResponse) -> Values:
-    """Light is subtracted. The reference is the rest, if its light is known, or the grey steps."""
+    """The change less light's part, against the rest if its light is known, or the grey steps."""
     reference, offset = light.mean_size, 0.0
     if "pupil_brightness" in baseline and baseline["pupil_in_mm"] == light.in_mm:
         reference = baseline["pupil_size"]
@@ -89,7 +89,7 @@ def _z_steps(features: Features[Eye]) -> Columns:
 
 
 def _blink_rate(features: Features[Eye]) -> Columns:
-    """Per minute of time in which the eyes were tracked or blinking."""
+    """Blinks per minute of time in which the eyes were tracked or blinking."""
     eye, windows = features.sensor, features.windows
     blinks = windows.last(eye.blinks, BLINK_WINDOW_S)
     seen_s = windows.last(eye.pupil, BLINK_WINDOW_S).count("size") / RATE_HZ

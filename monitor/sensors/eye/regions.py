@@ -36,7 +36,7 @@ class _Frames(NamedTuple):
 
 
 class SceneLookup:
-    """Times must rise within one call."""
+    """Looks up brightness and regions by time. Times must rise within one call."""
 
     def __init__(self, scenes: Scenes) -> None:
         self._scenes = scenes
@@ -88,7 +88,7 @@ class SceneLookup:
 
 
 def _frames(scene: Scene, t: Floats) -> Ints:
-    """The last frame stays on the screen."""
+    """The frame shown at each time. The last one stays on the screen."""
     assert scene.clip
     frame = np.minimum((t - scene.start_s) * scene.clip.rate_hz, len(scene.clip.frames) - 1)
     return np.maximum(frame, 0).astype(np.int64)
@@ -105,7 +105,7 @@ def _corners(faces: list[Hulls]) -> Points:
 
 
 def _region(offsets: Points) -> Floats:
-    """A point is inside the convex hull of others if they leave no half turn around it empty."""
+    """Each point's region: the convex hull whose corners leave no half turn around it empty."""
     angles = np.sort(np.angle(offsets.astype(np.complex64)))
     around = angles[..., 0] + 2 * np.pi - angles[..., -1]
     widest = np.maximum((angles[..., 1:] - angles[..., :-1]).max(axis=-1, initial=0), around)

@@ -87,6 +87,6 @@ def _shares(windows: Windows, ring: Ring, column: str, rate_hz: float) -> dict[s
 
 
 def _condition(usable: Floats, sent: Floats) -> Condition:
-    """`eyes_closed` also covers a look away: the tracker sends, but finds no eyes."""
+    """How usable a signal is. `eyes_closed` also covers a look away: samples come, but no eyes."""
     silent = 1 - sent > sent - usable
     return Condition(np.minimum(usable, 1.0), _REASONS[(usable < MIN_USABLE) * (1 + silent)])

@@ -23,7 +23,7 @@ BLINK_SPAN_S = 0.35
 
 
 class FaceStage:
-    """Ring `face` has the stream's rows; `face_state` has what is derived, row for row."""
+    """Fills ring `face` with the stream's rows, and `face_state` with what is derived from each."""
 
     def __init__(self) -> None:
         self.face = Ring(FACE, COLUMNS)
@@ -55,7 +55,7 @@ class FaceStage:
         )
 
     def _blinks(self, stamps: Floats, closure: Floats, t: Floats) -> Floats:
-        """A quick rise counts, not a level: looking down lowers the lids too."""
+        """Find blinks by a quick rise, not a level: looking down lowers the lids too."""
         lowest = _over_the_last(BLINK_SPAN_S, np.fmin, stamps, closure, t)
         closed = np.concatenate(([self._closed], closure[-len(t) :] - lowest > BLINK_RISE))
         self._closed = bool(closed[-1])

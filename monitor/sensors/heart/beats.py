@@ -58,7 +58,7 @@ class Intervals:
 
 
 class DeviceIntervals:
-    """With no wave to check them against, a device's intervals must be steadier than ours."""
+    """Takes a device's intervals. With no wave to check, they must be steadier than ours."""
 
     def __init__(self) -> None:
         self._intervals = Intervals("ibi", fewest_steady=6)

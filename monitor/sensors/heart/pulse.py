@@ -31,7 +31,7 @@ FLAT = 1e-6  # as a share of the level: what rounding leaves of a constant
 
 
 class Pulse:
-    """Look-ahead: 1 s. `ring` holds the filtered `wave`, at half the grid's rate."""
+    """Finds beats, 1 s behind. `ring` holds the filtered `wave`, at half the grid's rate."""
 
     def __init__(self) -> None:
         self.ring = Ring("bvp", ("wave",))
@@ -73,7 +73,7 @@ class Pulse:
 
 
 def _upstrokes(slope: Floats, floor: Floats) -> Ints:
-    """Indices into `slope` without its first `BEHIND` and last `AHEAD` cells."""
+    """The upstrokes, as indices into `slope` without its first `BEHIND` and last `AHEAD` cells."""
     near = rolling(np.maximum, slope, NEAR)
     far = rolling(np.maximum, slope, BEHIND + AHEAD)[1:]
     here = slope[BEHIND:-AHEAD]

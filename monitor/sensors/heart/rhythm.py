@@ -40,7 +40,7 @@ _WAVES = np.concatenate([wave(k * _ANGLE) for wave in (np.cos, np.sin) for k in 
 
 
 class Rhythm:
-    """A frame's clarity is the share of its power that lay at the rate expected for it.
+    """Tracks the rate. A frame's clarity is the share of its power at the rate expected for it.
 
     `clear` is 1 where `hr_bpm` is good enough to report. `followed` is 1 where there is a pulse
     at all, so that a mean weighted by `clean_s` means something.
@@ -78,7 +78,7 @@ class Rhythm:
         self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, clarity)
 
     def _last_beat_bpm(self, at: Floats) -> Floats:
-        """NaN for a frame during whose hop no beat was accepted."""
+        """The rate by each frame's last beat; NaN if none was accepted during its hop."""
         known = self._beats["at"]
         first, stop = known.searchsorted((at - HOP / RATE_HZ, at), side="right")
         rates = np.full(len(at), np.nan)

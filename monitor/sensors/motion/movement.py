@@ -24,7 +24,7 @@ NOISE_S, NOISE_G, NOISE_CORRELATION = 32, 0.06, 0.06
 
 
 class Motion:
-    """`movement_g` is the spread of acceleration within each second, so gravity drops out."""
+    """Measures `movement_g`, the spread of acceleration in each second, so gravity drops out."""
 
     def __init__(self, role: str) -> None:
         self.ring = Ring(role, ("movement_g", "exercising"))

@@ -21,7 +21,7 @@ MIN_REST_S = 10.0  # of clean signal
 
 
 class Wrist:
-    """Also serves for a chest strap, or for electrodes on the fingers."""
+    """Skin, heart, temperature and motion, also from a chest strap or finger electrodes."""
 
     def __init__(self) -> None:
         self._eda, heart, warmth = Eda(), Heart(), Temperature()
@@ -56,7 +56,7 @@ class Wrist:
         return conditions(self.rings, windows)
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
-        """It holds no level of EDA, which changes with each fitting and may have an offset."""
+        """The resting values, but no level of EDA: that changes with each fitting and offset."""
         ends = np.arange(rest.end[0], rest.start[0] + REST_STEP_S - 1e-6, -REST_STEP_S)
         if not len(ends):
             return before

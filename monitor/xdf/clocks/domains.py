@@ -26,7 +26,7 @@ class _Domain:
         return max(self.start_s - other.end_s, other.start_s - self.end_s)
 
     def first_sample_s(self) -> float:
-        """Of a waveform, if it has one: an event may be much older than the recording."""
+        """The first sample's time, of a waveform if any: an event may be much older."""
         waveforms = [clock for clock in self.clocks if clock.is_waveform]
         return min((clock.span()[0] for clock in waveforms), default=self.start_s)
 
@@ -49,7 +49,7 @@ def align(clocks: Sequence[StreamClock]) -> float | None:
 
 
 def _domains(clocks: Sequence[StreamClock]) -> list[_Domain]:
-    """The first is the one to keep: that of the longest waveform on LSL's clock, if any."""
+    """Group streams by clock. The first, to keep, is the longest LSL-stamped waveform's, if any."""
     own = [_Domain(*clock.span(), clock.trail(), [clock]) for clock in clocks]
     own.sort(key=lambda d: (is_unix(d.start_s), -len(d.trail.bytes)))
     waveforms = [domain for domain in own if domain.clocks[0].is_waveform]

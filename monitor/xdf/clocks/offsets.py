@@ -22,12 +22,12 @@ class Epoch:
     offset_s: Floats
 
     def offset_at(self, stamps: Floats) -> Floats:
-        """Level beyond the measurements: a fitted slope, carried far, moves data by minutes."""
+        """The offset, held level past the ends: a slope, carried far, moves data by minutes."""
         return np.interp(stamps, self.at_s, self.offset_s)
 
 
 def epochs(table: Floats) -> list[Epoch]:
-    """`table` has rows of place, time and offset. After a failed query they hold junk."""
+    """Split rows of place, time and offset into epochs. After a failed query they hold junk."""
     table = table[(np.abs(table) < 1e15).all(axis=1)]
     cuts = np.flatnonzero((np.diff(table[:, 1]) < 0) | (np.abs(np.diff(table[:, 2])) > JUMP_S))
     groups: list[list[Floats]] = []
@@ -59,7 +59,7 @@ def epoch_of_runs(runs: Runs, found: list[Epoch]) -> Ints:
 
 
 def recorder_trail(found: list[Epoch]) -> Trail | None:
-    """Each measurement also tells the recorder's own time at its place in the file."""
+    """The recorder's own time at each measurement's place in the file."""
     trusted = [epoch for epoch in found if len(epoch.at_s) > 1]
     if not trusted:
         return None
@@ -70,7 +70,7 @@ def recorder_trail(found: list[Epoch]) -> Trail | None:
 
 
 def _epoch(table: Floats) -> Epoch:
-    """A running median removes slow replies and follows any drift."""
+    """Smooth measurements by a running median, which removes slow replies and follows any drift."""
     # The measurement of a failed query has its time at zero.
     table = table[table[:, 1] != 0] if table[-1, 1] > 100 * _REACH_S else table
     bytes, at_s, offset_s = table.T

@@ -16,7 +16,7 @@ _MAX_HELD_BACK = 100_000
 
 
 def in_order(blocks: Iterator[Samples], sort_rows: bool) -> Iterator[Samples]:
-    """With `sort_rows`, samples are taken to have arrived out of turn, with the right stamps."""
+    """Put stamps in order. With `sort_rows`, samples came out of turn, with the right stamps."""
     held: Samples | None = None
     for block in blocks:
         if held is not None:

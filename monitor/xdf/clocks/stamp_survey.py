@@ -65,7 +65,7 @@ class Survey:
         self.count += len(stamps)
 
     def runs(self) -> Runs | None:
-        """None if no stamp is a number."""
+        """The stretches without a jump; None if no stamp is a number."""
         if not self._pieces:
             return None
         first, count, start_s, end_s, byte = map(np.concatenate, zip(*self._pieces, strict=True))
@@ -99,5 +99,5 @@ def lag_s(one: Trail, other: Trail, min_points: int = 1) -> float | None:
 
 
 def median(values: Floats) -> float:
-    """The upper one, so always one of the values. `np.median` would import `numpy.ma`."""
+    """The upper median, so always one of the values. `np.median` would import `numpy.ma`."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])

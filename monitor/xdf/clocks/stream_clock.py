@@ -26,7 +26,7 @@ def is_unix(time_s: float) -> bool:
 
 
 def seconds_per_stamp(stamps: Floats, declared_hz: float) -> float:
-    """Some sources stamp in milliseconds or less. `stamps` are a stream's first."""
+    """The stamps' unit, from a stream's first: some sources stamp in milliseconds or less."""
     stamps = stamps[np.abs(stamps) < 1e19][:1000]
     if not len(stamps):
         return 1.0
@@ -86,7 +86,7 @@ class StreamClock:
         return Trail(self._trail_bytes[placed], times_s[placed])
 
     def correct(self, stamps: Floats, first: int) -> Floats:
-        """`first` is the index of the first of `stamps` in the stream."""
+        """Correct `stamps`, of which the first has the index `first` in the stream."""
         firsts = self._raw.first
         low, high = (firsts.searchsorted([first, first + len(stamps) - 1], "right") - 1).clip(0)
         runs = np.array([low])
@@ -96,7 +96,7 @@ class StreamClock:
         return self._synced(stamps, runs) + self.shift_s[runs]
 
     def mend_waveform(self, witness: Trail | None) -> None:
-        """`witness` is the trail of another stream, whose clock never jumps."""
+        """Close a waveform's steps. `witness` is the trail of a stream whose clock never jumps."""
         solid = np.flatnonzero(self._solid)
         jumps_s = self._starts_s[solid[1:]] - self._ends_s[solid[:-1]]
         steps_s = np.zeros(len(solid))
@@ -111,7 +111,7 @@ class StreamClock:
         self._place_fragments(solid)
 
     def mend_events(self, waveform: "StreamClock | None") -> None:
-        """Events have too few stamps to show a step, so they follow a waveform on their clock."""
+        """Make events follow a waveform on their clock: they are too few to show a step."""
         if waveform is not None and waveform.shift_s[waveform._solid].any():
             shifts_s = np.array(sorted({*waveform.shift_s[waveform._solid][:100].tolist()}))
             misses_s = np.interp(self._raw.byte, *waveform.trail()) - self._starts_s
@@ -170,7 +170,7 @@ class StreamClock:
         return None if lags[0] is None or lags[1] is None else lags[0] - lags[1]
 
     def _place_fragments(self, solid: Ints) -> None:
-        """A short run must lie between the long ones around it, on the clock of either."""
+        """Place each short run between the long ones around it, on the clock of either."""
         short = np.flatnonzero(~self._solid)
         next_solid = solid.searchsorted(short)
         before, after = solid[(next_solid - 1).clip(0)], solid[next_solid.clip(max=len(solid) - 1)]

@@ -21,7 +21,7 @@ TELL_LOSS_EVERY_S = 60.0
 
 
 def open_packet_log(path: Path) -> TextIO:
-    """Raw packets are a recording too: for their owner's eyes only, and never overwritten."""
+    """A new file for raw packets. Like a recording, it is private and never overwritten."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:

@@ -132,7 +132,7 @@ def _batch(info: StreamInfo, stamps: Floats, values: ArrayLike) -> list[StreamBl
 
 
 class E4Decoder:
-    """`tally` counts the packets that were "received", "lost" and "unreadable"."""
+    """Turns packets into samples. `tally` counts those "received", "lost" and "unreadable"."""
 
     def __init__(self) -> None:
         self.tally: Counter[str] = Counter()
@@ -141,7 +141,7 @@ class E4Decoder:
         self.restart()
 
     def restart(self) -> None:
-        """The band has been told to start again, so its counters begin anew."""
+        """Begin the counters anew, as the band does when it is told to start again."""
         self._pulse = _PulseWave()
         self._sequences = {
             packets.BVP: _Sequence(BVP.rate_hz, 11, 63),
@@ -151,7 +151,7 @@ class E4Decoder:
         }
 
     def feed(self, characteristic: str, packet: bytes, arrival: float) -> list[StreamBlock]:
-        """`characteristic` is the short UUID; `arrival` is on the LSL clock."""
+        """Decode a packet. `characteristic` is the short UUID; `arrival` is on the LSL clock."""
         if characteristic == packets.BUTTON:
             pressed = packets.decode_button(packet) is not None
             return _batch(BUTTON, np.array([arrival]), 1.0) if pressed else []

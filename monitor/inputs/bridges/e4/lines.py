@@ -33,7 +33,7 @@ class LineSample(NamedTuple):
 
 
 def decode_line(line: str) -> LineSample | None:
-    """None for a reply, a notice or a damaged line."""
+    """A line's sample; None for a reply, a notice or a damaged line."""
     tag, *fields = line.split() or [""]
     tag = "E4_Temperature" if tag == "E4_Temp" else tag
     try:
@@ -49,7 +49,7 @@ def decode_line(line: str) -> LineSample | None:
 
 
 class E4LineDecoder:
-    """The server stamps in Unix time. One clock moves all its streams, so they stay in line."""
+    """Turns lines into samples. One clock moves all streams off Unix time, so they stay level."""
 
     def __init__(self) -> None:
         self._clock = DeviceClock()

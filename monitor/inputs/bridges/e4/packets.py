@@ -51,7 +51,7 @@ def decode_bvp(packet: bytes) -> BvpPacket:
 
 
 def decode_eda(packet: bytes) -> EdaPacket | None:
-    """None for the floating-point layout of some firmware, whose rate and counter are unknown."""
+    """An EDA packet; None for some firmware's float layout, whose rate and counter are unknown."""
     words = _fields(packet, 12, 12)
     if packet[16:18] == b"\x00\x01" and words[9] != words[11]:
         return None
@@ -76,5 +76,5 @@ def decode_button(packet: bytes) -> int | None:
 
 
 def decode_battery(packet: bytes) -> float:
-    """Raw counts, about 990 when full. No curve to a percentage is known."""
+    """The battery in raw counts, about 990 when full. No curve to a percentage is known."""
     return statistics.median(_fields(packet, 10, 14))

@@ -63,7 +63,7 @@ def _value(record: Record, label: str) -> float:
 def _header(
     name: str, kind: str, groups: Mapping[str, Mapping[str, str]], record: Record
 ) -> StreamInfo:
-    """Older versions lack some groups. The rate is left open: it is 60 or 150 Hz, roughly."""
+    """A header for the fields sent; old versions lack some. The rate (60 or 150 Hz) is open."""
     units = {label: unit for fields in groups.values() for label, unit in fields.items()}
     return stream(name, kind, 0, {label: units[label] for label in units if label in record})
 
@@ -73,7 +73,7 @@ def _kit_answers(record: Record) -> bool:
 
 
 class GazepointDecoder:
-    """Serves one connection. The biometrics stream begins with the kit's first valid reading."""
+    """Decodes one connection. The biometrics stream begins with the kit's first valid reading."""
 
     def __init__(self, biometrics: bool = True) -> None:
         self._awaits_kit = biometrics

@@ -28,7 +28,7 @@ class Measurement(NamedTuple):
 
 
 def decode_measurement(packet: bytes) -> Measurement | None:
-    """None if the packet is shorter than its flags say."""
+    """A packet's measurement; None if it is shorter than its flags say."""
     flags = packet[0] if packet else 0
     rate_ends = 3 if flags & WIDE_RATE else 2
     fixed_ends = rate_ends + (2 if flags & ENERGY else 0)
@@ -43,7 +43,7 @@ def decode_measurement(packet: bytes) -> Measurement | None:
 
 
 class HeartRateDecoder:
-    """Beats are chained by their intervals, so that neighbours can be told from a gap."""
+    """Times the beats by chaining their intervals, so that neighbours can be told from a gap."""
 
     def __init__(self) -> None:
         self._beat_at = -math.inf

@@ -77,7 +77,7 @@ class _Path(NamedTuple):
         return cls(cells, sums, step, _square(step), _square(fine))
 
     def place(self, first: Ints) -> Cells:
-        """Over the `PLACE` cells from each on: the median of three means, which no spike moves."""
+        """The place held for `PLACE` cells from each: a median of three means, deaf to spikes."""
         a, b, c = (self.sums.take(first + i, axis=1) for i in range(0, PLACE, MEAN // 2))
         return np.fmax(np.fmin(a, b), np.fmin(np.fmax(a, b), c)) / (MEAN // 2)
 
@@ -163,12 +163,12 @@ def _summit(gain: Cells) -> Floats:
 
 
 def _dyadic(cells: Cells) -> Cells:
-    """In 64ths, so that adding an index is exact wherever the buffer happens to begin."""
+    """Round to 64ths, so that adding an index is exact wherever the buffer happens to begin."""
     return np.rint(cells * 64) / 64
 
 
 def _losses(path: _Path, edge: Ints, begins: Bools) -> Floats:
-    """A loss reaches outward for as long as gaze moves: a closing or opening lid drags it along."""
+    """Breaks at losses, which reach outward while gaze moves: a closing or opening lid drags it."""
     noise = _noise(path.step_square, edge, 0.25)
     limit = np.fmax(LID_STEP_DEG, LID_NOISES * noise)
     outward = np.where(begins, -1, 1)

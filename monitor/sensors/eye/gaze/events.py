@@ -38,7 +38,7 @@ class Saccades(NamedTuple):
 
 
 class EventDetector:
-    """Look-ahead: `breaks.AHEAD` cells from the middle of the break that ends an event."""
+    """Finds fixations and saccades, `breaks.AHEAD` cells after the middle of the ending break."""
 
     def __init__(self) -> None:
         self._cells = np.full((2, HELD_CELLS), np.nan, dtype=np.float32)

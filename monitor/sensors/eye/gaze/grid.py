@@ -34,13 +34,13 @@ class Piece(NamedTuple):
         return self.reached.searchsorted(cells)
 
     def mean_step_s(self, sample: Ints) -> Floats:
-        """From the last silence up to each sample."""
+        """The mean step from the last silence up to each sample."""
         index, reached = self.restart
         return (self.reached[sample] - reached) / np.maximum(sample - index, 1) / RATE_HZ
 
 
 class GazeGrid:
-    """A cell is complete once a sample is `BRIDGE_S` and two cells past it."""
+    """Resamples gaze. A cell is complete once a sample is `BRIDGE_S` and two cells past it."""
 
     def __init__(self) -> None:
         self._usual_step = BlockStatistic(STEP_BLOCK, _usual_step_s, 0.0)
@@ -50,7 +50,7 @@ class GazeGrid:
         self._t, self._degrees = np.empty(0), np.empty(0, dtype=np.complex128)
 
     def push(self, t: Floats, degrees: NDArray[np.complex128]) -> Iterator[Piece]:
-        """`degrees` is x + iy."""
+        """Take samples, and give the cells that they complete. `degrees` is x + iy."""
         t = self._spread(t) * RATE_HZ
         reached = np.floor(t - (BRIDGE_S * RATE_HZ + 2))
         restarts = (reached[1:] - reached[:-1] > RESTART_CELLS).nonzero()[0] + 1
@@ -95,7 +95,7 @@ class GazeGrid:
 
 
 def _usual_step_s(steps_s: Floats) -> Floats:
-    """Each row's mean, without its silences, and a little short so that delay cannot build up."""
+    """Each row's mean step, without silences, and a little short so that delay cannot build up."""
     return np.add.reduce(steps_s, axis=1, where=steps_s < MAX_SHIFT_S) * (0.97 / STEP_BLOCK)
 
 

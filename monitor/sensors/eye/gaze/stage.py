@@ -23,7 +23,7 @@ RegionsAt = Callable[[Floats, Floats, Floats], Floats]
 
 
 class GazeRings(NamedTuple):
-    """An event's `t` is its end."""
+    """The gaze trace and its events. An event's `t` is its end."""
 
     gaze: Ring
     fixations: Ring
@@ -39,13 +39,13 @@ class GazeRings(NamedTuple):
 
 
 class Geometry:
-    """For an eye in front of the screen's centre. Points are arrays of x and y by samples."""
+    """Screen fractions and degrees, for an eye before the centre. Points are x and y by samples."""
 
     def __init__(self, screen: Screen) -> None:
         self._tangent = np.array([[screen.width_cm], [screen.height_cm]]) / screen.distance_cm
 
     def degrees(self, fractions: Floats) -> Floats:
-        """NaN for points far off the screen."""
+        """Screen fractions as degrees; NaN for points far off the screen."""
         centred = np.subtract(fractions, 0.5, order="C")
         near = (centred >= -MAX_SCREENS) & (centred <= MAX_SCREENS)
         centred *= self._tangent
@@ -59,7 +59,7 @@ class Geometry:
 
 
 class GazeStage:
-    """Look-ahead: 0.1 s for the trace, and about 0.33 s for events."""
+    """Fills the gaze rings. Look-ahead: 0.1 s for the trace, and about 0.33 s for events."""
 
     def __init__(self, screen: Screen, regions_at: RegionsAt) -> None:
         self.rings = GazeRings.of("gaze")

@@ -14,7 +14,7 @@ LONGEST_SACCADE_S = 0.15  # a longer break between fixations held a blink or a l
 
 
 class TrackerFixations:
-    """Look-ahead: one sample for a fixation; a saccade is known when the next fixation ends."""
+    """Takes a tracker's fixations, a sample behind. A saccade is known when the next one ends."""
 
     def __init__(self, screen: Screen, regions_at: RegionsAt) -> None:
         self.rings = GazeRings.of("tracker_fixations")

@@ -34,7 +34,7 @@ def from_rest(pupil: Ring, rest: Windows, before: Baseline) -> Baseline:
 
 
 def from_neutral_trial(pupil: Ring, trial: Windows, before: Baseline) -> Baseline:
-    """The mean over neutral trials so far. A declared rest takes precedence."""
+    """The baseline as the mean over neutral trials so far. A declared rest takes precedence."""
     found = _reference(pupil, trial, MIN_NEUTRAL_S)
     if not found:
         return before

@@ -41,7 +41,7 @@ class PupilRows(NamedTuple):
 
 
 class PupilCleaner:
-    """Look-ahead: 0.125 s from a row's middle and one sample; up to `GAP_S` more at a loss."""
+    """Cleans the pupil, 0.125 s and a sample after a row's middle; up to `GAP_S` more at a loss."""
 
     def __init__(self, blinks: Ring, in_mm: bool) -> None:
         self._blinks = blinks
@@ -131,7 +131,7 @@ def _speed_limit(speeds: Floats) -> Floats:
 
 
 def _plausible(size: Floats, speed: Floats, limit: Floats) -> Bools:
-    """For all but the three cells at each end."""
+    """Which sizes are plausible, for all but the three cells at each end."""
     slow = speed <= limit
     # The trend is made of cells two and three away, so a short plateau cannot vouch for itself.
     earlier = np.where(np.isnan(size[:-6]), size[1:-5], size[:-6])

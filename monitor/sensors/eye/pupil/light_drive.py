@@ -17,7 +17,7 @@ COLUMNS = ("brightness", *(f"light_{i}" for i in range(len(TIME_CONSTANTS_S))))
 
 
 class LightDrive:
-    """First-order lags. While the brightness is unknown they go on toward the last known."""
+    """First-order lags of the brightness. While it is unknown they go toward the last known."""
 
     def __init__(self, brightness_at: Callable[[Floats], Floats]) -> None:
         self._brightness_at = brightness_at

@@ -57,7 +57,7 @@ class LightResponse:
 
 
 def fit_light(rows: Mapping[str, Floats], levels: Floats) -> LightResponse | None:
-    """Least squares over the steps' whole course. None if light does not explain the pupil."""
+    """Fit the steps' whole course by least squares. None if light does not explain the pupil."""
     size = rows["size"]
     mean, variance = size.mean(), size.var()
     if variance < 1e-12 * mean * mean:
@@ -84,5 +84,5 @@ def fit_light(rows: Mapping[str, Floats], levels: Floats) -> LightResponse | Non
 
 
 def _saturating(brightness: Floats, bend: float) -> Floats:
-    """From 0 in the dark to 1 at full white."""
+    """The response to brightness, from 0 in the dark to 1 at full white."""
     return np.expm1(-bend * brightness) / np.expm1(-bend)

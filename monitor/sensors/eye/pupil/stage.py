@@ -22,7 +22,7 @@ class PupilStage:
         self._begin(in_mm=True)
 
     def _begin(self, in_mm: bool) -> None:
-        """A tracker with another unit shares no history with the one before."""
+        """Start afresh: a tracker with another unit shares no history with the one before."""
         self._in_mm, self._cleaner = in_mm, PupilCleaner(self.blinks, in_mm)
         self._mean, self._square = TrailingMean(USUAL_ROWS), TrailingMean(USUAL_ROWS)
 
