@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,6 +23,26 @@ class MonitorError(Exception):
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(f"{cause} {remedy}" if remedy else cause)
         self.cause, self.remedy = cause, remedy
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turn the system's refusal to read a file into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def validating(cause: str, remedy: str = "") -> Iterator[None]:
+    """Turn a failed validation into an error that lists the wrong fields after `cause`."""
+    from pydantic import ValidationError  # late, so that help is instant
+
+    try:
+        yield
+    except ValidationError as error:
+        raise MonitorError(f"{cause}: {describe(error)}.", remedy) from None
 
 
 def describe(error: ValidationError) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from monitor.cli.common import LanOption, StudyOption, printable, tell
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, validating
 
 app = typer.Typer(no_args_is_help=True, help="Connect a device that has no LSL app of its own.")
 
@@ -127,8 +127,6 @@ def _run(
     """Run a bridge. Options that were given override the study file's bridge of this kind."""
     import asyncio
 
-    from pydantic import ValidationError
-
     from monitor.config.bridges import BridgeSetting
     from monitor.inputs.bridges.launch import run_bridge
     from monitor.inputs.sinks import end_with_stdin
@@ -145,10 +143,8 @@ def _run(
             fields = listed[0].model_dump(exclude_unset=True)
     options["lan"] = lan or None
     fields |= {name: value for name, value in options.items() if value is not None}
-    try:
+    with validating("An option is not valid"):
         setting = BridgeSetting.model_validate(fields)
-    except ValidationError as error:
-        raise MonitorError(f"An option is not valid: {describe(error)}.") from None
     if child:
         end_with_stdin()
     bridge = run_bridge(setting, pipe=pipe, wait_s=wait_s, packet_log=packet_log)

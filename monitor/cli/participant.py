@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import DataDirOption, JsonOption, StudyOption, tell
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, validating
 
 if TYPE_CHECKING:
     from monitor.config.study import Study
@@ -58,7 +58,6 @@ def add(
     data_dir: DataDirOption = None,
 ) -> None:
     """Add a participant, or change what the options name and keep the rest."""
-    from pydantic import ValidationError
 
     from monitor.store.enrolment import Enrolment, enrol
     from monitor.store.profiles import Profiles
@@ -68,10 +67,8 @@ def add(
         **{"bfi_answers": bfi, "traits": _traits(traits, bfi_file, participant)},
         **{"room_lux": room_lux, "room_temp_c": room_temp},
     }
-    try:
+    with validating("The participant cannot be added"):
         given = Enrolment.model_validate({k: v for k, v in fields.items() if v is not None})
-    except ValidationError as error:
-        raise MonitorError(f"The participant cannot be added: {describe(error)}.") from None
     print(_line(enrol(Profiles(_study(study, data_dir).data_dir), given)))
     tell("Tell them that emotion recognition will run. The dashboard has a notice to read out.")
 

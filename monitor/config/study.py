@@ -12,7 +12,7 @@ from monitor.config.bridges import BridgeSetting
 from monitor.config.section import BACKSLASH_ADVICE, LocalPath, Section
 from monitor.config.streams import Streams
 from monitor.contract.markers import Marker, Rect, Share
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, describe, validating
 
 MAX_TOML_BYTES = 1_000_000
 # What a line that is not TOML usually holds. The line itself is not shown: it may be a password.
@@ -120,10 +120,8 @@ class Study(Section):
             section, _, name = key.rpartition("__")
             if value is not None:
                 (fields.setdefault(section, {}) if section else fields)[name] = value
-        try:
+        with validating("An option is not valid"):
             return Study.model_validate(fields)
-        except ValidationError as error:
-            raise MonitorError(f"An option is not valid: {describe(error)}.") from None
 
 
 def read_toml(path: Path, model: type[Parsed]) -> Parsed:

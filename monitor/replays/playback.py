@@ -21,11 +21,11 @@ BROKER_WAIT_S = 5.0
 class Playback:
     """Paces a replay. `t` stays the recording's; `unix` is the time of sending, so it is fresh."""
 
-    def __init__(self, replay: Replay, study: Study, speed: float = 1.0) -> None:
+    def __init__(self, replay: Replay, study: Study) -> None:
         self.study, self.review = study, Review(replay)
         self.feed = self.local = Hub()
         self.publisher = Publisher(study, self.feed, "replay", lambda text: None)
-        self._name, self._speed, self._playing = replay.visit.recording.name, speed, True
+        self._name, self._speed, self._playing = replay.visit.recording.name, 1.0, True
         self.position_s = 0.0
         self.feeds_agents = replay.visit.consent.feed
         if not self.feeds_agents:

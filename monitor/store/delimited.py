@@ -17,7 +17,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, reading
 
 MAX_TABLE_BYTES = 20_000_000  # of a table that is read whole
 MAX_TABLE_CELLS = 2_000_000
@@ -88,10 +88,8 @@ def read_table(path: Path, known: Collection[str] = ()) -> TextTable:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[bytes]]:
-    try:
+    with reading(path):
         file = path.open("rb")
-    except OSError as error:
-        raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
     with file:
         yield file
 

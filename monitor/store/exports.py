@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from monitor.errors import MonitorError, describe
+from monitor.errors import validating
 from monitor.store.atomic import write_text
 
 INDEX_NAME = ".affect-monitor-export.json"
@@ -19,10 +19,8 @@ class Index(BaseModel):
 
 def read_index(folder: Path) -> Index:
     path = folder / INDEX_NAME
-    try:
+    with validating(f"{path} is damaged", "Delete that export."):
         return Index.model_validate_json(path.read_bytes()) if path.exists() else Index()
-    except ValidationError as error:
-        raise MonitorError(f"{path} is damaged: {describe(error)}. Delete that export.") from None
 
 
 def note_export(folder: Path, people_in: Mapping[Path, Iterable[str]]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from monitor.config.study import Study
 from monitor.contract.markers import Clip, Marker
@@ -17,7 +17,7 @@ from monitor.contract.messages import Source
 from monitor.dsp.clock import Correction
 from monitor.engine.lanes import Hold
 from monitor.engine.person import Person
-from monitor.errors import MonitorError, describe
+from monitor.errors import validating
 
 
 class _Entry(BaseModel):
@@ -36,10 +36,8 @@ class Start(_Entry):
     models: dict[str, str]  # name -> checksum
 
     def study(self) -> Study:
-        try:
+        with validating("The recorded settings are damaged"):
             return Study.model_validate(self.settings)
-        except ValidationError as error:
-            raise MonitorError(f"The recorded settings are damaged: {describe(error)}.") from None
 
 
 class Origin(_Entry):

@@ -5,12 +5,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from monitor.config.study import Name
 from monitor.contract.roles import ROLES
 from monitor.engine.person import Person
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, validating
 from monitor.store.atomic import private_folder, write_text
 from monitor.store.versioned import read_versioned
 
@@ -52,10 +52,8 @@ class Profile(BaseModel):
 
 def checked_id(participant: str) -> str:
     """Check a pseudonym. It names files and folders, so only plain ones pass."""
-    try:
+    with validating("The participant's ID is not valid"):
         return _NAME.validate_python(participant)
-    except ValidationError as error:
-        raise MonitorError(f"The participant's ID is not valid: {describe(error)}.") from None
 
 
 class Profiles:

@@ -7,9 +7,7 @@ from importlib.resources import files
 from math import isnan
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, validating
 from monitor.sensors.context.traits import BFI_ITEMS, TRAITS, Traits, score_bfi
 from monitor.store.delimited import Row, TextTable, fold, read_table
 
@@ -99,9 +97,5 @@ def _sums(table: TextTable, row: Row) -> Traits:
         sums[trait] = table.number(row, column)
         if isnan(sums[trait]):
             raise MonitorError(f"{table.name}, line {row.line}, has no {trait}. Fill it in.")
-    try:
+    with validating(f"{table.name}, line {row.line}", "Give BFI-44 sums, not means."):
         return Traits(**sums)
-    except ValidationError as error:
-        raise MonitorError(
-            f"{table.name}, line {row.line}: {describe(error)}. Give BFI-44 sums, not means."
-        ) from None

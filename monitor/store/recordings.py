@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from pydantic import ValidationError
 
 from monitor.contract.streams import Floats, Recording, Samples, Track
 from monitor.dsp.clock import Corrections
-from monitor.errors import MonitorError, describe
+from monitor.errors import MonitorError, validating
 from monitor.store.journal import Journal, parse_journal
 from monitor.store.recorder import FORMAT_KEY, FORMAT_VERSION, JOURNAL, MESSAGES
 from monitor.xdf.reader import XdfFile
@@ -45,10 +44,8 @@ def own_recording(xdf: XdfFile) -> OwnRecording:
 def _journal(xdf: XdfFile) -> Journal:
     ids = [info.id for info in xdf.streams if (info.type, info.format) == (JOURNAL.type, "string")]
     texts = (text for id in ids for block in xdf.blocks(id) for text in block.values[:, 0])
-    try:
+    with validating(f"The journal in {xdf.path} is damaged"):
         journal = parse_journal(texts)
-    except ValidationError as error:
-        raise MonitorError(f"The journal in {xdf.path} is damaged: {describe(error)}.") from None
     if journal is None:
         raise MonitorError(f"{xdf.path} ends or is damaged before its journal begins.")
     return journal

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract.streams import Floats, Ints, Samples, StreamInfo
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, reading
 from monitor.xdf import format as xdf
 from monitor.xdf.header import parse_fields, parse_header
 from monitor.xdf.pages import Heads, cut_chunk, find_boundary, read_head, read_heads, walk
@@ -62,11 +62,8 @@ class XdfFile:
         self._pages: list[_Page] = []
         self._header_count = 0
         self._spare_bytes = KEPT_BYTES
-        try:
-            with path.open("rb") as file:
-                magic, self._size = file.read(4), file.seek(0, 2)
-        except OSError as error:
-            raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
+        with reading(path), path.open("rb") as file:
+            magic, self._size = file.read(4), file.seek(0, 2)
         if magic != xdf.MAGIC:
             fault = "is empty" if not magic else 'is not an XDF file: it does not begin "XDF:"'
             raise MonitorError(f"{path} {fault}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from monitor.config.study import Study
 from monitor.contract.roles import FACE
 from monitor.contract.streams import Recording
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, reading
 from monitor.inputs.files.e4_export import e4_recording, is_export, signal_of
 from monitor.inputs.files.gazepoint_csv import gazepoint_recording, is_gazepoint
 from monitor.inputs.files.visits import Outline, group, merge, outline
@@ -105,10 +105,8 @@ def _is_recording(path: Path) -> bool:
 
 
 def _open(path: Path, study: Study) -> Recording:
-    try:
+    with reading(path):
         return e4_recording(path) if path.is_dir() else _open_file(path, study)
-    except OSError as error:
-        raise MonitorError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _open_file(path: Path, study: Study) -> Recording:

@@ -13,19 +13,11 @@ from monitor.contract.face import EXPRESSIONS
 from monitor.contract.markers import Clip, ClipFrame, Hulls, Region
 from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
+from monitor.inputs.camera import mesh
 from monitor.inputs.camera.command import expression_folder
 from monitor.inputs.camera.expression import read_expression
 from monitor.inputs.camera.frames import VideoFile
-from monitor.inputs.camera.mesh import (
-    LEFT_BROW,
-    LEFT_EYE,
-    LIPS,
-    NOSE,
-    RIGHT_BROW,
-    RIGHT_EYE,
-    Mesh,
-    Picture,
-)
+from monitor.inputs.camera.mesh import Mesh, Picture
 from monitor.inputs.camera.tracker import Tracker
 from monitor.inputs.stimuli.naming import named_emotion
 from monitor.inputs.stimuli.preview import draw_preview
@@ -45,10 +37,10 @@ MAX_FRAMES = 216_000  # an hour at 60 Hz
 MIN_FACE_SHARE = 0.5  # of the frames, for the face to give the clip's emotion
 
 REGION_POINTS: dict[Region, tuple[int, ...]] = {
-    "eyes": RIGHT_EYE + LEFT_EYE,
-    "eyebrows": RIGHT_BROW + LEFT_BROW,
-    "nose": NOSE,
-    "mouth": LIPS,
+    "eyes": mesh.RIGHT_EYE + mesh.LEFT_EYE,
+    "eyebrows": mesh.RIGHT_BROW + mesh.LEFT_BROW,
+    "nose": mesh.NOSE,
+    "mouth": mesh.LIPS,
 }
 
 
@@ -109,10 +101,10 @@ class Analyst:
             missing = round(time_s * video.rate_hz) - len(frames)
             frames += frames[-1:] * missing
             readings += readings[-1:] * missing
-            mesh = self._tracker.find(picture, time_s)
-            regions = _hulls(mesh, picture) if mesh else {}
+            face = self._tracker.find(picture, time_s)
+            regions = _hulls(face, picture) if face else {}
             frames.append(ClipFrame(brightness=_brightness(picture), regions=regions))
-            readings.append(read_expression(self._net, picture, mesh) if mesh else None)
+            readings.append(read_expression(self._net, picture, face) if face else None)
         return frames, readings
 
 
@@ -130,8 +122,8 @@ def _pictures(video: VideoFile) -> Iterator[tuple[float, Picture]]:
             yield time_s, video.picture()
 
 
-def _hulls(mesh: Mesh, picture: Picture) -> Hulls:
-    fractions = (mesh.points_px[:, :2] / picture.shape[1::-1]).astype(np.float32)
+def _hulls(face: Mesh, picture: Picture) -> Hulls:
+    fractions = (face.points_px[:, :2] / picture.shape[1::-1]).astype(np.float32)
     return {
         region: [
             (round(x, 4), round(y, 4))

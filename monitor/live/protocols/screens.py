@@ -12,15 +12,7 @@ from monitor.config.study import Study
 from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.inputs.stimuli.naming import named_emotion
-from monitor.live.protocols.protocol import (
-    Clips,
-    GreySteps,
-    Instruction,
-    Protocol,
-    Rest,
-    Task,
-    read_text,
-)
+from monitor.live.protocols import protocol
 from monitor.store.clips import FOLDER, find_clips, manifest_path, read_manifest, unplayable
 
 
@@ -71,26 +63,26 @@ class Slide:
     clip: Path | None = None
 
 
-def spell_out(protocol: Protocol, study: Study, first_trial: int = 1) -> list[Slide]:
+def spell_out(chosen: protocol.Protocol, study: Study, first_trial: int = 1) -> list[Slide]:
     screens: list[Slide] = []
     numbers = count(first_trial)
-    for step in protocol.steps:
+    for step in chosen.steps:
         match step:
-            case Instruction():
+            case protocol.Instruction():
                 screens.append(Slide("instruction", "Instructions", step.model_dump()))
-            case Rest():
+            case protocol.Rest():
                 start, end = Marker(event="baseline_start"), Marker(event="baseline_end")
                 screens.append(Slide("rest", "Rest", step.model_dump(), start, end))
-            case GreySteps():
+            case protocol.GreySteps():
                 screens += _grey_steps(step)
-            case Clips():
+            case protocol.Clips():
                 screens += _trials(step, study, numbers)
-            case Task():
+            case protocol.Task():
                 screens += _task(step)
     return screens
 
 
-def _grey_steps(step: GreySteps) -> Iterator[Slide]:
+def _grey_steps(step: protocol.GreySteps) -> Iterator[Slide]:
     for number, level in enumerate(step.levels, start=1):
         yield Slide(
             "grey",
@@ -101,7 +93,7 @@ def _grey_steps(step: GreySteps) -> Iterator[Slide]:
         )
 
 
-def _task(step: Task) -> Iterator[Slide]:
+def _task(step: protocol.Task) -> Iterator[Slide]:
     yield Slide("instruction", f"{step.name}, instructions", {"text": step.text})
     part_s = step.stress_every_s or step.duration_s
     for part in range(ceil(step.duration_s / part_s)):
@@ -122,7 +114,7 @@ def _questions(label: str, questions: Sequence[Question], trial: str | None = No
     return Slide("questions", label, on_done=rating, questions=questions)
 
 
-def _trials(step: Clips, study: Study, numbers: Iterator[int]) -> Iterator[Slide]:
+def _trials(step: protocol.Clips, study: Study, numbers: Iterator[int]) -> Iterator[Slide]:
     folder = clip_folder(step, study)
     clips = playable_clips(folder)
     random.shuffle(clips)
@@ -140,9 +132,9 @@ def _trials(step: Clips, study: Study, numbers: Iterator[int]) -> Iterator[Slide
         yield _questions(f"Trial {trial}, ratings", AFFECT, trial)
 
 
-def _scenario(step: Clips, clip: Path, emotion: str | None) -> str:
+def _scenario(step: protocol.Clips, clip: Path, emotion: str | None) -> str:
     if (own := clip.with_suffix(".txt")).is_file():
-        return read_text(own)
+        return protocol.read_text(own)
     fitting = [text for name, texts in step.scenarios.items() if name == emotion for text in texts]
     return random.choice(fitting or [step.scenario])
 
@@ -155,7 +147,7 @@ def _emotion(folder: Path, clip: Path) -> str | None:
     return named_emotion(clip.relative_to(folder))
 
 
-def clip_folder(step: Clips, study: Study) -> Path:
+def clip_folder(step: protocol.Clips, study: Study) -> Path:
     if folder := step.folder or study.stimuli.folder:
         return folder.parent if folder.name == FOLDER else folder
     raise MonitorError(

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from monitor.config.section import Section
 from monitor.config.study import Mqtt, read_toml
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, reading
 
 USERNAME_VARIABLE, PASSWORD_VARIABLE = (
     "AFFECT_MONITOR_MQTT_USERNAME",
@@ -60,9 +60,5 @@ def broker_address(settings: Mqtt) -> Address:
 
 
 def _tls(settings: Mqtt) -> ssl.SSLContext:
-    try:
+    with reading(f"the certificates in {settings.ca_file}"):
         return ssl.create_default_context(cafile=settings.ca_file)
-    except OSError as error:
-        raise MonitorError(
-            f"Cannot read the certificates in {settings.ca_file}: {error.strerror}."
-        ) from None
