@@ -4,8 +4,7 @@ import numpy as np
 
 from benchmarks.measure import Row, cpu_s, show
 from monitor.store.bundles import open_session
-from monitor.training.corpus import Examples
-from monitor.training.forest.fit import Learner, export
+from monitor.training.forest.fit import Examples, Learner, export
 
 WINDOWS, FEATURES = 717, 28  # an hour; the paper's face and wrist features
 CALLS = 20

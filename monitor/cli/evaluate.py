@@ -41,12 +41,10 @@ def command(
     study = load_study(study_path).overridden(data_dir=data_dir)
     recipe, run = read_recipe(recipe_path)
     card = read_card(recipe_path.parent) if check else None
-    result = run(
-        recipe,
-        Job(
-            recipe_path, study, fit=False, datasets=datasets, scheduler=scheduler, progress=progress
-        ),
+    job = Job(
+        recipe_path, study, fit=False, datasets=datasets, scheduler=scheduler, progress=progress
     )
+    result = run(recipe, job)
     print_result(result, as_json)
     write_plot(result, (out or study.data_dir / "exports") / f"{recipe.name}-{PLOT_NAME}")
     if card:

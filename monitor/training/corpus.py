@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+from scipy.special import ndtr
 
 from monitor.config.section import LocalPath, Section
-from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Credit
+from monitor.contract.cards import LEVEL_CLASSES, STRESS_CLASSES, VALENCE_CLASSES, Card
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.engine.ratings import CLASS_CUTS
 from monitor.errors import MonitorError
@@ -19,21 +19,17 @@ from monitor.inputs.camera.points68 import GEOMETRY
 from monitor.sensors.catalog import GROUP_OF
 from monitor.sensors.face.sensor import ACTION_UNIT_FEATURES, EXPRESSION_FEATURES
 from monitor.sensors.wrist.features import PAPER_FEATURES
-from monitor.training.datasets import empathic_school, physionet, stress_predict
-from monitor.training.datasets.recordings import OwnRecordings, own_rows
+from monitor.training.datasets import affec, empathic_school
+from monitor.training.datasets.public import PUBLIC_SETS, LearningSet, public_rows
+from monitor.training.datasets.recordings import OwnRecordings, own_card, own_rows
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, check_features, engine_rows
-from monitor.training.scores import Names
+from monitor.training.scores import Fold, Names, trivial_classes
 
 OWN = "own recordings"
 STRESS_CUTS = (6.7, 13.4)  # the stress paper's, on its scale of 0 to 20
 
-PublicSet = Literal["physionet", "stress-predict", "physionet-cycling"]
-_PUBLIC = {
-    "physionet": (physionet, physionet.visits),
-    "physionet-cycling": (physionet, physionet.cycling),
-    "stress-predict": (stress_predict, stress_predict.visits),
-}
+OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 FEATURE_SETS: dict[str, Sequence[str]] = {
     "paper-wrist": PAPER_FEATURES,
     "paper-expressions": EXPRESSION_FEATURES,
@@ -44,7 +40,7 @@ FEATURE_SETS: dict[str, Sequence[str]] = {
 
 
 def feature_names(asked: Sequence[str]) -> list[str]:
-    """Each entry is a feature, a pattern such as "eda_*", or one of `FEATURE_SETS`."""
+    """A forest's features, from names, patterns such as "eda_*", and `FEATURE_SETS`."""
     names: list[str] = []
     for entry in asked:
         matches = [n for n, group in GROUP_OF.items() if fnmatchcase(n, entry) and not group.steps]
@@ -56,38 +52,35 @@ def feature_names(asked: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def public_rows(name: PublicSet, kind: str, features: Sequence[str], job: Job) -> Rows:
-    module, visits = _PUBLIC[name]
-    rows = engine_rows(visits(job.dataset(module.FOLDER)), kind, features, job)
-    # Each set has an S02 of its own.
-    return replace(rows, person=np.char.add(f"{module.CREDIT.name} ", rows.person))
-
-
-class Examples(NamedTuple):
-    x: NDArray[np.float32]  # rows x features
-    y: Ints
-    person: Names
-    source: Names  # the data set
-
-    @property
-    def usable(self) -> Bools:
-        return np.asarray(np.isfinite(self.x).all(axis=1))
-
-    def where(self, rows: Bools) -> "Examples":
-        return Examples(self.x[rows], self.y[rows], self.person[rows], self.source[rows])
+def class_shares(mean: Floats, sd: Floats | float, cuts: Sequence[float]) -> Floats:
+    """How much of a normal curve around each mean falls into each class."""
+    edges = np.array([-np.inf, *cuts, np.inf])[:, None]
+    return np.diff(ndtr((edges - mean) / sd).T)
 
 
 class Labelled(NamedTuple):
-    """The windows that have a class for one output, whether or not a model could answer them."""
+    """The windows that have a class for one label, whether or not a model could answer them."""
 
+    label: str
+    rows: Rows
+    y: Ints
+    source: Names  # the data set
     classes: Sequence[str]
-    examples: Examples
-    elapsed_s: Floats
-    stimulus: Names
+    cuts: Sequence[float]
+
+    @property
+    def advice(self) -> str:
+        return f"Record more, or move `cuts`, which are now {list(self.cuts)} for {self.label}."
+
+    def rivals(self, folds: Sequence[Fold]) -> dict[str, Ints]:
+        return trivial_classes(self.y, folds, self.rows.t, self.rows.stimulus)
 
 
 class Corpus(Section):
-    data: list[PublicSet] = Field([])
+    """What a forest or a network learns from."""
+
+    data: Annotated[list[LearningSet], OneOrMore] = Field([])
+    affec: LocalPath | None = None  # the folder that the download was unpacked into
     empathic_school: LocalPath | None = None
     recordings: OwnRecordings | None = None
     classes: Literal[2, 3] = 2  # of stress
@@ -95,46 +88,49 @@ class Corpus(Section):
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:
-        if not (self.data or self.empathic_school or self.recordings):
-            raise ValueError("name what to learn from: `data`, `empathic_school` or [recordings]")
+        if not (self.data or self.affec or self.empathic_school or self.recordings):
+            raise ValueError(
+                "name what to learn from: `data`, `affec`, `empathic_school` or [recordings]"
+            )
         if any(low >= high for low, high in pairwise(self.cuts or ())):
             raise ValueError("`cuts` must rise")
         return self
 
-    @property
-    def credits(self) -> list[Credit]:
-        credits = [_PUBLIC[name][0].CREDIT for name in self.data]
-        credits += [empathic_school.CREDIT] if self.empathic_school else []
-        return list(dict.fromkeys(credits))
-
     def rows(self, kind: str, features: Sequence[str], job: Job) -> dict[str, Rows]:
-        """By data set."""
+        """Each data set's windows, by its name."""
         sets = {OWN: own_rows(self.recordings, kind, features, job)} if self.recordings else {}
+        if self.affec:
+            sets["affec"] = affec.rated_rows(self.affec, features, job)
         if self.empathic_school:
             visits = empathic_school.visits(self.empathic_school)
             sets["empathic-school"] = engine_rows(visits, kind, features, job)
         return sets | {name: public_rows(name, kind, features, job) for name in self.data}
 
+    def credited(self, card: Card, sets: dict[str, Rows]) -> Card:
+        """The card, with the data and the people that its model learned from."""
+        credits = [PUBLIC_SETS[name].credit for name in self.data]
+        credits += [affec.CREDIT] if self.affec else []
+        credits += [empathic_school.CREDIT] if self.empathic_school else []
+        card = card.model_copy(update={"data": list(dict.fromkeys(credits))})
+        return own_card(card, sets[OWN]) if OWN in sets else card
+
     def labelled(self, sets: dict[str, Rows], label: str, features: Sequence[str]) -> Labelled:
-        """`label` is "stress", or a rating such as "felt_arousal"."""
+        """The windows with a class of "stress", or of a rating such as "felt_arousal"."""
         rows = Rows.joined(list(sets.values()))
         source = np.repeat(list(sets), [len(part) for part in sets.values()])
         classes, cuts = self._scale(label)
         rating = rows.label("stress_rating" if label == "stress" else label)
-        y, stimulus = np.searchsorted(cuts, rating), rows.stimulus
-        known = np.isfinite(rating)
+        y, known = np.searchsorted(cuts, rating), np.isfinite(rating)
         if label == "stress":
             by_phase = np.isfinite(rows.label("stress")) & (len(classes) == 2)
             y, known = np.where(by_phase, rows.label("stress"), y), known | by_phase
             # The task is a rated window's stimulus. Where it defines the class, it is no rival.
-            stimulus = np.where(by_phase, "", np.where(stimulus == "", rows.phase, stimulus))
-        rows = rows.where(known)
-        examples = Examples(
-            matrix(rows, features), y[known].astype(np.int64), rows.person, source[known]
-        )
-        labelled = Labelled(classes, examples, rows.t, stimulus[known])
-        _check_enough(labelled, list(sets), label, features, cuts)
-        return labelled
+            task = np.where(rows.stimulus == "", rows.phase, rows.stimulus)
+            rows = replace(rows, stimulus=np.where(by_phase, "", task))
+        for name in sets:
+            _check_usable(rows, known & (source == name), name, label, features)
+        y = y[known].astype(np.int64)
+        return Labelled(label, rows.where(known), y, source[known], classes, cuts)
 
     def _scale(self, label: str) -> tuple[Sequence[str], Sequence[float]]:
         classes: Sequence[str] = VALENCE_CLASSES if label.endswith("valence") else LEVEL_CLASSES
@@ -147,32 +143,17 @@ class Corpus(Section):
         return classes, self.cuts or cuts
 
 
-def matrix(rows: Rows, features: Sequence[str]) -> NDArray[np.float32]:
-    return np.column_stack([rows.features[name] for name in features]).astype(np.float32)
-
-
-def _check_enough(
-    labelled: Labelled, sets: list[str], label: str, features: Sequence[str], cuts: Sequence[float]
-) -> None:
-    for name in sets:
-        x = labelled.examples.x[labelled.examples.source == name]
-        if not len(x):
-            raise MonitorError(
-                f"No window of {name} has a label for {label}. A window must lie wholly inside a "
-                "rated stretch or a listed phase; see docs/training.md."
-            )
-        if not np.isfinite(x).all(axis=1).any():
-            rarest = np.isfinite(x).mean(axis=0).argmin()
-            needs = ", ".join(GROUP_OF[features[rarest]].signals)
-            needs += ", and a baseline" if GROUP_OF[features[rarest]].calibrated else ""
-            raise MonitorError(
-                f'No labelled window of {name} has all the features. The rarest is "'
-                f'{features[rarest]}", which needs: {needs}. Take such features out of the recipe.'
-            )
-    usable = labelled.examples.where(labelled.examples.usable)
-    for index, name in enumerate(labelled.classes):
-        if (people := len(np.unique(usable.person[usable.y == index]))) < 2:
-            raise MonitorError(
-                f'The class "{name}" needs usable windows from at least 2 people; found {people}. '
-                f"Record more, or move `cuts`, which are now {list(cuts)} for {label}."
-            )
+def _check_usable(rows: Rows, among: Bools, name: str, label: str, features: Sequence[str]) -> None:
+    if not among.any():
+        raise MonitorError(
+            f"No window of {name} has a label for {label}. A window must lie wholly inside a "
+            "rated stretch or a listed phase; see docs/training.md."
+        )
+    if not rows.usable(features)[among].any():
+        rarest = min(features, key=lambda feature: rows.usable([feature])[among].sum())
+        needs = ", ".join(GROUP_OF[rarest].signals) or "brightness"
+        needs += ", and a baseline" if GROUP_OF[rarest].calibrated else ""
+        raise MonitorError(
+            f'No labelled window of {name} has all the features. The rarest is "{rarest}", '
+            f"which needs: {needs}. Take such features out of the recipe."
+        )

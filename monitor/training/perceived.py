@@ -1,25 +1,17 @@
 """The method "perceived-table": what people perceive, given only the emotion that was expressed."""
 
-import csv
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+import pandas as pd
 
-from monitor.contract.cards import (
-    AFFECT_CLASSES,
-    LEVEL_CLASSES,
-    VALENCE_CLASSES,
-    Card,
-    Score,
-    Target,
-)
+from monitor.contract.cards import AFFECT_CLASSES, LEVEL_CLASSES, VALENCE_CLASSES, Score, Target
 from monitor.contract.markers import EMOTIONS, Marker
 from monitor.contract.streams import Floats
 from monitor.engine.ratings import CLASS_CUTS, Ratings
+from monitor.training.corpus import class_shares
 from monitor.training.datasets.affec import CREDIT, RATINGS
-from monitor.training.onnx.check import check_export
 from monitor.training.onnx.graph import Graph
 from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
 from monitor.training.rows import inputs
@@ -27,28 +19,22 @@ from monitor.training.scores import f1_score, person_folds, trivial_classes
 
 INPUT = "stimulus"
 
-
-class Recipe(BaseRecipe):
-    """It has nothing to set."""
+Recipe = BaseRecipe
 
 
 def run(recipe: Recipe, job: Job) -> Result:
     folder = job.dataset("perceived/affec-fragment")
-    figures = {row["trial_type"]: row for row in _read(folder / "perceived_by_emotion.tsv")}
-    tables = {target: _class_shares(figures, f"p_{target[0]}") for target in AFFECT_CLASSES}
-    trials = _read(folder / "trials.tsv")
-    card = Card(
-        name=recipe.name,
+    figures = pd.read_csv(folder / "perceived_by_emotion.tsv", sep="\t", index_col="trial_type")
+    tables = {target: _table(figures.loc[list(EMOTIONS)], target) for target in AFFECT_CLASSES}
+    trials = pd.read_csv(folder / "trials.tsv", sep="\t")
+    card = recipe.card(
         kind="perceived",
-        summary=recipe.summary,
-        rank=recipe.rank,
         inputs=[inputs(INPUT, [f"stimulus_{emotion}" for emotion in EMOTIONS])],
         outputs={target: list(classes) for target, classes in AFFECT_CLASSES.items()},
         data=[CREDIT],
         scores=[
             score for target in AFFECT_CLASSES for score in _scores(target, tables[target], trials)
         ],
-        limits=recipe.limits,
     )
     shown = ResultTable(
         "The table",
@@ -58,44 +44,32 @@ def run(recipe: Recipe, job: Job) -> Result:
     return Result(card, _graph(tables) if job.fit else None, [shown])
 
 
-def _read(file: Path) -> list[dict[str, str]]:
-    with file.open(encoding="utf-8", newline="") as lines:
-        return list(csv.DictReader(lines, delimiter="\t"))
-
-
-def _class_shares(figures: Mapping[str, Mapping[str, str]], scale: str) -> Floats:
+def _table(figures: Any, target: Target) -> Floats:
     """Emotions x classes, from a normal curve with each emotion's mean and SD."""
-    mean, sd = (
-        np.array([[float(figures[emotion][f"{scale}_{figure}"])] for emotion in EMOTIONS])
-        for figure in ("mean", "sd")
-    )
-    return np.diff(ndtr((np.array([-np.inf, *CLASS_CUTS, np.inf]) - mean) / sd))
+    mean, sd = (figures[f"p_{target[0]}_{figure}"].to_numpy() for figure in ("mean", "sd"))
+    return class_shares(mean, sd, CLASS_CUTS)
 
 
 def _graph(tables: Mapping[Target, Floats]) -> bytes:
     graph = Graph()
     expected = {str(target): table for target, table in tables.items()}
     outputs = {name: graph.affine(INPUT, table, np.zeros(3)) for name, table in expected.items()}
-    written = graph.finish({INPUT: (len(EMOTIONS),)}, outputs)
-    check_export(written, {INPUT: np.eye(len(EMOTIONS))}, expected)
-    return written
+    return graph.finish({INPUT: np.eye(len(EMOTIONS))}, outputs, expected)
 
 
-def _scores(target: Target, table: Floats, trials: list[dict[str, str]]) -> Iterator[Score]:
+def _scores(target: Target, table: Floats, trials: Any) -> Iterator[Score]:
     scale = f"perceived_{target}"
-    person = np.array([trial["participant_id"] for trial in trials])
-    rating = np.array([float(trial[RATINGS[scale]]) for trial in trials])
-    emotions = [trial["trial_type"] for trial in trials]
+    person, emotions = trials.participant_id.to_numpy(str), trials.trial_type.tolist()
+    rating = trials[RATINGS[scale]].to_numpy(float)
     general = table[[EMOTIONS.index(emotion) for emotion in emotions]]
 
-    personal, position = general.copy(), np.zeros(len(trials))
+    personal, position = general.copy(), trials.groupby("participant_id").cumcount().to_numpy()
     known: dict[str, Ratings] = {}
     for row, (who, emotion) in enumerate(zip(person, emotions, strict=True)):
         ratings = known.get(who, Ratings())
         personal[row] = ratings.adjusted("perceived", target, emotion, general[row]) or general[row]
         marker = Marker.model_validate({"event": "rating", scale: rating[row]})
         known[who] = ratings.learned(marker, emotion)
-        position[row] = np.count_nonzero(person[:row] == who)
 
     truth = np.searchsorted(CLASS_CUTS, rating)
     rivals = trivial_classes(truth, person_folds(person, None), position)

@@ -1,11 +1,11 @@
 """What every training method takes and gives. A method's module has a `Recipe` and a `run`."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
@@ -16,8 +16,6 @@ from monitor.errors import MonitorError
 from monitor.store.atomic import write_text
 from monitor.training.cache import find_dataset
 from monitor.training.scores import Calibration
-
-Item = TypeVar("Item")
 
 # A recipe's `method` -> its module in this package. Most of them are slow to import.
 METHODS = {
@@ -31,6 +29,8 @@ METHODS = {
 
 
 class BaseRecipe(Section):
+    """The keys that every method's recipe has."""
+
     method: str
     name: Name
     summary: str = ""
@@ -46,25 +46,22 @@ class BaseRecipe(Section):
             info.context["folder"] /= fields["paths_from"]
         return fields
 
-
-class Progress(Protocol):
-    def __call__(
-        self, items: Iterable[Item], what: str, total: int | None = None
-    ) -> Iterator[Item]: ...
-
-
-def quietly(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
-    return iter(items)
+    def card(self, **fields: Any) -> Card:
+        """The model's card: what every recipe says of it, and `fields`."""
+        return Card(**self.model_dump(include={"name", "summary", "rank", "limits"}), **fields)
 
 
 @dataclass(frozen=True)
 class Job:
+    """How a recipe is run: where its data is, and whether a model is wanted."""
+
     path: Path  # of the recipe
     study: Study = field(default_factory=Study)
     fit: bool = True  # False asks for held-out scores alone, and no graph
     datasets: Path | None = None
     scheduler: str | None = None  # of a Dask cluster, for replaying
-    progress: Progress = quietly
+    # Shows a bar while it hands on the items, given a title and their count.
+    progress: Callable[[Iterable[Any], str, int], Iterable[Any]] = lambda items, *_: items
 
     def dataset(self, name: str) -> Path:
         """The folder of a public data set, such as "wrist/stress-predict", unpacked if need be."""
@@ -79,7 +76,7 @@ class ResultTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """A card's scores are printed in full. An experiment has `scores` in place of a card."""
+    """What a recipe gives: a model with its card, or an experiment's `scores` and tables."""
 
     card: Card | None = None
     graph: bytes | None = None

@@ -3,52 +3,31 @@
 Every recording is replayed through the engine, so a row holds what a live run would have had.
 """
 
-import hashlib
 import logging
-import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from monitor.config.study import Study
 from monitor.contract.cards import Input
-from monitor.contract.markers import Marker
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.replays import batch
-from monitor.replays.opening import open_visit
-from monitor.replays.replay import Replay
 from monitor.sensors.catalog import GROUP_OF
-from monitor.store.atomic import atomic_file
-from monitor.training.cache import cache_folder
 from monitor.training.recipe import Job
+from monitor.training.replayed import Replayed, replay_all
 from monitor.training.scores import Names
 from monitor.training.visits import LabelledVisit, Phase
 
 EDGE_S = 0.002  # a trial's window has its markers' own times, up to rounding
-# A change to any of these may change a feature.
-_FEATURE_CODE = (
-    "contract",
-    "dsp",
-    "sensors",
-    "engine",
-    "xdf",
-    "inputs",
-    "replays",
-    "training/datasets",
-)
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rows:
-    """One row per window. A feature is NaN wherever the live engine would not have used it."""
+    """A table of windows, one in each row. A feature is NaN where the engine would not use it."""
 
     features: Mapping[str, Floats]  # rows, or rows x steps
     labels: Mapping[str, Floats]
@@ -72,6 +51,13 @@ class Rows:
         finite = [np.isfinite(self.features[name]) for name in names]
         return np.all([part if part.ndim == 1 else part.all(axis=1) for part in finite], axis=0)
 
+    def with_any(self, labels: Iterable[str]) -> "Rows":
+        return self.where(np.any([np.isfinite(self.label(name)) for name in labels], axis=0))
+
+    def stacked(self, names: Sequence[str]) -> Floats:
+        """These features as one tensor, along its last axis."""
+        return np.stack([self.features[name] for name in names], axis=-1)
+
     def where(self, rows: Bools) -> "Rows":
         parts: dict[str, Any] = {
             name: {k: v[rows] for k, v in part.items()} if isinstance(part, dict) else part[rows]
@@ -82,8 +68,9 @@ class Rows:
     @staticmethod
     def joined(parts: Sequence["Rows"]) -> "Rows":
         labels = {name for part in parts for name in part.labels}
+        shared = [n for n in parts[0].features if all(n in part.features for part in parts)]
         return Rows(
-            {n: np.concatenate([part.features[n] for part in parts]) for n in parts[0].features},
+            {n: np.concatenate([part.features[n] for part in parts]) for n in shared},
             {n: np.concatenate([part.label(n) for part in parts]) for n in sorted(labels)},
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Rows)[2:]),
         )
@@ -111,34 +98,23 @@ def engine_rows(
     """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
     check_features(features)
     parts = []
-    replays = _replay_all(visits, kind, features, job)
-    for index, replayed in job.progress(replays, "Replaying", len(visits)):
+    for index, replayed in replay_all(visits, kind, features, job).items():
         visit = visits[index]
-        if replayed is None:
-            continue
         if person := visit.person or replayed.participant:
             phases = visit.phases
             if callable(phases):
                 phases = phases(person, replayed.markers, replayed.unix_at_zero)
             rows = _labelled(replayed, features, person, index, phases)
-            parts.append((index, rows.where(rows.start >= (visit.baseline or (0, -np.inf))[1])))
+            parts.append(rows.where(rows.start >= visit.baseline[1]) if visit.baseline else rows)
         else:
             log.warning("Left out %s: it was recorded without a participant ID.", visit.paths[0])
     if not parts:
         raise MonitorError("No recording could be used.")
-    return Rows.joined([rows for _, rows in sorted(parts, key=lambda part: part[0])])
-
-
-class _Replayed(NamedTuple):
-    columns: Mapping[str, Any]  # "start", "t", "is_trial" and the features
-    markers: Sequence[tuple[float, Marker]] = ()
-    participant: str | None = None
-    simulated: bool = False
-    unix_at_zero: float | None = None
+    return Rows.joined(parts)
 
 
 def _labelled(
-    replayed: _Replayed, features: Sequence[str], person: str, index: int, phases: Sequence[Phase]
+    replayed: Replayed, features: Sequence[str], person: str, index: int, phases: Sequence[Phase]
 ) -> Rows:
     columns = replayed.columns
     start, t = columns["start"], columns["t"]
@@ -163,83 +139,3 @@ def _labelled(
         stimulus=stimuli.astype(str),
         simulated=np.full(len(t), replayed.simulated),
     )
-
-
-def _replay_all(
-    visits: Sequence[LabelledVisit], kind: str, features: Sequence[str], job: Job
-) -> Iterator[tuple[int, _Replayed | None]]:
-    """Cached ones come first. None stands for a file that was left out."""
-    entries, calls, waiting = {}, {}, []
-    for index, visit in enumerate(visits):
-        entries[index] = entry = _CacheEntry(visit, kind) if _cacheable(visit) else None
-        known = entry.read() if entry else {}
-        if known and known.keys() >= set(features):
-            yield index, _Replayed(known)
-            continue
-        # Keep what other recipes asked for, so that they do not evict each other.
-        names = sorted({*features, *(known.keys() & GROUP_OF.keys())})
-        # A public set's rows must not depend on the lab's settings.
-        study = Study() if visit.public else job.study
-        waiting.append(batch.VisitFiles(str(index), [path.resolve() for path in visit.paths]))
-        calls[str(index)] = partial(_replay, replace(visit, phases=()), kind, names, study)
-    work = partial(_run_named, calls)
-    for task, replayed, error in batch.run_batch(work, waiting, scheduler=job.scheduler):
-        index = int(task.name)
-        if error and visits[index].public:
-            raise MonitorError(error)
-        if error:
-            log.warning("Left out %s: %s", visits[index].paths[0], error)
-        elif replayed and (entry := entries[index]):
-            entry.write(replayed.columns)
-        yield index, replayed
-
-
-def _run_named(
-    calls: Mapping[str, Callable[[Sequence[Path]], _Replayed]], task: batch.VisitFiles
-) -> _Replayed:
-    return calls[task.name](task.paths)
-
-
-def _replay(
-    visit: LabelledVisit, kind: str, features: Sequence[str], study: Study, paths: Sequence[Path]
-) -> _Replayed:
-    opened = open_visit(visit.read() if visit.read else paths, study)
-    replay = Replay(opened, baseline=visit.baseline, observe={kind: features}, models=[])
-    outcome = replay.collect()
-    rows = outcome.rows[kind]
-    is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
-    columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}
-    simulated = opened.source == "simulated"
-    return _Replayed(columns, outcome.markers, opened.participant, simulated, opened.unix_at_zero)
-
-
-def _cacheable(visit: LabelledVisit) -> bool:
-    return visit.public and visit.person is not None and not callable(visit.phases)
-
-
-class _CacheEntry:
-    """One visit's columns, good for as long as its files and the code stay the same."""
-
-    def __init__(self, visit: LabelledVisit, kind: str) -> None:
-        recipe = ([str(path.resolve()) for path in visit.paths], visit.read, visit.baseline, kind)
-        name = hashlib.sha256(pickle.dumps(recipe)).hexdigest()[:32]
-        self._path = cache_folder("rows") / f"{name}.npz"
-        files = sorted(file for path in visit.paths for file in (path, *path.rglob("*")))
-        self._stamp = f"{_code_stamp()} {[(f.stat().st_size, f.stat().st_mtime) for f in files]}"
-
-    def read(self) -> dict[str, Any]:
-        if not self._path.exists():
-            return {}
-        with np.load(self._path) as stored:
-            return dict(stored) if stored["stamp"] == self._stamp else {}
-
-    def write(self, columns: Mapping[str, Any]) -> None:
-        with atomic_file(self._path) as file:
-            np.savez(file, stamp=self._stamp, **columns)
-
-
-@cache
-def _code_stamp() -> str:
-    package = Path(__file__).parents[1]
-    files = sorted(file for part in _FEATURE_CODE for file in (package / part).rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -18,11 +18,11 @@ PhaseReader: TypeAlias = Callable[[str, Markers, float | None], Sequence[Phase]]
 
 @dataclass(frozen=True)
 class LabelledVisit:
-    """It is sent to another process, so its functions are module-level ones or their partials."""
+    """One recording with its labels. It goes to another process, so its functions must pickle."""
 
     person: str | None  # None takes the ID from the recording
     paths: Sequence[Path]
     phases: Sequence[Phase] | PhaseReader = ()
     baseline: tuple[float, float] | None = None  # rest; no window is scored before it has ended
     read: Callable[[], Recording] | None = None  # for files that `replay` cannot open
-    public: bool = True  # only then are its rows cached
+    public: bool = True  # then it is cached, and must have its `person` and a list of `phases`

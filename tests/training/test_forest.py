@@ -1,7 +1,6 @@
 """Recipes on generated stand-ins for the two public wrist sets."""
 
 import json
-import re
 import shutil
 import tarfile
 
@@ -11,7 +10,7 @@ import pytest
 from monitor.errors import MonitorError
 from monitor.live.demo.simulated import simulate
 from monitor.store.bundles import Bundle
-from monitor.training import rows
+from monitor.training import replayed, rows
 from monitor.training.cache import find_dataset
 from monitor.training.corpus import feature_names
 from monitor.training.datasets import physionet, stress_predict
@@ -117,8 +116,8 @@ def test_models_lists_own_bundles_and_names_a_damaged_one(bundle, tmp_path, cli)
 
 def test_rows_are_cached_until_their_files_change(datasets, tmp_path, monkeypatch):
     folder = shutil.copytree(datasets / stress_predict.FOLDER, tmp_path / "set")
-    visits, replays, real = stress_predict.visits(folder)[:1], [], rows.Replay
-    monkeypatch.setattr(rows, "Replay", lambda *a, **k: replays.append(1) or real(*a, **k))
+    visits, replays, real = stress_predict.visits(folder)[:1], [], replayed.Replay
+    monkeypatch.setattr(replayed, "Replay", lambda *a, **k: replays.append(1) or real(*a, **k))
 
     def heart_rate():
         return rows.engine_rows(visits, "stress", ["hr_bpm"], Job(folder)).features["hr_bpm"]
@@ -141,6 +140,8 @@ def test_a_data_set_may_be_an_archive_and_a_missing_one_says_where_to_put_it(dat
     ("text", "message"),
     [
         ("method = 'magic'", "must be one of forest"),
+        (RECIPE.replace('"stress-predict"', '"hku956"'), "for learning are physionet, "),
+        (RECIPE.replace("physionet-cycling", "case"), "for counting false alarms are"),
         (RECIPE.replace("folds", "flods"), '"flods"; try folds'),
         ("method = 'forest'\nname = '../up'\nfeatures = ['hr_bpm']", "name: use up to 64"),
         ("method = 'forest'\nname = 'x'\nfeatures = ['hr_bpm']", "name what to learn from"),
@@ -152,12 +153,10 @@ def test_a_faulty_recipe_is_refused_before_any_work(tmp_path, text, message):
         read_recipe(tmp_path / "recipe.toml")
 
 
-def test_every_forest_recipe_in_the_repository_is_valid():
+def test_every_recipe_in_the_repository_is_valid():
     paths = [*ROOT.glob("examples/recipes/*.toml"), *ROOT.glob("models/*/recipe.toml")]
-    forests = [
-        path for path in paths if re.search('method = "(forest|stress-paper)"', path.read_text())
-    ]
-    assert len(forests) > 6
-    for path in forests:
+    assert len(paths) > 12
+    for path in paths:
         recipe, _ = read_recipe(path)
-        assert feature_names(getattr(recipe, "features", None) or recipe.feature_sets["wrist"])
+        if recipe.method in ("forest", "stress-paper"):
+            assert feature_names(getattr(recipe, "features", None) or recipe.feature_sets["wrist"])

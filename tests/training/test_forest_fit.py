@@ -3,8 +3,8 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.store.bundles import open_session
-from monitor.training.corpus import Examples
-from monitor.training.forest.fit import Calibrator, Learner, export
+from monitor.training.forest.fit import LEAF_FLOOR, Examples, Learner, export
+from monitor.training.held_out import Calibrator
 from monitor.training.onnx.check import check_export
 from monitor.training.scores import calibration, f1_score, person_folds
 
@@ -43,7 +43,7 @@ def run(graph, x):
 def test_the_graph_answers_new_rows_as_its_framework_does_in_any_batch(settings, classes):
     data, new = examples(classes), examples(classes, rows=101, seed=1).x
     model = Learner(**settings).fit(data, names(data), 0)
-    calibrator = Calibrator(1.7, np.linspace(0, 0.5, classes))
+    calibrator = Calibrator(LEAF_FLOOR, True, 1.7, np.linspace(0, 0.5, classes))
     graph, kept = export({"stress": (model, calibrator)}, data.x)
     batch = run(graph, new[:, kept])
     np.testing.assert_allclose(batch, calibrator.apply(model.predict(new)), atol=1e-5)
@@ -116,7 +116,7 @@ def test_calibration_removes_the_prior_and_the_overconfidence():
     evidence = 1.5 * (data.x[:, -1] * 1e3 - 0.75)  # the true log odds at equal priors
     raw = 1 / (1 + np.exp(-1.5 * (evidence + np.log(1 / 3))))
     raw = np.column_stack((1 - raw, raw))
-    p = Calibrator.fit(raw, data.y, tilted=True).apply(raw)
+    p = Calibrator(LEAF_FLOOR, tilted=True).fit(raw, data.y).apply(raw)
     assert calibration("", data.y, p).error < 0.025 < 0.1 < calibration("", data.y, raw).error
-    sharpened = Calibrator.fit(raw, data.y, tilted=False).apply(raw)
+    sharpened = Calibrator(LEAF_FLOOR).fit(raw, data.y).apply(raw)
     assert np.array_equal(sharpened.argmax(axis=1), raw.argmax(axis=1))

@@ -88,7 +88,7 @@ def study_file(folder):
     [
         ("features = ['step_pupils']", "Did you mean step_pupil"),
         ("features = ['step_pupil', 'room_lux']", 'rarest is "room_lux"'),
-        ("features = ['step_pupil']\nkind = 'perceived'", "rating of perceived_valence"),
+        ("features = ['step_pupil']\nkind = 'perceived'", "label for perceived_valence"),
         ("features = ['step_pupil']\ncuts = [0, 0.5]", "all in one class"),
         ("features = ['step_pupil']\nstimulus_folds = [['sad']]", "must list each"),
         ("features = ['step_pupil']\ndata = 'case'", "one thing to learn from"),

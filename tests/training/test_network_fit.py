@@ -3,7 +3,7 @@ import pytest
 
 from monitor.store.bundles import open_session
 from monitor.training.network.export import export_network
-from monitor.training.network.fit import Examples, Fitting, fit_network
+from monitor.training.network.fit import Fitting, TensorSet, fit_network
 from monitor.training.scores import confusion, macro_f1
 
 SHAPES = {"sequence": (15, 2), "traits": (2,), "stimulus": (2,), "environment": (2,)}
@@ -19,7 +19,7 @@ def examples(seed, branches=SHAPES, planted=None, shares=(1 / 3, 1 / 3, 1 / 3), 
     elif planted:
         inputs[planted][:, 0] += 40 * classes
     min_max = {name: np.array([False, True]) for name in branches}
-    return Examples(inputs, min_max, {"arousal": np.eye(3)[classes]})
+    return TensorSet(inputs, min_max, {"arousal": np.eye(3)[classes]})
 
 
 def f1(network, test):

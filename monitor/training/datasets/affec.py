@@ -78,8 +78,7 @@ def rated_rows(root: Path, features: Sequence[str], job: Job) -> Rows:
         # Not cached, so that the study's screen and clips apply.
         visits.append(LabelledVisit(person, [root / person], phases, read=read, public=False))
     rows = engine_rows(visits, "felt", features, job)
-    rated = np.any([np.isfinite(rows.label(name)) for name in RATINGS], axis=0)
-    rows = rows.where(rows.is_trial & rated)
+    rows = rows.where(rows.is_trial).with_any(RATINGS)
     return replace(rows, features={**rows.features, **_personal(files["participants.tsv"], rows)})
 
 

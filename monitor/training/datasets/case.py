@@ -1,6 +1,5 @@
 """CASE: skin conductance of 30 people, who rated their feelings by joystick during eight clips."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +9,10 @@ import numpy as np
 from monitor.contract.cards import Credit
 from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.recipe import Job
-from monitor.training.rows import Rows, engine_rows
+from monitor.training.rows import Rows
 from monitor.training.visits import LabelledVisit
 
+FOLDER = "felt/case-eda"
 CREDIT = Credit(
     name="CASE",
     credit="K. Sharma, C. Castellini, E. L. van den Broek, A. Albu-Schaeffer and F. Schwenker "
@@ -25,12 +24,16 @@ SETTLING_S = 10.0  # the joystick starts each clip at its centre
 EVERY_S = 5  # neighbouring seconds repeat each other
 
 
-def rated_rows(features: Sequence[str], job: Job) -> Rows:
-    files = sorted(job.dataset("felt/case-eda").glob("preprocessed_data/sub_*.csv"))
-    visits = [LabelledVisit(file.stem, [file], read=partial(_recording, file)) for file in files]
-    rows = engine_rows(visits, "felt", features, job)
+def visits(root: Path) -> list[LabelledVisit]:
+    files = sorted(root.glob("preprocessed_data/sub_*.csv"))
+    return [LabelledVisit(file.stem, [file], read=partial(_recording, file)) for file in files]
+
+
+def rated(rows: Rows, root: Path) -> Rows:
+    """The windows in clips, each with the joystick's place at its end."""
     rows = rows.where(rows.t % EVERY_S == 0)
-    return Rows.joined([_rated(rows.where(rows.visit == i), file) for i, file in enumerate(files)])
+    parts = (_rated(rows.where(rows.person == one.person), one.paths[0]) for one in visits(root))
+    return Rows.joined(list(parts))
 
 
 def _columns(file: Path) -> Floats:

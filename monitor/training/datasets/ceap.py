@@ -4,7 +4,6 @@ Its gaze is that of a headset in a full panorama, and unlike any on a screen, so
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,10 +14,10 @@ import numpy as np
 from monitor.contract.cards import Credit
 from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
-from monitor.training.recipe import Job
-from monitor.training.rows import Rows, engine_rows
+from monitor.training.rows import Rows
 from monitor.training.visits import LabelledVisit
 
+FOLDER = "felt/ceap-360vr"
 CREDIT = Credit(
     name="CEAP-360VR",
     credit="T. Xue, A. El Ali, T. Zhang, G. Ding and P. Cesar (2021), IEEE Transactions on "
@@ -35,24 +34,23 @@ _JOYSTICK = "CEAP-360VR/3_AnnotationData/Transformed/{}_Annotation_TransData.jso
 _BRIGHTNESS = "CEAP-360VR/1_Stimuli/VideoLuminance.csv"
 
 
-def rated_rows(features: Sequence[str], job: Job) -> Rows:
-    """Brightness is filled in afterwards: with no grey steps, the engine has no use for it."""
-    root = job.dataset("felt/ceap-360vr")
+def visits(root: Path) -> list[LabelledVisit]:
     people = sorted(file.name.partition("_")[0] for file in root.glob(_PUPIL.format("*")))
-    visits = [
-        LabelledVisit(
-            person, [root / _PUPIL.format(person)], read=partial(_recording, root, person)
-        )
-        for person in people
+    return [
+        LabelledVisit(one, [root / _PUPIL.format(one)], read=partial(_recording, root, one))
+        for one in people
     ]
-    rows = engine_rows(visits, "felt", features, job)
+
+
+def rated(rows: Rows, root: Path) -> Rows:
+    """The windows in videos, with ratings, and with the brightness that the engine cannot use."""
     rows = rows.where(rows.t % EVERY_S == 0)
     table = np.genfromtxt(root / _BRIGHTNESS, delimiter=",", names=True)
     parts = []
-    for person in people:
+    for person in dict.fromkeys(rows.person.tolist()):
         own, starts_s = rows.where(rows.person == person), _starts_s(root, person)
-        rated = _read(root, _JOYSTICK, person)["ContinuousAnnotation_TransData"][0]
-        for video in rated["Video_Annotation_TransData"]:
+        joystick = _read(root, _JOYSTICK, person)["ContinuousAnnotation_TransData"][0]
+        for video in joystick["Video_Annotation_TransData"]:
             name = video["VideoID"]
             frames = table[name][np.isfinite(table[name])] / 255
             parts.append(_rated(own, starts_s[name], video, frames))

@@ -159,25 +159,22 @@ def _face(files: Files) -> tuple[Floats, Floats]:
     scores = _expressions(files["xception"]) if "xception" in files else None
     points = _landmarks(files["landmarks"]) if "landmarks" in files else None
     frames = np.unique(np.concatenate([part[0] for part in (scores, points) if part]))
-    every_score, every_point = (
-        np.full((len(frames), 7), np.nan),
-        np.full((len(frames), 68, 2), np.nan),
-    )
-    for every, part in ((every_score, scores), (every_point, points)):
+
+    def by_frame(part: tuple[Floats, Floats] | None, *shape: int) -> Floats:
+        every = np.full((len(frames), *shape), np.nan)
         if part:
             own, first = np.unique(part[0], return_index=True)  # of several faces in a frame
             every[frames.searchsorted(own)] = part[1][first]
-    return frames / FRAME_RATE_HZ, face_rows(every_point, every_score)
+        return every
+
+    return frames / FRAME_RATE_HZ, face_rows(by_frame(points, 68, 2), by_frame(scores, 7))
 
 
 def _frames(header: Sequence[str], values: Floats) -> Floats:
     """Frame numbers, from a column of seconds if there is one."""
-    timed = [i for i, name in enumerate(header) if name.startswith("time")]
-    return (
-        np.round(values[:, timed[0]] * FRAME_RATE_HZ)
-        if timed
-        else np.arange(len(values), dtype=float)
-    )
+    if timed := [i for i, name in enumerate(header) if name.startswith("time")]:
+        return np.round(values[:, timed[0]] * FRAME_RATE_HZ)
+    return np.arange(len(values), dtype=float)
 
 
 def _expressions(path: Path) -> tuple[Floats, Floats]:

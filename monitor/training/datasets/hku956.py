@@ -1,6 +1,6 @@
-"""HKU956: wrist EDA of 30 people, who rated each song they heard (Hu, Li and Liu 2022).
+"""HKU956: wrist EDA of 30 people, who rated each song they heard.
 
-It is CC BY-NC 4.0, and serves for checking only. Its plays have no times, so each person's are put
+It serves for checking only. Its plays have no times, so each person's are put
 in order with a short silence between them.
 """
 
@@ -10,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from monitor.contract.cards import Credit
 from monitor.contract.streams import Floats, Recording
 from monitor.training.datasets.arrays import recording_of
 from monitor.training.visits import LabelledVisit, Phase
 
 FOLDER = "felt/hku956"
+CREDIT = Credit(name="HKU956", credit="Hu, Li and Liu (2022)", licence="CC BY-NC 4.0")
 RATE_HZ = 4
 SILENCE_S = 10.0
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+import pandas as pd
 
 from monitor.contract.streams import Floats
 from monitor.errors import MonitorError
@@ -60,14 +61,8 @@ def _text(path: Path) -> list[list[str]]:
 
 
 def _workbook(path: Path) -> list[list[str]]:
-    from openpyxl import load_workbook
-
     try:
-        with path.open("rb") as file:
-            sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            rows = [
-                ["" if cell is None else str(cell).strip() for cell in row] for row in sheet.values
-            ]
+        cells = pd.read_excel(path, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (BadZipFile, KeyError):
         raise MonitorError(f"{path} is not an Excel workbook.") from None
-    return [row for row in rows if any(row)]
+    return [row for row in cells.map(str.strip).to_numpy().tolist() if any(row)]

@@ -10,7 +10,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from monitor.contract.cards import Card, Credit, Input, Score
+from monitor.contract.cards import Credit, Input, Score
 from monitor.contract.face import EXPRESSIONS
 from monitor.contract.streams import Floats
 from monitor.store.bundles import Bundle, open_session
@@ -49,7 +49,7 @@ class Recipe(BaseRecipe):
 
 
 def run(recipe: Recipe, job: Job) -> Result:
-    """`evaluate` scores the bundle that the recipe lies in, if there is one: fitting is slow."""
+    """Fit and score. Fitting is slow, so `evaluate` scores the recipe's bundle if there is one."""
     folder = job.dataset(recipe.dataset)
     validation = fer.load_for_scoring(folder, "validation")
     if not job.fit and (job.path.parent / "model.onnx").exists():
@@ -67,16 +67,12 @@ def run(recipe: Recipe, job: Job) -> Result:
             _predict(graph, validation),
         ),
     ]
-    card = Card(
-        name=recipe.name,
+    card = recipe.card(
         kind="expression",
-        summary=recipe.summary,
-        rank=recipe.rank,
         inputs=[Input(name="face", features={"face_picture": "1 x 48 x 48 grey levels, 0..255"})],
         outputs={"expression": list(EXPRESSIONS)},
         data=CREDITS,
         scores=held_out,
-        limits=recipe.limits,
     )
     return Result(card, graph if job.fit else None, [_by_expression(held_out[0])])
 
@@ -97,7 +93,7 @@ def _train(recipe: Recipe, train: fer.Faces, validation: fer.Faces) -> bytes:
 
 
 def export(net: ExpressionNet) -> bytes:
-    """Large weights are stored in 16 bits, and widened once as the graph is loaded."""
+    """The net's graph. Large weights are stored in 16 bits, and widened as it is loaded."""
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the newer exporter would need one more package
@@ -129,7 +125,7 @@ def _predict(graph: bytes, faces: fer.Faces) -> Floats:
 
 
 def _accuracy(method: str, faces: fer.Faces, p: Floats) -> Score:
-    """FER-2013 does not say who is pictured, so the interval is over pictures."""
+    """Accuracy, with an interval over pictures, since FER-2013 does not say who is pictured."""
     truth, said = faces.shares.argmax(axis=1), p.argmax(axis=1)
     commonest = round(float(np.bincount(truth).max() / len(truth)), 3)
     return Score(

@@ -10,26 +10,59 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 from sklearn.feature_selection import mutual_info_classif
+from sklearn.preprocessing import StandardScaler
 
 from monitor.config.section import Section
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.training.corpus import Examples
-from monitor.training.forest.models import Boosted, DecisionTree, Forest, Linear, Scale, write_model
-from monitor.training.onnx.check import check_export
+from monitor.training.corpus import Labelled
+from monitor.training.forest.models import (
+    Boosted,
+    DecisionTree,
+    Forest,
+    Linear,
+    write_model,
+)
+from monitor.training.held_out import Calibrator, cross_validate
 from monitor.training.onnx.graph import INPUT, Graph
-from monitor.training.scores import Fold, equal_priors
+from monitor.training.scores import Fold, Names, equal_priors
 
 SMOTE_NEIGHBOURS = 5  # Chawla et al. 2002
-SURE = 0.01  # added to each probability before calibration, so that a leaf's 0 can be moved
-POWERS = (0.05, 4.0)  # a calibration may flatten or sharpen, but never reverse
+LEAF_FLOOR = 0.01  # for calibration, since a leaf may give a probability of 0
+
+
+class Examples(NamedTuple):
+    """Labelled windows as the plain arrays that scikit-learn takes."""
+
+    x: NDArray[np.float32]  # rows x features
+    y: Ints
+    person: Names
+    source: Names  # the data set
+
+    @classmethod
+    def of(cls, labelled: Labelled, features: Sequence[str]) -> "Examples":
+        rows, y = labelled.rows, labelled.y
+        for index, name in enumerate(labelled.classes):
+            if (people := len(np.unique(rows.person[rows.usable(features) & (y == index)]))) < 2:
+                raise MonitorError(
+                    f'The class "{name}" needs usable windows from at least 2 people; found '
+                    f"{people}. {labelled.advice}"
+                )
+        return cls(rows.stacked(features).astype(np.float32), y, rows.person, labelled.source)
+
+    @property
+    def usable(self) -> Bools:
+        return np.asarray(np.isfinite(self.x).all(axis=1))
+
+    def where(self, rows: Bools) -> "Examples":
+        return Examples(self.x[rows], self.y[rows], self.person[rows], self.source[rows])
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A weighted average of fitted models."""
+
     columns: Ints  # the chosen features
     models: Sequence[Any]
     weights: Floats
@@ -50,7 +83,7 @@ class Fitted:
 
 
 class Learner(Section):
-    """The models that are given are averaged. With none, it is the default forest."""
+    """Fits the models that a recipe names, or else the default forest, and averages them."""
 
     forest: Forest | None = None
     tree: DecisionTree | None = None
@@ -98,14 +131,14 @@ class Learner(Section):
         classes: int = 0,
     ) -> tuple[Floats, list[Fitted]]:
         """Each row's probabilities from the fold that held it out, and each fold's model."""
-        usable, models = examples.usable, []
-        p = np.zeros((len(usable), classes or examples.y.max() + 1))
-        p[~usable] = np.nan
-        for train, test in folds:
-            models.append(model := self.fit(examples.where(train), names, seed))
-            if (rows := test & usable).any():
-                p[np.ix_(rows, model.classes)] = model.predict(examples.x[rows])
-        return p, models
+        one_hot = np.eye(classes or examples.y.max() + 1)
+        return cross_validate(
+            folds,
+            examples.usable,
+            [len(one_hot)],
+            fit=lambda rows: self.fit(examples.where(rows), names, seed),
+            predict=lambda model, rows: model.predict(examples.x[rows]) @ one_hot[model.classes],
+        )
 
     def _choose(self, examples: Examples, seed: int) -> Ints:
         x, y = examples.x, examples.y
@@ -114,12 +147,12 @@ class Learner(Section):
         if self.top_by == "information":
             merit = mutual_info_classif(x, y, random_state=seed)
         else:
-            merit = np.abs((y - y.mean()) @ Scale.of(x).z(x))
+            merit = np.abs((y - y.mean()) @ StandardScaler().fit_transform(x))
         return np.sort(np.argsort(-merit, kind="stable")[: self.top])
 
 
 def _thinned(y: Ints, every: int) -> Bools:
-    """Counted within each class, so that a rare one cannot be lost."""
+    """Every n-th row, counted within each class so that a rare one cannot be lost."""
     kept = np.zeros(len(y), dtype=np.bool_)
     for one in np.unique(y):
         kept[np.flatnonzero(y == one)[::every]] = True
@@ -127,7 +160,7 @@ def _thinned(y: Ints, every: int) -> Bools:
 
 
 def _by_person(examples: Examples) -> Floats:
-    """Each class of each data set weighs alike, and within it each person."""
+    """Row weights by which each class of each data set counts alike, and in it each person."""
     weight = np.ones(len(examples.y))
     for names in (examples.person, examples.source, np.zeros(len(weight))):
         cell = np.unique(names, return_inverse=True)[1] * (examples.y.max() + 1) + examples.y
@@ -136,45 +169,16 @@ def _by_person(examples: Examples) -> Floats:
 
 
 def _smote(x: NDArray[Any], y: Ints, seed: int) -> tuple[NDArray[Any], Ints]:
-    """Neighbours are sought among z-scores, or the feature with the largest unit would decide."""
+    """Fill up the rare classes, seeking neighbours among z-scores so that no unit decides."""
     from imblearn.over_sampling import SMOTE, RandomOverSampler
 
     neighbours = min(SMOTE_NEIGHBOURS, np.bincount(y).min() - 1)
     if not neighbours:
         return RandomOverSampler(random_state=seed).fit_resample(x, y)
-    scale = Scale.of(x)
-    z, y = SMOTE(k_neighbors=neighbours, random_state=seed).fit_resample(scale.z(x), y)
-    made = (z[len(x) :] * scale.sd + scale.mean).astype(np.float32)
-    return np.concatenate((x, made)), y
-
-
-class Calibrator(NamedTuple):
-    """Platt's scaling, for any number of classes: p is raised to a power, and each class tilted."""
-
-    power: float
-    tilt: Floats
-
-    @classmethod
-    def fit(cls, p: Floats, y: Ints, tilted: bool) -> "Calibrator":
-        """From answers for held-out people, as if all classes were equally common."""
-        log_p, weight, rows = np.log(p + SURE), equal_priors(y), np.arange(len(y))
-
-        def loss(terms: Floats) -> float:
-            return -(weight * log_softmax(terms[0] * log_p + terms[1:], axis=1)[rows, y]).mean()
-
-        tilts = [(0, 0)] + [(-5, 5) if tilted else (0, 0)] * (p.shape[1] - 1)
-        terms = minimize(loss, np.r_[1.0, np.zeros(p.shape[1])], bounds=[POWERS, *tilts]).x
-        return cls(terms[0], terms[1:])
-
-    def apply(self, p: Floats) -> Floats:
-        return softmax(self.power * np.log(p + SURE) + self.tilt, axis=1)
-
-    def write(self, graph: Graph, p: str) -> str:
-        raised = graph.op(
-            "Pow", graph.op("Add", p, graph.constant(SURE)), graph.constant(self.power)
-        )
-        odds = graph.op("Mul", raised, graph.constant(np.exp(self.tilt)))
-        return graph.op("Div", odds, graph.row_sum(odds))
+    scale = StandardScaler().fit(x)
+    smote = SMOTE(k_neighbors=neighbours, random_state=seed)
+    z, y = smote.fit_resample(scale.transform(x).astype(np.float64), y)
+    return np.concatenate((x, scale.inverse_transform(z)[len(x) :]), dtype=np.float32), y
 
 
 def export(
@@ -188,6 +192,4 @@ def export(
         if calibrator:
             results[name] = calibrator.write(graph, results[name])
             expected[name] = calibrator.apply(expected[name])
-    written = graph.finish({INPUT: [len(kept)]}, results)
-    check_export(written, {INPUT: x[:, kept]}, expected)
-    return written, kept
+    return graph.finish({INPUT: x[:, kept]}, results, expected), kept

@@ -6,32 +6,17 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.contract.cards import Card, Score, Target
+from monitor.contract.cards import Score, Target
 from monitor.contract.streams import Bools, Floats
 from monitor.errors import MonitorError
-from monitor.training.corpus import (
-    OWN,
-    Corpus,
-    Examples,
-    Labelled,
-    PublicSet,
-    feature_names,
-    matrix,
-    public_rows,
-)
-from monitor.training.datasets.recordings import own_card
-from monitor.training.forest.fit import Calibrator, Learner, export
+from monitor.training.corpus import OWN, Corpus, Labelled, feature_names
+from monitor.training.datasets.public import AlarmSet, public_rows
+from monitor.training.forest.fit import LEAF_FLOOR, Examples, Learner, export
+from monitor.training.held_out import Calibrator
 from monitor.training.onnx.graph import INPUT
 from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
 from monitor.training.rows import inputs
-from monitor.training.scores import (
-    Calibration,
-    Fold,
-    calibration,
-    f1_score,
-    person_folds,
-    trivial_classes,
-)
+from monitor.training.scores import Calibration, Fold, calibration, f1_score, person_folds
 
 INNER_FOLDS = 3  # to calibrate a model that is then scored on another data set
 
@@ -43,7 +28,7 @@ class Recipe(BaseRecipe, Corpus, Learner):
     folds: int = Field(5, ge=2)
     # "sharpness" leaves the point of decision where the fitted model put it.
     calibrate: Literal["full", "sharpness"] = "full"
-    check_on: list[PublicSet] = Field([])  # never learned from; for false alarms
+    check_on: list[AlarmSet] = Field([])  # never learned from; for false alarms
 
     @model_validator(mode="after")
     def _fits_the_kind(self) -> Self:
@@ -54,7 +39,7 @@ class Recipe(BaseRecipe, Corpus, Learner):
 
     @property
     def labels(self) -> dict[str, str]:
-        """By output."""
+        """The label that each output learns."""
         if self.kind == "stress":
             return {"stress": "stress"}
         return {output: f"{self.kind}_{output}" for output in self.outputs}
@@ -70,25 +55,24 @@ def run(recipe: Recipe, job: Job) -> Result:
         for name, label in recipe.labels.items()
     }
     scored = [pair for output in outputs.values() for pair in output.scores()]
-    graph, kept = (
-        _fit_on_everyone(list(outputs.values()), features) if job.fit else (None, features)
-    )
-    at_rest = next(iter(outputs.values())).at_rest()
-    card = Card(
-        name=recipe.name,
+    first, graph, kept = next(iter(outputs.values())), None, features
+    if job.fit:
+        models = {
+            name: (recipe.fit(output.examples, features, recipe.seed), output.calibrator)
+            for name, output in outputs.items()
+        }
+        graph, columns = export(models, first.examples.x[first.examples.usable])
+        kept = [features[column] for column in columns]
+    at_rest = first.at_rest()
+    card = recipe.card(
         kind=recipe.kind,
-        summary=recipe.summary,
-        rank=recipe.rank,
         inputs=[inputs(INPUT, kept)],
         outputs={name: list(output.classes) for name, output in outputs.items()},
         at_rest={name: at_rest[name] for name in kept} if recipe.kind == "stress" else {},
-        data=recipe.credits,
         scores=[score for score, _ in scored],
-        limits=recipe.limits,
     )
     tables = [outputs["stress"].false_alarms(name) for name in recipe.check_on]
-    card = own_card(card, sets[OWN]) if OWN in sets else card
-    return Result(card, graph, tables, [curve for _, curve in scored])
+    return Result(recipe.credited(card, sets), graph, tables, [curve for _, curve in scored])
 
 
 class _Output:
@@ -97,24 +81,19 @@ class _Output:
     def __init__(
         self, name: str, labelled: Labelled, recipe: Recipe, features: Sequence[str], job: Job
     ) -> None:
-        self.name, self.classes, self.examples = name, labelled.classes, labelled.examples
+        self.name, self.classes = name, labelled.classes
+        self.examples = Examples.of(labelled, features)
         self.recipe, self._labelled, self._features, self._job = recipe, labelled, features, job
         self._folds = person_folds(self.examples.person, recipe.folds, recipe.seed)
         folds = job.progress(self._folds, f"Scoring {name}", len(self._folds))
         self._raw, self._models = recipe.held_out(self.examples, folds, features, recipe.seed)
-        self.calibrator = self._calibrator(self._raw, self.examples)
-
-    def _calibrator(
-        self, raw: Floats, examples: Examples, among: Bools | bool = True
-    ) -> Calibrator:
-        rows = examples.usable & among
-        return Calibrator.fit(raw[rows], examples.y[rows], self.recipe.calibrate == "full")
+        self._unfitted = Calibrator(LEAF_FLOOR, tilted=recipe.calibrate == "full")
+        self.calibrator = self._unfitted.fit(self._raw, labelled.y)
 
     def scores(self) -> Iterator[tuple[Score, Calibration]]:
-        """The first decides the evidence: a lab's own people, or else a data set never seen."""
-        source, p = self.examples.source, self._raw.copy()
-        for train, test in self._folds:
-            p[test] = self._calibrator(self._raw, self.examples, train).apply(p[test])
+        """The card's scores. The first decides the evidence: own people, or else an unseen set."""
+        source = self.examples.source
+        p = self._unfitted.out_of_fold(self._raw, self.examples.y, self._folds)
         held_out = f"people held out, {len(self._folds)} folds"
         names = list(dict.fromkeys(source.tolist()))
         if len(names) > 1 and OWN not in names:
@@ -130,7 +109,7 @@ class _Output:
             known = self.examples.where(train)
             inner = person_folds(known.person, INNER_FOLDS, seed)
             raw, _ = self.recipe.held_out(known, inner, self._features, seed, len(self.classes))
-            p[test] = self._calibrator(raw, known).apply(p[test])
+            p[test] = self._unfitted.fit(raw, known.y).apply(p[test])
         yield self._score("each data set held out in turn", p, folds, source != "")
         for name in names:
             others = " and ".join(other for other in names if other != name)
@@ -139,12 +118,10 @@ class _Output:
     def _score(
         self, method: str, p: Floats, folds: Sequence[Fold], rows: Bools
     ) -> tuple[Score, Calibration]:
-        _, examples, elapsed_s, stimulus = self._labelled
         # Baselines learn from the data set that is scored, unless all of it is held out.
         folds = [Fold(t & rows if (t & rows).any() else t, test) for t, test in folds]
-        rivals = trivial_classes(examples.y, folds, elapsed_s, stimulus)
-        rivals = {name: guess[rows] for name, guess in rivals.items()}
-        y, person = examples.y[rows], examples.person[rows]
+        rivals = {name: guess[rows] for name, guess in self._labelled.rivals(folds).items()}
+        y, person = self.examples.y[rows], self.examples.person[rows]
         return (
             f1_score(self.name, method, y, p[rows], person, rivals),
             calibration(f"{self.name}: {method}", y, p[rows]),
@@ -155,11 +132,11 @@ class _Output:
         medians = (float(f"{median:.5g}") for median in np.median(resting, axis=0))
         return dict(zip(self._features, medians, strict=True))
 
-    def false_alarms(self, name: PublicSet) -> ResultTable:
-        """Each person is judged by a model that did not learn from them."""
+    def false_alarms(self, name: str) -> ResultTable:
+        """How often stress is said at rest, each time by a model that never saw the person."""
         rows = public_rows(name, "stress", self._features, self._job)
         rows = rows.where(rows.label("stress") == 0)
-        x, usable = matrix(rows, self._features), rows.usable(self._features)
+        x, usable = rows.stacked(self._features).astype(np.float32), rows.usable(self._features)
         p = np.full(len(rows), np.nan)
         for fold, model in zip(self._folds, self._models, strict=True):
             unseen = usable & np.isnan(p) & ~np.isin(rows.person, self.examples.person[fold.train])
@@ -170,16 +147,3 @@ class _Output:
         return ResultTable(
             f"{name}, where nobody is labelled stressed", header, [[len(rows), *shares]]
         )
-
-
-def _fit_on_everyone(
-    outputs: Sequence[_Output], features: Sequence[str]
-) -> tuple[bytes, list[str]]:
-    """Gives the graph, and the features that it reads."""
-    recipe, examples = outputs[0].recipe, outputs[0].examples
-    models = {
-        output.name: (recipe.fit(output.examples, features, recipe.seed), output.calibrator)
-        for output in outputs
-    }
-    graph, kept = export(models, examples.x[examples.usable])
-    return graph, [features[column] for column in kept]

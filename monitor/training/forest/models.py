@@ -1,31 +1,19 @@
 """The four kinds of model that the method "forest" can fit, each with its recipe section."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from monitor.config.section import Section
 from monitor.contract.streams import Floats, Ints
 from monitor.training.onnx.graph import Graph, sklearn_trees, xgboost_trees
-
-
-class Scale(NamedTuple):
-    mean: NDArray[np.float32]
-    sd: NDArray[np.float32]
-
-    @classmethod
-    def of(cls, x: NDArray[Any]) -> "Scale":
-        sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, dtype=np.float64), 1)
-        return cls(x.mean(axis=0, dtype=np.float64).astype(np.float32), sd.astype(np.float32))
-
-    def z(self, x: NDArray[Any]) -> Floats:
-        return ((x - self.mean) / self.sd).astype(np.float64)
 
 
 class _Member(Section):
@@ -101,10 +89,10 @@ class _ScaledLogistic:
         self._model = LogisticRegression(C=settings.c, max_iter=1000)
 
     def _z(self, x: NDArray[Any]) -> Floats:
-        return self._scale.z(x).clip(-self._clip, self._clip)
+        return self._scale.transform(x).astype(np.float64).clip(-self._clip, self._clip)
 
     def fit(self, x: NDArray[Any], y: Ints, sample_weight: Floats | None) -> Self:
-        self._scale = Scale.of(x)
+        self._scale = StandardScaler().fit(x)
         self._model.fit(self._z(x), y, sample_weight)
         return self
 
@@ -112,7 +100,7 @@ class _ScaledLogistic:
         return self._model.predict_proba(self._z(x))
 
     def write(self, graph: Graph, x: str) -> str:
-        mean, sd = map(graph.constant, self._scale)
+        mean, sd = graph.constant(self._scale.mean_), graph.constant(self._scale.scale_)
         z = graph.op("Div", graph.op("Sub", x, mean), sd)
         z = graph.op("Clip", z, graph.constant(-self._clip), graph.constant(self._clip))
         logits = graph.affine(z, self._model.coef_.T, self._model.intercept_)

@@ -7,25 +7,14 @@ from pydantic import Field
 
 from monitor.contract.cards import Score
 from monitor.training.corpus import Corpus, feature_names
-from monitor.training.forest.fit import Learner, export
-from monitor.training.forest.models import Boosted, DecisionTree, Forest
+from monitor.training.forest.fit import Examples, Learner, export
 from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
-from monitor.training.scores import (
-    calibration,
-    f1_score,
-    person_folds,
-    trivial_classes,
-    with_interval,
-)
+from monitor.training.scores import calibration, f1_score, person_folds, with_interval
 
 TOP = 10
 TOP_NAME = "top ten"
 Model = Literal["forest", "tree", "xgboost"]
-_MODELS = {
-    "forest": ("Random forest", Forest()),
-    "tree": ("Decision tree", DecisionTree()),
-    "xgboost": ("XGBoost", Boosted()),
-}
+TITLES = {"forest": "Random forest", "tree": "Decision tree", "xgboost": "XGBoost"}
 
 
 class Recipe(BaseRecipe, Corpus):
@@ -47,20 +36,18 @@ def run(recipe: Recipe, job: Job) -> Result:
     columns[TOP_NAME] = pool
     sets = recipe.rows("stress", pool, job)
     data = {name: recipe.labelled(sets, "stress", features) for name, features in columns.items()}
-    folds = person_folds(data[TOP_NAME].examples.person, recipe.folds, recipe.seed)
+    folds = person_folds(data[TOP_NAME].rows.person, recipe.folds, recipe.seed)
     scores, curves, chosen = {}, [], []
     for model, column in product(recipe.models, columns):
-        title, settings = _MODELS[model]
-        learner = Learner.model_validate(
-            {model: settings, "balance": "smote", "top_by": recipe.top_by, "every": recipe.every}
-            | ({"top": TOP} if column == TOP_NAME else {})
-        )
+        title, top = TITLES[model], TOP if column == TOP_NAME else None
+        settings = {"balance": "smote", "top": top, "top_by": recipe.top_by, "every": recipe.every}
+        learner = Learner.model_validate({model: {}, **settings})
         cell = f"{title}, {column}"
-        examples, features = data[column].examples, columns[column]
+        examples, features = Examples.of(data[column], columns[column]), columns[column]
         each = job.progress(folds, cell, len(folds))
         p, fitted = learner.held_out(examples, each, features, recipe.seed)
         export({"stress": (fitted[0], None)}, examples.x[examples.usable])
-        rivals = trivial_classes(examples.y, folds, data[column].elapsed_s, data[column].stimulus)
+        rivals = data[column].rivals(folds)
         scores[title, column] = f1_score("stress", cell, examples.y, p, examples.person, rivals)
         curves.append(calibration(cell, examples.y, p))
         if column == TOP_NAME:

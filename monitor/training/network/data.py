@@ -1,103 +1,59 @@
-"""Rated windows for the network: where they come from, and how they become its examples."""
+"""Turns a corpus's rated windows into the network's tensors."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import ndtr
 
-from monitor.config.section import LocalPath, Section
-from monitor.contract.cards import Credit
 from monitor.contract.streams import Bools, Floats
-from monitor.engine.ratings import CLASS_CUTS
 from monitor.errors import MonitorError
-from monitor.sensors.catalog import GROUP_OF, signals_of
-from monitor.training.datasets import affec, case, ceap
-from monitor.training.datasets.recordings import OwnRecordings, own_rows
-from monitor.training.network.fit import CLASSES, SEQUENCE, Examples
-from monitor.training.recipe import Job
+from monitor.sensors.catalog import GROUP_OF
+from monitor.training.corpus import Corpus, Labelled, class_shares
+from monitor.training.network.fit import CLASSES, SEQUENCE, Fitting, TensorSet
+from monitor.training.recipe import BaseRecipe
 from monitor.training.rows import Rows
 from monitor.training.scores import Names
 
 VALIDATION_SHARE = 0.2  # of what is not tested on, as in the paper's 64/16/20
 MIN_MAX_SCALED = ("saccade_amplitude", "saccade_duration")  # the paper's choice
-_PUBLIC = {"case": case, "ceap": ceap}
 
 
-class RatedData(Section):
-    data: Literal["case", "ceap"] | None = None
-    affec: LocalPath | None = None  # the folder that the download was unpacked into
-    recordings: OwnRecordings | None = None
-    cuts: tuple[float, float] = CLASS_CUTS  # a cut ends a class
+class NetworkRecipe(BaseRecipe, Corpus):
+    """The keys that the methods "network" and "emotion-paper" share."""
+
     # Of a rating, in points. A rating near a cut then teaches a little of both classes.
     rating_sd: float = Field(0.0, ge=0)
+    folds: int = Field(5, ge=2)  # of people
+    network: Fitting = Fitting()
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if [self.data, self.affec, self.recordings].count(None) != 2:
+        """Its scores are pooled, so a public set would hide how it does on a lab's people."""
+        if sum(map(bool, (*self.data, self.affec, self.empathic_school, self.recordings))) > 1:
             raise ValueError("name one thing to learn from: `data`, `affec` or [recordings]")
-        if self.cuts[0] >= self.cuts[1]:
-            raise ValueError("`cuts` must rise")
         return self
 
-    @property
-    def credits(self) -> list[Credit]:
-        return [_PUBLIC[self.data].CREDIT] if self.data else [affec.CREDIT] if self.affec else []
-
-    def rated_rows(
-        self, kind: str, features: Sequence[str], scales: Sequence[str], job: Job
-    ) -> Rows:
-        """The windows that were rated on any of `scales`."""
-        if self.recordings:
-            rows = own_rows(self.recordings, kind, features, job)
-        elif self.affec:
-            rows = affec.rated_rows(self.affec, features, job)
-        else:
-            rows = _PUBLIC[str(self.data)].rated_rows(features, job)
-        rated = np.any([np.isfinite(rows.label(scale)) for scale in scales], axis=0)
-        if not rated.any():
-            raise MonitorError(
-                f"No trial or window has a rating of {' or '.join(scales)}. "
-                "docs/training.md says how ratings are given."
+    def tensor_set(
+        self, rows: Rows, features: Sequence[str], outputs: Mapping[str, Labelled]
+    ) -> TensorSet:
+        """The tensors of `rows`, given those of them that were rated for each output."""
+        truth = {}
+        for output, labelled in outputs.items():
+            if len(np.unique(labelled.y[labelled.rows.usable(features)])) < 2:
+                raise MonitorError(f"The usable windows are all in one class. {labelled.advice}")
+            scale = labelled.label
+            truth[output] = np.zeros((len(rows), CLASSES))
+            truth[output][np.isfinite(rows.label(scale))] = (
+                class_shares(labelled.rows.label(scale), self.rating_sd, labelled.cuts)
+                if self.rating_sd
+                else np.eye(CLASSES)[labelled.y]
             )
-        return rows.where(rated)
-
-    def classes(self, rating: Floats) -> Names:
-        return np.searchsorted(self.cuts, rating)
-
-    def examples(self, rows: Rows, features: Sequence[str], scales: Mapping[str, str]) -> Examples:
-        """`scales` gives the rating for each of the network's outputs."""
-        usable = rows.usable(features)
-        if not usable.any():
-            rarest = min(features, key=lambda name: rows.usable([name]).sum())
-            raise MonitorError(
-                f'No rated window has all the features. The rarest is "{rarest}", which needs: '
-                f"{', '.join(signals_of([rarest])) or 'brightness'}. Take it out of the recipe."
-            )
-        for scale in scales.values():
-            self._check_varies(rows.label(scale)[usable], scale)
         min_max = {
             branch: np.array([name.endswith(MIN_MAX_SCALED) for name in names])
             for branch, names in branches(features).items()
         }
-        truth = {output: self._truth(rows.label(scale)) for output, scale in scales.items()}
-        return Examples(tensors(rows, features), min_max, truth)
-
-    def _check_varies(self, rating: Floats, scale: str) -> None:
-        if len(set(self.classes(rating[np.isfinite(rating)]).tolist())) < 2:
-            raise MonitorError(
-                f"The usable windows' ratings of {scale} are missing, or all in one class. "
-                f"Record more, or move `cuts`, which are now {list(self.cuts)}."
-            )
-
-    def _truth(self, rating: Floats) -> Floats:
-        if self.rating_sd:
-            edges = np.array([-np.inf, *self.cuts, np.inf])
-            shares = np.diff(ndtr((edges - rating[:, None]) / self.rating_sd))
-        else:
-            shares = np.eye(CLASSES)[self.classes(rating)]
-        return np.where(np.isfinite(rating)[:, None], shares, 0.0)
+        return TensorSet(tensors(rows, features), min_max, truth)
 
 
 def branches(features: Sequence[str]) -> dict[str, list[str]]:
@@ -109,10 +65,7 @@ def branches(features: Sequence[str]) -> dict[str, list[str]]:
 
 
 def tensors(rows: Rows, features: Sequence[str]) -> dict[str, Floats]:
-    return {
-        branch: np.stack([rows.features[name] for name in names], axis=-1)
-        for branch, names in branches(features).items()
-    }
+    return {branch: rows.stacked(names) for branch, names in branches(features).items()}
 
 
 def _branch(feature: str) -> str:

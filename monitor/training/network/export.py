@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from monitor.training.network.fit import INPUT_LIMIT, Network, Tensors
-from monitor.training.onnx.check import check_export
+from monitor.training.network.fit import INPUT_LIMIT, Network
+from monitor.training.onnx.check import Tensors
 from monitor.training.onnx.graph import Graph
 
 ONNX_GATES = [0, 3, 1, 2]  # input, output, forget, cell; torch has input, forget, cell, output
@@ -32,9 +32,7 @@ def export_network(network: Network, inputs: Tensors) -> bytes:
         target: graph.op("Softmax", _dense(graph, hidden, head), axis=1)
         for target, head in network.heads.items()
     }
-    written = graph.finish({branch: rows.shape[1:] for branch, rows in inputs.items()}, outputs)
-    check_export(written, inputs, network.predict(inputs))
-    return written
+    return graph.finish(inputs, outputs, network.predict(inputs))
 
 
 def _dense(graph: Graph, x: str, layer: Any) -> str:

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from monitor.config.section import Section
 from monitor.contract.streams import Bools, Floats
 from monitor.errors import MonitorError
+from monitor.training.onnx.check import Tensors
 from monitor.training.scores import confusion, macro_f1
 
 CLASSES = 3
@@ -25,13 +26,12 @@ SEQUENCE = "sequence"
 NOISY_BRANCHES = ("traits", "environment")  # constant for a person, so easily learned by heart
 INPUT_LIMIT = 6.0  # after scaling; beyond it the training data says nothing
 
-Tensors = Mapping[str, NDArray[Any]]
 Rates = Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1)]
 Shares = Annotated[list[Annotated[float, Field(ge=0, lt=1)]], Field(min_length=1)]
 
 
 class Fitting(Section):
-    """The paper's learning rates suit thousands of trials; these defaults suit hundreds."""
+    """A recipe's [network]. The paper's rates suit thousands of trials, and these hundreds."""
 
     lstm_units: int = Field(32, ge=1, le=512)
     dense_units: int = Field(16, ge=1, le=512)
@@ -55,21 +55,27 @@ class Fitting(Section):
         return [grid[i] for i in np.random.default_rng(seed).permutation(len(grid))[: self.tries]]
 
 
-class Examples(NamedTuple):
+class TensorSet(NamedTuple):
+    """Rated windows as the tensors that a network takes and should give."""
+
     inputs: Tensors  # by branch
     min_max: Mapping[str, Bools]  # by branch: the features scaled to 0..1, not to z-scores
     truth: Mapping[str, Floats]  # by rating: rows x classes, summing to 1; zeros where not rated
 
-    def where(self, mask: Bools) -> "Examples":
-        return Examples(
+    def where(self, mask: Bools) -> "TensorSet":
+        return TensorSet(
             {branch: rows[mask] for branch, rows in self.inputs.items()},
             self.min_max,
             {target: rows[mask] for target, rows in self.truth.items()},
         )
 
+    def answered_by(self, network: "Network", mask: Bools) -> Floats:
+        """Probabilities, as rows x ratings x classes."""
+        return np.stack(list(network.predict(self.where(mask).inputs).values()), axis=1)
+
 
 class Network(nn.Module):
-    def __init__(self, train: Examples, fitting: Fitting, dropout: float) -> None:
+    def __init__(self, train: TensorSet, fitting: Fitting, dropout: float) -> None:
         super().__init__()
         self.scaling = {
             branch: _scaling(rows, train.min_max[branch]) for branch, rows in train.inputs.items()
@@ -92,7 +98,7 @@ class Network(nn.Module):
         self._open_forget_gate()
 
     def _open_forget_gate(self) -> None:
-        """Else the LSTM starts out seeing its last few steps only (Jozefowicz et al. 2015)."""
+        """Let the LSTM start out seeing more than its last few steps (Jozefowicz et al. 2015)."""
         for lstm in self.branches.values():
             if isinstance(lstm, nn.LSTM):
                 lstm.get_parameter("bias_ih_l0").data[lstm.hidden_size : 2 * lstm.hidden_size] = 2.0
@@ -136,7 +142,7 @@ def _scaling(rows: NDArray[Any], min_max: Bools) -> tuple[Floats, Floats]:
     return centre, np.where(np.ptp(flat, axis=0) > 0, spread, np.inf)
 
 
-def fit_network(train: Examples, validation: Examples, fitting: Fitting, seed: int) -> Network:
+def fit_network(train: TensorSet, validation: TensorSet, fitting: Fitting, seed: int) -> Network:
     """The best of the search. `validation` is read only if `fitting.validates`."""
     if not len(next(iter(train.inputs.values()))):
         raise MonitorError("A fold has no rows left to train on. Record more people or trials.")
@@ -148,8 +154,8 @@ def fit_network(train: Examples, validation: Examples, fitting: Fitting, seed: i
 
 
 def _fit_once(
-    train: Examples,
-    validation: Examples,
+    train: TensorSet,
+    validation: TensorSet,
     fitting: Fitting,
     choice: tuple[float, float, float],
     seed: int,
@@ -182,11 +188,11 @@ def _fit_once(
 
 
 def balanced(truth: Floats) -> Floats:
-    """Weighted by inverse class frequency, so that the answers assume equal priors."""
+    """The truth weighted by inverse class frequency, so that answers assume equal priors."""
     return truth * len(truth) / (CLASSES * np.maximum(truth.sum(axis=0), 1e-9))
 
 
-def _mean_f1(network: Network, examples: Examples) -> float:
+def _mean_f1(network: Network, examples: TensorSet) -> float:
     found = []
     for target, p in network.predict(examples.inputs).items():
         truth = examples.truth[target]

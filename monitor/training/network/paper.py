@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
+from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVC
 
 from monitor.contract.markers import EMOTIONS
@@ -13,9 +13,10 @@ from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
 from monitor.sensors.context.traits import TRAITS
 from monitor.sensors.eye.features import SEQUENCE_FEATURES, SUMMARY_FEATURES
-from monitor.training.network.data import RatedData, validation_people
-from monitor.training.network.fit import CLASSES, Examples, Fitting, fit_network
-from monitor.training.recipe import BaseRecipe, Job, Result, ResultTable
+from monitor.training.corpus import Labelled
+from monitor.training.network.data import NetworkRecipe, validation_people
+from monitor.training.network.fit import CLASSES, TensorSet, fit_network
+from monitor.training.recipe import Job, Result, ResultTable
 from monitor.training.rows import Rows
 from monitor.training.scores import f1_score, person_folds
 
@@ -40,9 +41,7 @@ SPLIT_OF_25 = (16, 4, 5)  # the paper's 64/16/20
 log = logging.getLogger(__name__)
 
 
-class Recipe(BaseRecipe, RatedData):
-    folds: int = Field(5, ge=2)  # of people
-    network: Fitting = Fitting()
+Recipe = NetworkRecipe
 
 
 class Split(NamedTuple):
@@ -53,7 +52,9 @@ class Split(NamedTuple):
 
 def run(recipe: Recipe, job: Job) -> Result:
     asked = [name for names in PARTS.values() for name in names]
-    rows = recipe.rated_rows("felt", asked, SCALES, job)
+    ((source, rows),) = recipe.rows("felt", asked, job).items()
+    if not len(rows := rows.with_any(SCALES)):
+        raise MonitorError("No trial has a rating. docs/training.md says how ratings are given.")
     known = [name for name in asked if rows.usable([name]).mean() >= MIN_KNOWN]
     if missing := [name for name in asked if name not in known]:
         log.warning("Left out, since most trials lack them: %s.", ", ".join(missing))
@@ -65,7 +66,8 @@ def run(recipe: Recipe, job: Job) -> Result:
     rated = [np.isfinite(rows.label(scale)) for scale in scales]
     rows = rows.where(np.all([rows.usable(known), *rated], axis=0))
 
-    truth = {scale: recipe.classes(rows.label(scale)) for scale in scales}
+    labelled = {scale: recipe.labelled({source: rows}, scale, known) for scale in scales}
+    truth = {scale: one.y for scale, one in labelled.items()}
     by_person = []
     for train, test in person_folds(rows.person, recipe.folds, recipe.seed):
         validation = validation_people(rows.person, train, recipe.seed)
@@ -74,25 +76,23 @@ def run(recipe: Recipe, job: Job) -> Result:
         "the paper's split, with the same people on both sides": [stratified(truth, recipe.seed)],
         f"people held out, {len(by_person)} folds": by_person,
     }
-    experiment = _Experiment(recipe, job, rows, parts, truth)
     header = ("model", *(scale.replace("_", " ") for scale in scales))
     size = f"{len(rows)} trials of {len(set(rows.person.tolist()))} people"
     tables = [
         ResultTable(
-            f"Macro-F1 (95% interval), {size}: {title}", header, list(experiment.lines(folds))
+            f"Macro-F1 (95% interval), {size}: {title}",
+            header,
+            list(_lines(recipe, job, parts, labelled, folds)),
         )
         for title, folds in splits.items()
     ]
-    agreement: list[str | float] = [
-        "share",
-        *(_agreement(classes, rows) for classes in truth.values()),
-    ]
+    agreement = [_agreement(classes, rows) for classes in truth.values()]
     title = "Agreement between people: ratings in their stimulus's commonest class"
-    return Result(tables=[*tables, ResultTable(title, ("", *header[1:]), [agreement])])
+    return Result(tables=[*tables, ResultTable(title, ("", *header[1:]), [["share", *agreement]])])
 
 
 def stratified(truth: Mapping[str, Ints], seed: int) -> Split:
-    """Rows are sorted by their classes and dealt out, so every part has the same mixture."""
+    """The paper's split: rows are sorted by class and dealt out, so all parts are mixed alike."""
     generator, count = np.random.default_rng(seed), len(next(iter(truth.values())))
     order = np.lexsort((generator.random(count), *truth.values()))
     part = np.empty(count, dtype=np.int64)
@@ -105,58 +105,52 @@ def _agreement(classes: Ints, rows: Rows) -> float:
     return sum(int(np.bincount(part).max()) for part in by_stimulus) / len(classes)
 
 
-class _Experiment(NamedTuple):
-    recipe: Recipe
-    job: Job
-    rows: Rows
-    parts: Mapping[str, Sequence[str]]
-    truth: Mapping[str, Ints]
+def _lines(
+    recipe: Recipe,
+    job: Job,
+    parts: Mapping[str, Sequence[str]],
+    labelled: Mapping[str, Labelled],
+    splits: Sequence[Split],
+) -> Iterator[list[str]]:
+    """A table's lines. A model that lacks one of its parts is run, and named, without it."""
+    rows = next(iter(labelled.values())).rows
+    models = dict.fromkeys(
+        (learner, present)
+        for learner, choices in (("Network", NETWORKS), ("SVM", SVMS))
+        for choice in choices
+        if (present := tuple(part for part in choice if parts[part]))
+    )
 
-    def lines(self, splits: Sequence[Split]) -> Iterator[list[str]]:
-        """A model that lacks one of its parts is run, and named, without it."""
-        models = dict.fromkeys(
-            (learner, present)
-            for learner, choices in (("Network", NETWORKS), ("SVM", SVMS))
-            for choice in choices
-            if (present := tuple(part for part in choice if self.parts[part]))
+    def line(name: str, answers: Sequence[Floats]) -> list[str]:
+        p = np.full((len(rows), len(labelled), CLASSES), np.nan)
+        for split, answer in zip(splits, answers, strict=True):
+            p[split.test] = answer
+        found = (
+            f1_score(scale, name, one.y, p[:, index], rows.person)
+            for index, (scale, one) in enumerate(labelled.items())
         )
-        for learner, present in self.job.progress(models, "Fitting", len(models)):
-            features = [name for part in present for name in self.parts[part]]
-            examples = self.recipe.examples(self.rows, features, {s: s for s in self.truth})
-            answer = self._network if learner == "Network" else self._svm
-            answers = [answer(examples, split) for split in splits]
-            yield self._line(f"{learner}: {', '.join(present)}", splits, answers)
-        yield self._line("Commonest class", splits, [self._commonest(split) for split in splits])
+        return [name, *(f"{s.value:.2f} ({s.low:.2f}-{s.high:.2f})" for s in found)]
 
-    def _network(self, examples: Examples, split: Split) -> Mapping[str, Floats]:
-        train, validation, test = (examples.where(rows) for rows in split)
-        network = fit_network(train, validation, self.recipe.network, self.recipe.seed)
-        return network.predict(test.inputs)
+    y = np.column_stack([one.y for one in labelled.values()])
+    for learner, present in job.progress(models, "Fitting", len(models)):
+        features = [name for part in present for name in parts[part]]
+        data = recipe.tensor_set(rows, features, labelled)
+        answers = [
+            _network(data, split, recipe) if learner == "Network" else _svm(data, split, y)
+            for split in splits
+        ]
+        yield line(f"{learner}: {', '.join(present)}", answers)
+    yield line("Commonest class", [np.eye(CLASSES)[y[split.train]].sum(axis=0) for split in splits])
 
-    def _svm(self, examples: Examples, split: Split) -> Mapping[str, Floats]:
-        x, answers = np.hstack(list(examples.inputs.values())), {}
-        for scale, classes in self.truth.items():
-            said = np.full(split.test.sum(), classes[split.train][0])
-            if np.ptp(classes[split.train]):
-                svm = SVC(class_weight="balanced").fit(x[split.train], classes[split.train])
-                said = svm.predict(x[split.test])
-            answers[scale] = np.eye(CLASSES)[said]
-        return answers
 
-    def _commonest(self, split: Split) -> Mapping[str, Floats]:
-        return {
-            scale: np.bincount(classes[split.train], minlength=CLASSES).astype(np.float64)
-            for scale, classes in self.truth.items()
-        }
+def _network(data: TensorSet, split: Split, recipe: Recipe) -> Floats:
+    train, validation = data.where(split.train), data.where(split.validation)
+    return data.answered_by(fit_network(train, validation, recipe.network, recipe.seed), split.test)
 
-    def _line(
-        self, name: str, splits: Sequence[Split], answers: Sequence[Mapping[str, Floats]]
-    ) -> list[str]:
-        cells = [name]
-        for scale, classes in self.truth.items():
-            p = np.full((len(classes), CLASSES), np.nan)
-            for split, answer in zip(splits, answers, strict=True):
-                p[split.test] = answer[scale]
-            score = f1_score(scale, name, classes, p, self.rows.person)
-            cells.append(f"{score.value:.2f} ({score.low:.2f}-{score.high:.2f})")
-        return cells
+
+def _svm(data: TensorSet, split: Split, y: Ints) -> Floats:
+    x, said = np.hstack(list(data.inputs.values())), []
+    for classes in y[split.train].T:
+        model = SVC(class_weight="balanced") if np.ptp(classes) else DummyClassifier()
+        said.append(model.fit(x[split.train], classes).predict(x[split.test]))
+    return np.eye(CLASSES)[np.column_stack(said)]

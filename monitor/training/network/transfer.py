@@ -1,31 +1,24 @@
 """Whether a felt model's arousal carries over to wristbands in other labs."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from monitor.contract.cards import Score
-from monitor.training.corpus import public_rows
-from monitor.training.datasets import hku956
+from monitor.training.datasets.public import public_rows
 from monitor.training.network.data import tensors
 from monitor.training.network.fit import Network
 from monitor.training.recipe import Job
-from monitor.training.rows import engine_rows
 from monitor.training.scores import r_score
 
-WristSet = Literal["physionet", "stress-predict", "hku956"]
 
-
-def transfer_score(name: WristSet, network: Network, features: Sequence[str], job: Job) -> Score:
+def transfer_score(name: str, network: Network, features: Sequence[str], job: Job) -> Score:
     """Each phase's mean arousal against its label. The stress sets have no arousal ratings."""
-    if name == "hku956":
-        rows = engine_rows(hku956.visits(job.dataset(hku956.FOLDER)), "felt", features, job)
+    rows = public_rows(name, "felt", features, job)
+    label, what = "stress", "phase's mean against task or rest"
+    if "felt_arousal" in rows.labels:
         label, what = "felt_arousal", "song's mean against its rating"
-    else:
-        rows = public_rows(name, "felt", features, job)
-        label, what = "stress", "phase's mean against task or rest"
-    rows = rows.where(np.isfinite(rows.label(label)))
+    rows = rows.with_any([label])
     answered = float((usable := rows.usable(features)).mean())
     rows = rows.where(usable)
     p = network.predict(tensors(rows, features))["arousal"]

@@ -1,4 +1,4 @@
-"""No graph is written until ONNX Runtime gives what its source framework gave."""
+"""Checks, before a graph is written, that ONNX Runtime gives what its source framework gave."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from monitor.errors import MonitorError
 from monitor.store.bundles import open_session
 
+Tensors = Mapping[str, NDArray[Any]]
+
 
 def check_export(
-    graph: bytes,
-    tensors: Mapping[str, NDArray[Any]],
-    expected: Mapping[str, NDArray[Any]],
-    tolerance: float = 1e-4,
+    graph: bytes, tensors: Tensors, expected: Tensors, tolerance: float = 1e-4
 ) -> None:
     feed = {name: np.asarray(tensor, dtype=np.float32) for name, tensor in tensors.items()}
     results = open_session(graph).run(list(expected), feed)

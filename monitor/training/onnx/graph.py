@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from monitor.contract.streams import Floats, Ints
+from monitor.training.onnx.check import Tensors, check_export
 
 INPUT = "features"
 
 
 class Tree(NamedTuple):
-    """By node; node 0 is the root. A row goes left when its feature is at most the threshold."""
+    """A decision tree by node, root first. A row goes left up to and at the threshold."""
 
     left: Ints  # -1 at a leaf
     right: Ints
@@ -29,7 +30,7 @@ class Tree(NamedTuple):
 
 
 class Graph:
-    """Each method adds operators, and returns the name of their result."""
+    """Builds an ONNX graph. Each method adds operators, and returns the name of their result."""
 
     def __init__(self) -> None:
         self._nodes: list[Any] = []
@@ -49,7 +50,7 @@ class Graph:
         return self.op("Gather", x, self.constant(which, np.int64), axis=1)
 
     def row_sum(self, x: str) -> str:
-        """Over axis 1, which stays, with a length of 1."""
+        """The sum over axis 1, which stays, with a length of 1."""
         return self.columns(self.op("CumSum", x, self.constant(1, np.int64)), [-1])
 
     def affine(self, x: str, weights: Floats, bias: Floats) -> str:
@@ -59,7 +60,7 @@ class Graph:
         return self.op("Add", self.op("Flatten", total), self.constant(bias))
 
     def softmax(self, logits: str, classes: int) -> str:
-        """With two classes, both libraries give the second one's logit alone."""
+        """Probabilities. With two classes, both libraries give the second one's logit alone."""
         if classes == 2:
             logits = self.op("Mul", logits, self.constant([0, 1]))
         return self.op("Softmax", logits, axis=1)
@@ -93,8 +94,8 @@ class Graph:
             leaf_weights=numpy_helper.from_array(value[leaf].astype(np.float32)),
         )
 
-    def finish(self, inputs: Mapping[str, Sequence[int]], outputs: Mapping[str, str]) -> bytes:
-        """Takes each input's shape after the rows, and the result for each of a card's outputs."""
+    def finish(self, inputs: Tensors, outputs: Mapping[str, str], expected: Tensors) -> bytes:
+        """The graph with these results as `outputs`, once it gives `expected` for `inputs`."""
 
         def tensor(name: str, shape: Sequence[int | None]) -> Any:
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", *shape])
@@ -103,16 +104,18 @@ class Graph:
         graph = helper.make_graph(
             self._nodes + naming,
             "model",
-            [tensor(name, shape) for name, shape in inputs.items()],
+            [tensor(name, rows.shape[1:]) for name, rows in inputs.items()],
             [tensor(name, [None]) for name in outputs],
             self._constants,
         )
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid("ai.onnx.ml", 5)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+        written = helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+        check_export(written, inputs, expected)
+        return written
 
 
 def _branched(leaf: Tree) -> Tree:
-    """ONNX cannot write a tree that is one leaf."""
+    """A tree of one leaf as a tree of two, since ONNX cannot write the former."""
     left, right, feature = np.array([[1, -1, -1], [2, -1, -1], [0, 0, 0]])
     return Tree(left, right, feature, np.zeros(3, np.float32), leaf.value.repeat(3), leaf.target)
 

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from monitor.training.datasets import case, ceap, hku956
+from monitor.training.datasets import case, hku956
+from monitor.training.datasets.public import public_rows
 from monitor.training.recipe import Job
 
 
@@ -26,7 +27,7 @@ def only(unpacked, tmp_path):
 
 def test_case_gives_each_clips_windows_the_rating_at_their_end(only):
     job = only("felt/case-eda", "*/sub_1.csv")
-    rows = case.rated_rows(["step_skin_rise"], job)
+    rows = public_rows("case", "felt", ["step_skin_rise"], job)
     file = job.dataset("felt/case-eda") / "preprocessed_data" / "sub_1.csv"
     source = np.genfromtxt(file, delimiter=",", names=True)[(rows.t * 20).astype(int)]
     assert len(rows) == pytest.approx(7140 / 30, abs=4)
@@ -38,7 +39,7 @@ def test_case_gives_each_clips_windows_the_rating_at_their_end(only):
 
 def test_ceap_lines_up_pupil_brightness_and_joystick(only):
     job = only("felt/ceap-360vr", "**/P1_*", "**/*.csv")
-    rows = ceap.rated_rows(["pupil_change"], job)
+    rows = public_rows("ceap", "felt", ["pupil_change"], job)
     file = next(job.dataset("felt/ceap-360vr").rglob("P1_PD_ProcessedData.json"))
     last = rows.where(rows.stimulus == "V8")
     size_mm = json.loads(file.read_bytes())["Video_PD_Data"][7]["LPD"]
