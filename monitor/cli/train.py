@@ -66,7 +66,7 @@ def command(
 
 
 def _check_free(out: Path, name: str, recipe_path: Path) -> None:
-    """Only an earlier bundle of the same name may be replaced."""
+    """Refuse a folder that holds anything but an earlier bundle of the same name."""
     from monitor.store.bundles import read_card
 
     if (out / "card.json").exists():

@@ -41,7 +41,7 @@ class Calibrator(NamedTuple):
     tilt: Floats = np.zeros(1)
 
     def fit(self, p: Floats, y: Ints) -> "Calibrator":
-        """From answers for held-out people, as if all classes were equally common."""
+        """Fit it to answers for held-out people, as if all classes were equally common."""
         if not (answered := np.isfinite(p).all(axis=1)).any():
             return self
         log_p, y = np.log(p[answered] + self.floor), y[answered]

@@ -40,7 +40,7 @@ class Replayed(NamedTuple):
 def replay_all(
     visits: Sequence[LabelledVisit], kind: str, features: Sequence[str], job: Job
 ) -> dict[int, Replayed]:
-    """By place in `visits`. A lab's file that cannot be used is named and left out."""
+    """Each visit's replay, by its place in `visits`. A lab's unusable file is named and passed."""
     tasks = [VisitFiles(str(i), [path.resolve() for path in v.paths]) for i, v in enumerate(visits)]
     work = partial(_work, [replace(one, phases=()) for one in visits], kind, features, job.study)
     finished = job.progress(run_batch(work, tasks, None, job.scheduler), "Replaying", len(tasks))

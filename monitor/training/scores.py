@@ -59,12 +59,12 @@ def equal_priors(truth: Ints) -> Floats:
 
 
 def confusion(truth: Ints, said: Ints, classes: int) -> Ints:
-    """Truth by row."""
+    """The confusion matrix, with the truth by row."""
     return np.bincount(truth * classes + said, minlength=classes**2).reshape(classes, classes)
 
 
 def macro_f1(counts: NDArray[Any]) -> Any:
-    """Of confusion matrices in the last two axes, over the classes that were true or said."""
+    """Macro-F1 of confusion matrices in the last two axes, over the classes true or said."""
     either = counts.sum(axis=-1) + counts.sum(axis=-2)
     f1 = 2 * np.diagonal(counts, axis1=-2, axis2=-1) / np.where(either > 0, either, 1)
     return f1.sum(axis=-1) / np.maximum((either > 0).sum(axis=-1), 1)
@@ -181,7 +181,7 @@ def trivial_classes(
 def trivial_ratings(
     truth: Floats, folds: Sequence[Fold], elapsed_s: Floats, stimulus: Names | None = None
 ) -> dict[str, Floats]:
-    """As `trivial_classes`, for `r_score`."""
+    """The ratings that can be guessed without any sensor, as rivals in `r_score`."""
     guesses = _trivial(truth[:, None], folds, elapsed_s, stimulus)
     return {name: guess[:, 0] for name, guess in guesses.items()}
 
@@ -210,7 +210,7 @@ def _mean_by(key: Names, values: Floats, folds: Sequence[Fold]) -> Floats:
 
 
 def calibration(title: str, truth: Ints, p: Floats) -> Calibration:
-    """Of the second of two classes; of more, each class against the rest, pooled."""
+    """The calibration curve of the second of two classes; of more, each against the rest."""
     answered = np.isfinite(p).all(axis=1)
     truth, p = truth[answered], p[answered]
     shown = slice(1 if p.shape[1] == 2 else 0, None)

@@ -130,7 +130,7 @@ def _runs(event_files: Sequence[str], files: Mapping[str, Path]) -> Iterator[_Ru
 
 
 def _ratings(file: Path | None) -> dict[str, dict[str, float]]:
-    """By clip, then by scale."""
+    """One run's ratings, by clip and then by scale."""
     if file is None:
         return {}
     table = _table(file, ["stim_file", *RATINGS.values()]).dropna(subset="stim_file")
@@ -157,7 +157,7 @@ def _recording(person: str, runs: Sequence[_Run]) -> Recording:
 
 
 def _signal(kind: str, file: Path) -> tuple[str, Floats, Sequence[Floats]]:
-    """Its role, its stamps counted from the first as the authors do, and its columns."""
+    """A file's role, its stamps counted from the first as the authors do, and its columns."""
     try:
         places = _places(kind, file)
         table = pd.read_csv(

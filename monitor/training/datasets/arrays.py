@@ -16,7 +16,7 @@ def recording_of(
     signals: Mapping[str, tuple[Floats, Floats]],
     markers: Sequence[tuple[float, Marker]] = (),
 ) -> Recording:
-    """`signals` has, by role, stamps and the first few of its columns."""
+    """A recording of `signals`: by role, stamps and the first few of its columns."""
     tracks: list[Track] = []
     for role, (t, values) in signals.items():
         labels = ROLES[role].columns[: values.shape[1]]

@@ -53,7 +53,7 @@ Files = Mapping[str, Path]  # one task's, by part
 
 
 def visits(folder: Path) -> list[LabelledVisit]:
-    """One for each person and task."""
+    """A visit for each person and task."""
     tasks: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
     ratings = {}
     for path in sorted(folder.rglob("[!.~]*.*")):
@@ -120,7 +120,7 @@ def _windows(task: int, ratings: Floats, edges_s: Sequence[int]) -> list[Phase]:
 
 
 def _recording(name: str, files: Files) -> Recording:
-    """The face's files have no clock; they are taken to start with the wrist's."""
+    """One task's recording. The face's files have no clock, so they start with the wrist's."""
     signals = {
         role: _by_epoch(files[f"epoch {p}"]) for p, role in _ROLES.items() if f"epoch {p}" in files
     }
@@ -146,7 +146,7 @@ def _recording(name: str, files: Files) -> Recording:
 
 
 def _by_epoch(path: Path) -> tuple[Floats, Floats]:
-    """Samples that share a whole second are spread over it."""
+    """Stamps and values, with samples that share a whole second spread over it."""
     values = read_sheet(path).values
     if values.shape[1] != 2 or not (np.diff(values[:, 1]) >= 0).all():
         raise MonitorError(f"{path} must hold a value and a rising time in seconds on each line.")

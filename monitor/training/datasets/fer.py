@@ -17,7 +17,7 @@ class Faces:
 
 
 def load_for_training(folder: Path) -> Faces:
-    """Ties stay in: a split vote is a true statement about an ambiguous face."""
+    """The training pictures, ties included: a split vote is true of an ambiguous face."""
     with np.load(folder / "train.npz") as split:
         return _select(split, split["votes"][:, :CLASSES].sum(1) >= MIN_USABLE_VOTES)
 

@@ -43,7 +43,7 @@ def start_unix(export: Path) -> float:
 
 
 def unix(text: str) -> float:
-    """One set writes its times as numbers, the other as dates in UTC."""
+    """Unix time, from a number or from a date in UTC."""
     if ":" in text:
         return datetime.fromisoformat(text.strip()).replace(tzinfo=UTC).timestamp()
     return float(text)

@@ -21,7 +21,7 @@ def visits(folder: Path) -> list[LabelledVisit]:
 
 
 def cycling(folder: Path) -> list[LabelledVisit]:
-    """From the first tag to the last, which takes in the cool-down. Nobody rested beforehand."""
+    """The rides, from the first tag to the last, cool-down included. Nobody rested beforehand."""
     found = []
     for export in sorted((folder / "Wearable_Dataset" / "AEROBIC").iterdir()):
         lines = (export / "tags.csv").read_text(encoding="utf-8").splitlines()

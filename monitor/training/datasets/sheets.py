@@ -19,7 +19,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: Path) -> Sheet:
-    """The header is the last row before the numbers begin."""
+    """Read a file's numbers. The header is the last row before the numbers begin."""
     rows = _workbook(path) if path.suffix.lower() == ".xlsx" else _text(path)
     first = next((i for i, row in enumerate(rows) if all(map(_is_number, row))), None)
     if first is None:
@@ -37,7 +37,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _number(cell: str) -> float:
-    """A task's name, such as T2, is its number."""
+    """A cell's number; for a task's name, such as T2, the task's."""
     word = cell.lower()
     return np.nan if word == "unknown" else delimited.to_number(re.sub(r"^(t|task) ?", "", word))
 

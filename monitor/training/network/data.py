@@ -29,7 +29,7 @@ class NetworkRecipe(BaseRecipe, Corpus):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        """Its scores are pooled, so a public set would hide how it does on a lab's people."""
+        """Refuse a mix: scores are pooled, so a public set would hide those of a lab's people."""
         if sum(map(bool, (*self.data, self.affec, self.empathic_school, self.recordings))) > 1:
             raise ValueError("name one thing to learn from: `data`, `affec` or [recordings]")
         return self
