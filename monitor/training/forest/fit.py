@@ -178,7 +178,8 @@ def _smote(x: NDArray[Any], y: Ints, seed: int) -> tuple[NDArray[Any], Ints]:
     scale = StandardScaler().fit(x)
     smote = SMOTE(k_neighbors=neighbours, random_state=seed)
     z, y = smote.fit_resample(scale.transform(x).astype(np.float64), y)
-    return np.concatenate((x, scale.inverse_transform(z)[len(x) :]), dtype=np.float32), y
+    made = z[len(x) :] * np.float32(scale.scale_) + np.float32(scale.mean_)  # as it scaled them
+    return np.concatenate((x, made), dtype=np.float32), y
 
 
 def export(
