@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from monitor.analysis.html import Content, Html, tag
 from monitor.contract.streams import Floats
-from monitor.dataset import table
 
 MAX_POINTS = 1500  # in a line; more are averaged
 _STEPS = (1, 2, 5, 10)
@@ -42,7 +42,7 @@ SHARE = Scale(0.0, 1.0)
 
 
 def scale_of(values: Floats) -> Scale:
-    """With a little room at both ends."""
+    """A scale for these values, with a little room at both ends."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     room = 0.06 * (high - low) or 0.05 * abs(high) or 1.0
     return Scale(low - room, high + room)
@@ -53,7 +53,7 @@ def number(value: float, decimals: int, sign: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A share in percent. Only all is 100%, and only none is 0%."""
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}" if share >= 0 else "–"
@@ -70,14 +70,14 @@ def svg(kind: str, label: str, *content: Content) -> Html:
 
 
 def thinned(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
+    """At most `most` points, by averaging neighbours."""
     size = max(-(-len(x) // most), 1)
-    padding = np.full(-len(x) % size, np.nan)
-    x, y = (table.mean(np.concatenate([v, padding]).reshape(-1, size).T) for v in (x, y))
-    return x, y
+    means = pd.DataFrame({"x": x, "y": y}).groupby(np.arange(len(x)) // size).mean()
+    return means.x.to_numpy(), means.y.to_numpy()
 
 
 def line(kind: str, x: Floats, y: Floats, across: Scale, up: Scale, most: int = MAX_POINTS) -> Html:
-    """It breaks where `y` is NaN, and where `x` skips."""
+    """A line that breaks where `y` is NaN, and where `x` skips."""
     x, y = thinned(x, y, most)
     known = np.isfinite(y)
     even = np.diff(x, prepend=np.nan) < 1.5 * np.median(np.diff(x)) if len(x) > 1 else False
@@ -125,5 +125,5 @@ def time_axis(across: Scale) -> Html:
 
 
 def legend(entries: Iterable[tuple[str, str]]) -> Html:
-    """Each entry is a class and its meaning."""
+    """A legend. Each entry is a class and its meaning."""
     return tag("p.legend", (tag("span", tag(f"i.{kind}"), text) for kind, text in entries))

@@ -22,7 +22,7 @@ def joined(content: Content) -> Html:
 
 
 def tag(name: str, /, *content: Content, **attributes: object) -> Html:
-    """`name` may carry classes, as in "p.note"."""
+    """An element. `name` may carry classes, as in "p.note"."""
     name, *classes = name.split(".")
     given = {"class": " ".join(filter(None, classes)) or None, **attributes}
     written = (
@@ -48,7 +48,7 @@ def grid(header: Sequence[Content], rows: Iterable[Sequence[Content]], kind: str
 
 
 def page(title: str, *content: Content) -> str:
-    """Whole in itself: it has no script, and may load nothing."""
+    """A whole page, which has no script and may load nothing."""
     style = (files("monitor.analysis") / "report.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import pandas as pd
+
 from monitor.analysis.charts import SHARE, Scale
 from monitor.contract.roles import SIGNALS
-from monitor.dataset import table
-from monitor.dataset.rating_table import is_rating
-from monitor.dataset.table import Table
+from monitor.dataset.frames import has
+from monitor.dataset.rating_table import STRESS_RATINGS, is_rating
 
 
 class Measure(NamedTuple):
@@ -38,7 +39,6 @@ MEASURES = (
     PUPIL,
     SMILE,
 )
-STRESS_RATINGS = ("stress_rating", "self_report")
 CURVES = (STRESS, EDA, HEART, TEMPERATURE, PUPIL, SMILE)
 SIGNAL_NAMES = {name: signal.title for name, signal in SIGNALS.items() if name != "motion"}
 
@@ -47,11 +47,11 @@ def estimate_of(rating: str) -> str:
     return "p_stress" if rating in STRESS_RATINGS else f"{rating}_estimate"
 
 
-def measures_in(rows: Table) -> list[Measure]:
-    return [measure for measure in MEASURES if table.has(rows, measure.column)]
+def measures_in(rows: pd.DataFrame) -> list[Measure]:
+    return [measure for measure in MEASURES if has(rows, measure.column)]
 
 
-def ratings_in(rows: Table) -> list[Measure]:
-    """Without the six scales of the NASA-TLX, which would crowd out the rest."""
-    names = (n for n in rows if is_rating(n) and table.has(rows, n) and not n.startswith("tlx_"))
+def ratings_in(rows: pd.DataFrame) -> list[Measure]:
+    """The ratings in a table, less the six scales of the NASA-TLX, which would crowd the rest."""
+    names = (n for n in rows if is_rating(n) and has(rows, n) and not n.startswith("tlx_"))
     return [Measure(n, n.replace("_", " ").capitalize(), "as rated", 1, "rating") for n in names]

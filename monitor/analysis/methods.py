@@ -1,16 +1,18 @@
 """A methods paragraph, made from what was really recorded, set and used."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from monitor import __version__
 from monitor.contract.cards import Card
 from monitor.contract.kinds import KINDS, SKIN_LAG_S
 from monitor.contract.roles import ROLES
-from monitor.dataset import epochs, table
-from monitor.dataset.records import Record, pooled
+from monitor.dataset import epochs
+from monitor.dataset.dataset import Dataset
+from monitor.dataset.frames import numbers
 from monitor.sensors.eda import conductance
 from monitor.sensors.eye.gaze import events, grid
 from monitor.sensors.eye.pupil import cleaning
@@ -28,23 +30,25 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def cards_of(records: Sequence[Record]) -> list[Card]:
-    cards = {(c.name, c.sha256): c for record in records for c in record.facts.cards}
+def cards_of(dataset: Dataset) -> list[Card]:
+    cards = {(c.name, c.sha256): c for visit in dataset.visits for c in visit.facts.cards}
     return list(cards.values())
 
 
-def unnamed(records: Sequence[Record]) -> Iterator[str]:
-    if len(records) > 1 and (count := sum(not record.participant for record in records)):
+def unnamed(dataset: Dataset) -> Iterator[str]:
+    if len(dataset.visits) > 1 and (
+        count := sum(not visit.participant for visit in dataset.visits)
+    ):
         yield (
-            f"No participant is named in {count} of the {len(records)} recordings, so each of "
-            "those counts as a person of its own."
+            f"No participant is named in {count} of the {len(dataset.visits)} recordings, so each "
+            "of those counts as a person of its own."
         )
 
 
-def in_sample(records: Sequence[Record]) -> Iterator[str]:
-    if people := {record.person for record in records if record.trained}:
-        names = sorted({card.name for record in records for card in record.trained})
-        whom = "this person" if len(records) == 1 else f"{len(people)} of these people"
+def in_sample(dataset: Dataset) -> Iterator[str]:
+    if people := {visit.person for visit in dataset.visits if visit.trained}:
+        names = sorted({card.name for visit in dataset.visits for card in visit.trained})
+        whom = "this person" if len(dataset.visits) == 1 else f"{len(people)} of these people"
         yield (
             f"The model{'s' * (len(names) > 1)} {listed(names)} learned from {whom}. Those "
             "estimates are not compared with their ratings, and overstate how well phases are "
@@ -52,42 +56,43 @@ def in_sample(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def methods(records: Sequence[Record]) -> str:
+def methods(dataset: Dataset) -> str:
     parts = (_material, _wrist, _eye, _face, _estimates, in_sample, _baselines)
-    return " ".join(sentence for part in parts for sentence in part(records))
+    return " ".join(sentence for part in parts for sentence in part(dataset))
 
 
-def _roles(records: Sequence[Record]) -> dict[str, set[float]]:
-    """With the rates that their devices declare."""
+def _roles(dataset: Dataset) -> dict[str, set[float]]:
+    """The roles that were recorded, with the rates that their devices declare."""
     rates: dict[str, set[float]] = {}
-    for record in records:
-        for stream in record.facts.streams:
+    for visit in dataset.visits:
+        for stream in visit.facts.streams:
             for role in stream.roles:
                 if ROLES[role].signal and not ROLES[role].completes:
                     rates.setdefault(role, set()).add(round(stream.rate_hz, 1))
     return rates
 
 
-def _material(records: Sequence[Record]) -> Iterator[str]:
-    if simulated := sum(record.simulated for record in records):
-        yield SIMULATED if simulated == len(records) else f"{simulated} recordings are simulated."
-    minutes = sum(record.facts.duration_s for record in records) / 60
-    people = len({record.participant for record in records})
-    whose = f" of {counted(people, 'person', 'people')}" * all(r.participant for r in records)
+def _material(dataset: Dataset) -> Iterator[str]:
+    visits = dataset.visits
+    if simulated := sum(visit.simulated for visit in visits):
+        yield SIMULATED if simulated == len(visits) else f"{simulated} recordings are simulated."
+    minutes = sum(visit.facts.duration_s for visit in visits) / 60
+    people = counted(len({visit.person for visit in visits}), "person", "people")
+    whose = f" of {people}" * all(visit.participant for visit in visits)
     yield (
-        f"We processed {counted(len(records), 'recording')}{whose} ({minutes:,.0f} min) with "
+        f"We processed {counted(len(visits), 'recording')}{whose} ({minutes:,.0f} min) with "
         f"Affect Monitor {__version__}, whose estimates use only the signal that came before them."
     )
     signals = []
-    for role, rates in _roles(records).items():
+    for role, rates in _roles(dataset).items():
         stated = listed((f"{rate:g}" for rate in sorted(rates) if rate), "or")
         signals.append(ROLES[role].title + (f" ({stated} Hz)" if stated else ""))
     if signals:
         yield f"The inputs were {listed(signals)}."
 
 
-def _wrist(records: Sequence[Record]) -> Iterator[str]:
-    roles = _roles(records)
+def _wrist(dataset: Dataset) -> Iterator[str]:
+    roles = _roles(dataset)
     if "eda" in roles:
         yield (
             f"Skin conductance was analysed at {conductance.RATE_HZ} Hz, without changes faster "
@@ -104,8 +109,8 @@ def _wrist(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def _eye(records: Sequence[Record]) -> Iterator[str]:
-    roles = _roles(records)
+def _eye(dataset: Dataset) -> Iterator[str]:
+    roles = _roles(dataset)
     if "gaze" in roles:
         shortest_ms = 1000 * events.MIN_FIXATION_CELLS / grid.RATE_HZ
         yield (
@@ -115,12 +120,12 @@ def _eye(records: Sequence[Record]) -> Iterator[str]:
     screens = dict.fromkeys(
         f"{'an assumed' if facts.screen_assumed else 'a'} screen of {facts.screen.width_cm:g} × "
         f"{facts.screen.height_cm:g} cm at {facts.screen.distance_cm:g} cm"
-        for facts in (record.facts for record in records if "gaze" in record.facts.usable)
+        for facts in (visit.facts for visit in dataset.visits if "gaze" in visit.facts.usable)
     )
     if screens:
         yield f"Angles refer to {listed(screens, 'or')}."
     if "pupil" in roles:
-        corrected = table.mean(table.numbers(pooled(records, "windows"), "light_corrected"))
+        corrected = pd.Series(numbers(dataset.table("windows"), "light_corrected")).mean()
         light = f"corrected for the screen's light in {corrected:.0%} of windows"
         yield (
             f"Pupil size was cleaned after Kret and Sjak-Shie (2019), averaged to "
@@ -128,12 +133,12 @@ def _eye(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def _face(records: Sequence[Record]) -> Iterator[str]:
-    if any(record.has_face for record in records):
+def _face(dataset: Dataset) -> Iterator[str]:
+    if dataset.has_face:
         yield "Facial expressions and action units were scored on single video frames."
 
 
-def _estimates(records: Sequence[Record]) -> Iterator[str]:
+def _estimates(dataset: Dataset) -> Iterator[str]:
     when = {
         "stress": f"every {KINDS['stress'].step_s:g} s, for windows of "
         f"{KINDS['stress'].window_s:g} s in the context of the recording so far,",
@@ -142,9 +147,11 @@ def _estimates(records: Sequence[Record]) -> Iterator[str]:
         "perceived": "from the emotion that the stimulus expressed,",
     }
     for kind in when:
-        if not (cards := [card for card in cards_of(records) if card.kind == kind]):
+        if not (cards := [card for card in cards_of(dataset) if card.kind == kind]):
             continue
-        reasons = sum((Counter(r.facts.reasons.get(kind, {})) for r in records), Counter[str]())
+        reasons = sum(
+            (Counter(r.facts.reasons.get(kind, {})) for r in dataset.visits), Counter[str]()
+        )
         names = listed(f"{card.name} ({card.sha256[:8]})" for card in cards)
         data = listed(dict.fromkeys(credit.name for card in cards for credit in card.data))
         yield (
@@ -155,11 +162,13 @@ def _estimates(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def _baselines(records: Sequence[Record]) -> Iterator[str]:
-    windows = pooled(records, "windows")
-    calibrated = table.mean(windows["calibrated"][np.isfinite(windows["p_stress"])])
+def _baselines(dataset: Dataset) -> Iterator[str]:
+    windows = dataset.table("windows")
+    calibrated = windows.calibrated[windows.p_stress.notna()].mean()
     if calibrated > 0:
-        rests = [r.end_s - r.start_s for one in records for r in epochs.rests(one.facts.markers)]
+        rests = [
+            r.end_s - r.start_s for one in dataset.visits for r in epochs.rests(one.facts.markers)
+        ]
         origin = f"a rest of {np.median(rests):.0f} s" if rests else "an earlier visit"
         origin += " (median)" * (len(rests) > 1)
         yield f"A personal baseline, from {origin}, served {calibrated:.0%} of stress estimates."

@@ -1,4 +1,4 @@
-"""`analyze`"""
+"""`analyze`: the statistics of a study."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,8 +30,9 @@ def command(
 ) -> None:
     """Correlations, mixed models, agreement, reliability, action units and change points."""
     from monitor.analysis.stats.analysis import analyze
+    from monitor.dataset.dataset import Dataset
+    from monitor.dataset.labels import Labels
     from monitor.dataset.rated_rows import is_table, read_rated_rows
-    from monitor.dataset.records import Labels
 
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
     tables = list(dict.fromkeys(filter(is_table, paths)))
@@ -40,8 +41,8 @@ def command(
         raise MonitorError("--ratings is for recordings, and --column for a table among the paths.")
     given = [read_rated_rows(path, _renamed(column or []), labels) for path in tables]
     work = batch.Batch(batch.find_visits(recordings, study, jobs), jobs, scheduler)
-    records = work.records(study, baseline, labels, out) if recordings else []
-    print(printable(analyze(records, given, out)), end="")
+    visits = work.dataset(study, baseline, labels, out).visits if recordings else []
+    print(printable(analyze(Dataset(visits, given), out)), end="")
     work.raise_if_any_failed()
 
 

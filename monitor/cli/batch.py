@@ -16,7 +16,8 @@ from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
     from monitor.config.study import Study
-    from monitor.dataset.records import Labels, Record
+    from monitor.dataset.dataset import Dataset
+    from monitor.dataset.labels import Labels
     from monitor.replays.batch import VisitFiles
 
 Result = TypeVar("Result")
@@ -70,7 +71,7 @@ def settings(study_file: Path | None, data_dir: Path | None) -> Study:
 
 
 class Batch:
-    """Shows progress, names each recording that fails, and fails itself only at the end."""
+    """Works through many visits: shows progress, names each failure, and fails only at the end."""
 
     def __init__(
         self, visits: Sequence[VisitFiles], jobs: int | None, scheduler: str | None
@@ -81,7 +82,7 @@ class Batch:
     def run(
         self, job: Callable[[VisitFiles], Result], what: str
     ) -> Iterator[tuple[VisitFiles, Result]]:
-        """Over the visits that have not failed yet."""
+        """Run a job on the visits that have not failed yet."""
         from monitor.replays.batch import run_batch
 
         visits = [visit for visit in self._visits if visit.name not in self.failed]
@@ -99,11 +100,10 @@ class Batch:
                 tell(f"{what}: {count} of {len(visits)} recordings.")
                 told_s = time.monotonic()
 
-    def records(
-        self, study: Study, baseline: str | None, labels: Labels, out: Path
-    ) -> list[Record]:
+    def dataset(self, study: Study, baseline: str | None, labels: Labels, out: Path) -> Dataset:
         """Replay what `out` has not kept from an earlier run, and join it with the tables."""
         from monitor.analysis.export.tables import CACHE
+        from monitor.dataset.dataset import Dataset
         from monitor.dataset.observation import ObserveJob
         from monitor.store.atomic import private_folder
 
@@ -112,12 +112,12 @@ class Batch:
         observations = [seen for _, seen in self.run(job, "Replaying")]
         for seen in observations:
             for note in seen.facts.notes:
-                tell(f"{seen.visit.name}: {note}")
+                tell(f"{seen.files.name}: {note}")
         if skipped := sum(seen.skipped for seen in observations):
             tell(f"Skipped {skipped} recordings that have not changed, and used their last replay.")
         if not observations:
             self.raise_if_any_failed()
-        return labels.join(observations)
+        return Dataset.of(observations, labels)
 
     def raise_if_any_failed(self) -> None:
         if self.failed:

@@ -1,4 +1,4 @@
-"""`export`"""
+"""`export`: tidy tables and BIDS files of recordings."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ def command(
     """Write tidy tables of trials and windows, their dictionary, and BIDS files."""
     from monitor.analysis.export.bids import prepare
     from monitor.analysis.export.tables import FACE_NOTICE, check_folder, write_tables
-    from monitor.dataset.records import Labels
+    from monitor.dataset.labels import Labels
 
     if parquet:
         import pyarrow  # noqa: F401  (its absence should show before the replay, not after)
@@ -32,13 +32,13 @@ def command(
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
     check_folder(out, [*(ratings or ()), *filter(None, [traits])])
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
-    records = work.records(study, baseline, labels, out)
-    rows = write_tables(records, out, parquet)
+    dataset = work.dataset(study, baseline, labels, out)
+    rows = write_tables(dataset, out, parquet)
     if bids:
-        list(work.run(prepare(records, out.resolve() / "bids", study), "Writing BIDS"))
+        list(work.run(prepare(dataset, out.resolve() / "bids", study), "Writing BIDS"))
     tell(f"Wrote {out}, with {', '.join(f'{name} {count}' for name, count in rows.items())}.")
-    if simulated := sum(record.simulated for record in records):
+    if simulated := sum(visit.simulated for visit in dataset.visits):
         tell(f"{simulated} of the recordings are simulated; the column `source` marks their rows.")
-    if any(record.has_face for record in records):
+    if dataset.has_face:
         tell(FACE_NOTICE)
     work.raise_if_any_failed()

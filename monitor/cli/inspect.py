@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import DataDirOption, JsonOption, StudyOption, printable, tell
+from monitor.outputs.text_table import text_table
 
 if TYPE_CHECKING:
     from monitor.replays.inspection import Inspection, StreamSummary
@@ -43,15 +44,8 @@ def _report(summary: "Inspection") -> str:
     if summary.start_unix is not None and abs(summary.start_unix) < 1e10:
         start = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=summary.start_unix)
         began = f"0 s is {start:%Y-%m-%d %H:%M:%S} UTC"
-    rows = [_HEADINGS, *map(_row, summary.streams)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [f"{summary.name}: {began}", ""]
-    for row in rows:
-        cells = (
-            cell.rjust(width) if heading in _NUMERIC else cell.ljust(width)
-            for cell, width, heading in zip(row, widths, _HEADINGS, strict=True)
-        )
-        lines.append("  ".join(cells).rstrip())
+    rows = [_row(stream) for stream in summary.streams]
+    lines = [f"{summary.name}: {began}", "", *text_table(_HEADINGS, rows, _NUMERIC)]
     unused: dict[str, list[str]] = {}
     for stream in summary.streams:
         if stream.why_unused:

@@ -1,3 +1,5 @@
+"""`models`: the installed models, their cards, and the features that a recipe may name."""
+
 from __future__ import annotations
 
 import json

@@ -1,4 +1,4 @@
-"""`report`"""
+"""`report`: an HTML report of a recording or a study."""
 
 from monitor.cli import batch
 from monitor.cli.common import DataDirOption, StudyOption, tell
@@ -16,10 +16,10 @@ def command(
 ) -> None:
     """Write an HTML report of a recording, or of a study."""
     from monitor.analysis.report.page import write_reports
-    from monitor.dataset.records import Labels
+    from monitor.dataset.labels import Labels
 
     study, labels = batch.settings(study_file, data_dir), Labels(ratings or ())
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
-    records = work.records(study, baseline, labels, out)
-    tell(f"Wrote {write_reports(records, out, work.failed)}.")
+    dataset = work.dataset(study, baseline, labels, out)
+    tell(f"Wrote {write_reports(dataset, out, work.failed)}.")
     work.raise_if_any_failed()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.common import printable, tell
+from monitor.outputs.text_table import text_table
 from monitor.store.atomic import write_text
 
 if TYPE_CHECKING:
@@ -34,17 +35,8 @@ SchedulerOption = Annotated[
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Columns of numbers are set to the right."""
-    lines = [header, *([f"{c:.3f}" if isinstance(c, float) else str(c) for c in r] for r in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(header))]
-    if title:
-        print(printable(title))
-    for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        text = "  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells)
-        print(printable(("  " if title else "") + text.rstrip()))
-    print()
+    lines = text_table(header, rows)
+    print(printable("\n  ".join([title, *lines]) if title else "\n".join(lines)), end="\n\n")
 
 
 def print_scores(scores: Sequence[Score]) -> None:

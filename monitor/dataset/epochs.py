@@ -1,12 +1,13 @@
 """The trials and phases that a recording's markers enclose, and the stretch that a rating rates."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
+from typing import Any
 
 from monitor.contract.markers import Marker
+from monitor.dataset.names import key
 
 Markers = Sequence[tuple[float, Marker]]
 
@@ -16,7 +17,7 @@ RATINGS = {"stress": "stress_rating", **{name: name for name in EMOTION_RATINGS}
 TLX_SCALES = ("mental", "physical", "temporal", "performance", "effort", "frustration")
 RATED_S = 120.0  # how far back a rating reaches outside any phase; the stress paper's interval
 LATE_S = 20.0  # a rating this early in a phase is about the one before
-PAUSE = "pause"  # the phase that the participant's page starts when a task is over
+EDGE_S = 0.002  # a stretch has its markers' own times, up to rounding
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,41 @@ class Phase:
     labels: Mapping[str, float] = field(default_factory=dict)
     stimulus: str = ""  # what was shown, for the baseline that knows nothing else
 
+    @property
+    def edges_s(self) -> tuple[float, float]:
+        return self.start_s, self.end_s
+
+    def holds(self, start_s: Any, end_s: Any) -> Any:
+        """Which of these stretches lie wholly inside."""
+        return (start_s >= self.start_s - EDGE_S) & (end_s <= self.end_s + EDGE_S)
+
+    def overlaps(self, other: "Phase") -> bool:
+        return min(self.end_s, other.end_s) - max(self.start_s, other.start_s) > EDGE_S
+
+    def cut_to(self, duration_s: float) -> "Phase":
+        """The part that was recorded, unless it lies wholly outside the recording."""
+        start_s = max(self.start_s, 0.0) if self.end_s > 0 else self.start_s
+        end_s = min(self.end_s, max(duration_s, start_s))
+        return replace(self, start_s=round(start_s, 3), end_s=round(end_s, 3))
+
+
+def as_columns(labels: Mapping[str, float]) -> dict[str, float]:
+    """Labels as tables name them: beside `stress_rating`, a bare `stress` would mislead."""
+    return {"stressor" if name == "stress" else name: value for name, value in labels.items()}
+
+
+def is_practice(trial: str) -> bool:
+    """Whether a trial is named as the participant's page names practice."""
+    return key(trial).startswith("practice")
+
+
+def is_pause(phase: Phase) -> bool:
+    """Whether it is the phase that the participant's page starts when a task is over."""
+    return key(phase.name) == "pause"
+
 
 def trials(markers: Markers) -> list[Phase]:
-    """Named as the engine names them. One that never ended is left out."""
+    """The trials that ended, named as the engine names them."""
     found: list[Phase] = []
     for t, marker in markers:
         if marker.event in ("trial_start", "trial_end") and found and found[-1].end_s == inf:
@@ -47,14 +80,14 @@ def trials(markers: Markers) -> list[Phase]:
 
 
 def phases(markers: Markers) -> list[Phase]:
-    """Each lasts until the next `phase` marker; one without a name only ends the last."""
+    """The named phases, each until the next `phase` marker. One without a name only ends one."""
     starts = [(t, marker.name or "") for t, marker in markers if marker.event == "phase"]
     ends = [t for t, _ in starts[1:]] + [inf]
     return [Phase(t, end, name) for (t, name), end in zip(starts, ends, strict=False) if name]
 
 
 def rests(markers: Markers) -> list[Phase]:
-    """From each `baseline_start` to its `baseline_end`."""
+    """The rests, from each `baseline_start` to its `baseline_end`."""
     edges = [(t, marker.event) for t, marker in markers if marker.event.startswith("baseline")]
     return [
         Phase(start_s, end_s, "baseline")
@@ -94,17 +127,10 @@ def _before(t: float, last_rating_s: float, all_phases: Sequence[Phase]) -> Phas
 
 def workloads(markers: Markers) -> Iterator[Phase]:
     """Each NASA-TLX, with the whole task that it followed."""
-    tasks = [phase for phase in phases(markers) if key(phase.name) != PAUSE]
+    tasks = [phase for phase in phases(markers) if not is_pause(phase)]
     for t, marker in markers:
         answers = {key(name): x for name, x in (marker.tlx or {}).items()}
         labels = {f"tlx_{s}": x for name, x in answers.items() for s in TLX_SCALES if s in name}
         if marker.event == "rating" and labels:
             begun = [task for task in tasks if task.start_s + LATE_S <= t]
             yield replace(begun[-1] if begun else Phase(t - RATED_S, t), name="", labels=labels)
-
-
-def key(name: str) -> str:
-    """The same for names that a spreadsheet or a typist would take for one: "07" and "7.0"."""
-    name = " ".join(name.casefold().split())
-    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
-    return whole[1] if whole else name

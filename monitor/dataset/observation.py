@@ -15,8 +15,6 @@ from monitor.contract.markers import Marker
 from monitor.contract.messages import Message, Source
 from monitor.contract.roles import ROLES, SIGNALS
 from monitor.contract.streams import Floats
-from monitor.dataset import table
-from monitor.dataset.table import Table
 from monitor.engine.engine import Observed
 from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import cached
@@ -55,6 +53,8 @@ class Stream(BaseModel):
 
 
 class Facts(BaseModel):
+    """What a replay tells of a visit as a whole."""
+
     participant: str | None
     source: Source
     unix_at_zero: float | None
@@ -67,22 +67,25 @@ class Facts(BaseModel):
     reasons: dict[str, dict[str, int]]  # by kind of message: counts by reason, "" for ok
     cards: list[Card]  # of the models that answered; `people` names at most this participant
     traits: dict[str, float]
-    face_withheld: bool
     markers: list[tuple[float, Marker]]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Observation:
-    visit: VisitFiles
+    """A replayed visit, as plain columns, so that the processes that replay need no pandas."""
+
+    files: VisitFiles
     facts: Facts
-    windows: Table  # a row for each stress estimate
-    trials: Table  # a row for each trial that ended, in order
+    windows: dict[str, list[Any]]  # a row for each stress estimate
+    trials: dict[str, list[Any]]  # a row for each trial that ended, in order
     skipped: bool
 
 
 @dataclass(frozen=True)
 class ObserveJob:
+    """Replays a visit, unless the folder `cache` has its observation."""
+
     study: Study
     baseline: tuple[float, float] | None
     cache: Path
@@ -91,27 +94,19 @@ class ObserveJob:
         folder = self.cache / visit.name
         seen, skipped = cached(folder, visit, self.study, ("observe", self.baseline), self._observe)
         facts = Facts.model_validate(seen["facts"])
-        windows, trials = (
-            {name: _column(values) for name, values in seen[part].items()}
-            for part in ("windows", "trials")
-        )
-        return Observation(visit, facts, windows, trials, skipped)
+        return Observation(visit, facts, seen["windows"], seen["trials"], skipped)
 
     def _observe(self, visit: OpenedVisit) -> dict[str, Any]:
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
         replay = Replay(visit, baseline=self.baseline, observe=observe)
-        watcher = _Watcher(replay)
+        collector = _Collector(replay)
         for messages in replay.steps():
-            watcher.take(messages)
-        facts = watcher.facts().model_dump(mode="json", exclude_none=False)
-        return {"facts": facts, "windows": watcher.windows(), "trials": watcher.trials()}
+            collector.take(messages)
+        facts = collector.facts().model_dump(mode="json", exclude_none=False)
+        return {"facts": facts, "windows": collector.windows(), "trials": collector.trials()}
 
 
-def _column(values: list[Any]) -> table.Column:
-    return np.array(values, object if values and isinstance(values[0], str) else np.float64)
-
-
-class _Watcher:
+class _Collector:
     """Keeps a few numbers of each message, so that a long recording fits in memory."""
 
     def __init__(self, replay: Replay) -> None:
@@ -159,7 +154,7 @@ class _Watcher:
         return {name: batch.features[name][rows] for name in self._kept(kind)}
 
     def _kept(self, kind: str) -> list[str]:
-        """Trials always have the paper's columns; otherwise an absent signal has none."""
+        """The features to keep: of signals that were recorded, and for trials the paper's."""
         if kind == "felt":
             return [n for n in TRIAL_FEATURES if n not in _FACE or "face" in self._signals]
         return [n for n in WINDOW_FEATURES if GROUP_OF[n].signals[0] in self._signals]
@@ -211,7 +206,6 @@ class _Watcher:
             reasons={kind: dict(counts) for kind, counts in self._reasons.items()},
             cards=[_naming_only(visit.participant, cards[name]) for name in sorted(cards)],
             traits=traits.model_dump() if traits else {},
-            face_withheld=not visit.consent.face,
             markers=[
                 (timed.t, timed.marker.model_copy(update={"regions": None}))
                 for timed in replay.markers
@@ -221,7 +215,7 @@ class _Watcher:
 
 
 def _naming_only(participant: str | None, card: Card) -> Card:
-    """Or one person's files would keep the pseudonyms of others who have withdrawn."""
+    """A card without other people's pseudonyms, which must not outlive their withdrawal."""
     own = [name for name in card.people if name.casefold() == (participant or "").casefold()]
     return card.model_copy(update={"people": own})
 
@@ -231,7 +225,7 @@ def _fields(messages: Sequence[Message], missing: dict[str, Any]) -> dict[str, A
 
 
 def _window_means(series: list[tuple[float, float]], start: Floats, end: Floats) -> Any:
-    """Of the messages whose own windows end inside each."""
+    """For each window, the mean of the messages whose own windows end inside it."""
     t, values = np.array(sorted(series), dtype=np.float64).reshape(-1, 2).T
     first, stop = t.searchsorted(start, "right"), t.searchsorted(end, "right")
     sums = np.concatenate([[0.0], np.cumsum(values)])

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from monitor.dataset import table
-from monitor.dataset.epochs import key
+from monitor.dataset.epochs import as_columns, is_practice
+from monitor.dataset.frames import from_rows
+from monitor.dataset.labels import Labels
+from monitor.dataset.names import key
 from monitor.dataset.rating_table import label_columns, person_column, read_labels
-from monitor.dataset.records import COLUMN_OF, PRACTICE, Labels
-from monitor.dataset.table import Table
 from monitor.errors import MonitorError
 from monitor.inputs.files.e4_export import signal_of
 from monitor.inputs.files.formats import TABLE_ENDINGS
@@ -23,14 +24,14 @@ _COUNTERS = ("_id", "_no", "_number")  # of columns that name things, though the
 
 
 def is_table(path: Path) -> bool:
-    """As against a recording that is saved as text."""
+    """Whether a file is a table, and not a recording that is saved as text."""
     if not path.is_file() or path.suffix.lower() not in TABLE_ENDINGS:
         return False
     return not (signal_of(path) or is_gazepoint(path))
 
 
-def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> Table:
-    """`renamed` gives our name for some of the table's columns."""
+def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> pd.DataFrame:
+    """Read such a table. `renamed` gives our name for some of the table's columns."""
     found = _renamed(delimited.read_table(path, [*PERSON_COLUMNS, *renamed]), renamed)
     person, columns = person_column(found), label_columns(found)
     if not person or not set(columns.values()) - {"stress"}:
@@ -44,19 +45,14 @@ def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> T
     for row in found.rows:
         if not (name := row.cells[person] or row.cells.get("recording")):
             raise MonitorError(f"{path}, line {row.line}, names no participant.")
-        given = {COLUMN_OF.get(k, k): x for k, x in read_labels(found, row, columns).items()}
+        given = as_columns(read_labels(found, row, columns))
         words = {column: key(row.cells.get(column, "")) for column in _TEXTS}
-        words["person"] = spellings.setdefault(key(name), name)
-        rows.append(words | {"practice": words["trial"].startswith(PRACTICE)} | given)
-    result = table.from_rows(rows)
-    for name in found.columns:
-        if (
-            name
-            and name not in (person, "recording", *_TEXTS, *columns)
-            and not name.endswith(_COUNTERS)
-        ):
-            result |= _numbers(found, name)
-    return _with_traits(result, labels)
+        words["person"] = labels.people.of(spellings.setdefault(key(name), name))
+        rows.append(words | {"practice": is_practice(words["trial"])} | given)
+    known = ("", person, "recording", *_TEXTS, *columns)
+    others = (name for name in found.columns if name not in known and not name.endswith(_COUNTERS))
+    table = dict(from_rows(rows)) | {n: x for n in others if (x := _numbers(found, n))}
+    return _with_traits(pd.DataFrame(table), labels)
 
 
 def _renamed(found: delimited.TextTable, renamed: Mapping[str, str]) -> delimited.TextTable:
@@ -72,8 +68,8 @@ def _renamed(found: delimited.TextTable, renamed: Mapping[str, str]) -> delimite
     return replace(found, columns=tuple(renamed.get(n, n) for n in found.columns), rows=rows)
 
 
-def _numbers(found: delimited.TextTable, name: str) -> Table:
-    """Nothing for a column of words. A word among numbers is a fault."""
+def _numbers(found: delimited.TextTable, name: str) -> list[float]:
+    """A column's numbers, or none if it holds words. A word among numbers is a fault."""
     values, faults = [], []
     for row in found.rows:
         try:
@@ -82,13 +78,12 @@ def _numbers(found: delimited.TextTable, name: str) -> Table:
             faults.append(error)
     if faults and np.isfinite(values).sum() > len(faults):
         raise faults[0]
-    return {} if faults else {name: np.array(values)}
+    return [] if faults else values
 
 
-def _with_traits(rows: Table, labels: Labels) -> Table:
+def _with_traits(rows: pd.DataFrame, labels: Labels) -> pd.DataFrame:
     if labels.traits is None:
         return rows
-    labels.check_people(set(rows["person"]))
-    own = (labels.traits.get(key(person), {}) for person in rows["person"])
-    traits = table.from_rows([{f"trait_{k}": x for k, x in scores.items()} for scores in own])
-    return {name: v for name, v in rows.items() if not name.startswith("trait_")} | traits
+    labels.check_traits(set(rows.person))
+    traits = from_rows([labels.traits.get(key(person), {}) for person in rows.person])
+    return rows.loc[:, ~rows.columns.str.startswith("trait_")].join(traits.add_prefix("trait_"))

@@ -12,10 +12,12 @@ from pydantic import ValidationError
 from monitor.contract.markers import Marker
 from monitor.dataset import epochs
 from monitor.dataset.epochs import Phase
+from monitor.dataset.names import key
 from monitor.errors import MonitorError, describe
 from monitor.store.delimited import Row, TextTable, read_table
 from monitor.store.questionnaires import PERSON_COLUMNS
 
+STRESS_RATINGS = ("stress_rating", "self_report")
 _HEADER_NAMES = (*PERSON_COLUMNS, "recording", "trial", "phase", "start_s", "start_unix")
 _MISSPELT = 0.9  # difflib's ratio: one slip in a name, but not `stressor` for `stress`
 
@@ -23,13 +25,13 @@ log = logging.getLogger(__name__)
 
 
 def is_rating(label: str) -> bool:
-    """Besides the papers' own, any `*_rating` and `self_report`, on whatever scale."""
+    """Whether a label is a rating: the papers' own, or `*_rating` or `self_report` on any scale."""
     own = label == "self_report" or label.endswith("_rating")
     return own or label in epochs.EMOTION_RATINGS or label.startswith("tlx_")
 
 
 def label_columns(table: TextTable) -> dict[str, str]:
-    """Column -> label. A `stress` of only 0 and 1 tells tasks from rests, and is no rating."""
+    """The label in each column. A `stress` of only 0 and 1 marks stressors, and is no rating."""
     labels = {name: name for name in table.columns if is_rating(name)}
     absent = [name for name in epochs.RATINGS if name not in table.columns]
     for name in table.columns:
@@ -63,9 +65,9 @@ def person_column(table: TextTable) -> str | None:
 
 
 class RatingTable:
-    """A row is about a `trial`, a `phase`, or the time from `start_s` or `start_unix` on.
+    """A table whose rows rate a `trial`, a `phase`, or the time from `start_s` or `start_unix` on.
 
-    With both times and a `phase`, it also says when that phase was. `recording` names the file,
+    With both times and a `phase`, a row also says when that phase was. `recording` names the file,
     where a participant has several that would fit.
     """
 
@@ -96,11 +98,11 @@ class RatingTable:
         unix_at_zero: float | None = None,
         end_s: float = inf,
     ) -> list[Phase]:
-        """Only a phase whose times the table gives has a name."""
+        """The stretches that rows give for a recording. Only phases with times have names."""
         named: dict[tuple[str, str], list[Phase]] = {}
         for column, find in (("trial", epochs.trials), ("phase", epochs.phases)):
             for one in find(markers):
-                named.setdefault((column, epochs.key(one.name)), []).append(one)
+                named.setdefault((column, key(one.name)), []).append(one)
         found: dict[tuple[float, float, str], dict[str, float]] = {}
         for row, labels in self._rows_for(recording, person):
             stretch = self._stretch(row, named, unix_at_zero)
@@ -116,7 +118,7 @@ class RatingTable:
     def person_in(self, recording: Path) -> str | None:
         """Whose lines `rated` took for a recording that names nobody itself."""
         people = {
-            epochs.key(person): person
+            key(person): person
             for (person, _), rows in self._rows.items()
             if person and any(self._used.get(row.line) == recording for row, _ in rows)
         }
@@ -129,7 +131,7 @@ class RatingTable:
 
     def _rows_for(self, path: Path, person: str | None) -> Iterator[tuple[Row, dict[str, float]]]:
         for (whose, file), rows in self._rows.items():
-            if person and whose and epochs.key(whose) != epochs.key(person):
+            if person and whose and key(whose) != key(person):
                 continue
             if file:
                 # A file that was renamed or moved is still known by its clock.
@@ -151,7 +153,7 @@ class RatingTable:
                 return None if zero is None else Phase(start - zero, end - zero, name)
         for column in ("trial", "phase"):
             if name := row.cells.get(column, ""):
-                fits = named.get((column, epochs.key(name)), [])
+                fits = named.get((column, key(name)), [])
                 if len(fits) > 1:
                     twice = f'the recording has the {column} "{name}" {len(fits)} times'
                     raise self._fault(row, f"{twice}. Give start_s and end_s")
@@ -159,7 +161,7 @@ class RatingTable:
         raise self._fault(row, "say what was rated, in `trial`, `phase`, or `start_s` and `end_s`")
 
     def check(self) -> None:
-        """Call it once every recording has been seen."""
+        """Name the lines that fit no recording, once all have been seen."""
         if not self._used:
             raise MonitorError(
                 f"No line of {self._table.name} fits a recording. Its participants, trials and "
@@ -186,4 +188,4 @@ def _is_file(name: str, path: Path) -> bool:
 def _names(name: str, path: Path) -> bool:
     """Whether `name` is a whole word in the file's name, or is its folder's name."""
     word = re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", path.stem, re.IGNORECASE)
-    return bool(word) or epochs.key(name) in map(epochs.key, (path.stem, path.parent.name))
+    return bool(word) or key(name) in map(key, (path.stem, path.parent.name))

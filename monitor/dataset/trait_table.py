@@ -3,7 +3,7 @@
 from math import isfinite
 from pathlib import Path
 
-from monitor.dataset.epochs import key
+from monitor.dataset.names import key
 from monitor.dataset.rating_table import person_column
 from monitor.errors import MonitorError
 from monitor.sensors.context.traits import TRAITS
@@ -17,7 +17,7 @@ _PATTERNS = ("{}_score", "trait_{}", "{}")  # beside a score, the bare name is o
 
 
 def read_traits(path: Path) -> dict[str, dict[str, float]]:
-    """By `key` of the person. Named traits may be on any scale; BFI-44 answers are scored."""
+    """Scores by `key` of the person. Named traits may be on any scale; a BFI-44 is scored."""
     table = read_table(path, PERSON_COLUMNS)
     person, columns = person_column(table), {}
     assert person

@@ -7,15 +7,16 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.analysis.export.bids_physio import on_grid
+from monitor.analysis.export.tables import cells
 from monitor.cli import export
 from monitor.config.study import Study
-from monitor.dataset import table
-from monitor.dataset.records import TABLES
+from monitor.dataset.visit import TABLES
 from monitor.errors import MonitorError
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
@@ -106,7 +107,7 @@ def test_each_start_of_a_formula_is_defused(text):
 
 @given(st.lists(st.floats(allow_infinity=False)))
 def test_numbers_come_back_from_their_text_unchanged(values):
-    texts = table.printed(np.array(values, dtype=np.float64))
+    texts = cells(pd.Series(values, dtype=float))
     np.testing.assert_array_equal([float(text or "nan") for text in texts], values)
 
 
@@ -125,8 +126,6 @@ def test_a_plain_e4_zip_takes_its_person_and_phases_from_a_table(real, e4):
 
 
 def test_parquet_holds_what_the_csv_does(real):
-    import pandas as pd
-
     parquet = pd.read_parquet(real / "windows.parquet")
     pd.testing.assert_frame_equal(parquet, pd.read_csv(real / "windows.csv"), check_dtype=False)
 

@@ -72,7 +72,7 @@ def test_a_few_seconds_of_flat_signal_still_give_a_report(tmp_path, read):
 
 
 def test_report_and_export_need_no_extra(e4, tmp_path):
-    blocked = ["scipy", "pandas", "statsmodels", "ruptures", "pyarrow", "matplotlib", "dask"]
+    blocked = ["statsmodels", "ruptures", "pyarrow", "matplotlib", "dask"]
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({blocked}))\n"
         "from pathlib import Path; from monitor.cli import export, report\n"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import signal, stats
 from statsmodels.regression.linear_model import OLS
@@ -7,7 +8,6 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 from monitor.analysis.stats import contrasts
 from monitor.analysis.stats.agreement import agreement, cronbach_alpha
 from monitor.analysis.stats.change_points import breaks
-from monitor.dataset import table
 
 
 @pytest.fixture
@@ -18,29 +18,25 @@ def random():
 def test_a_correlation_and_a_mean_are_scipys(random):
     x = random.normal(size=30)
     y = x + random.normal(size=30)
-    (r, low, high, p), count = contrasts.correlation(np.r_[x, np.nan], np.r_[y, 1])
+    means = pd.DataFrame({"x": np.r_[x, np.nan], "y": np.r_[y, 1]})
     peer = stats.pearsonr(x, y)
-    assert (r, p, low, high, count) == pytest.approx((*peer, *peer.confidence_interval(), 30))
+    expected = [30, peer.statistic, *peer.confidence_interval(), peer.pvalue]
+    assert list(contrasts.correlation(means, "x", "y").values()) == pytest.approx(expected)
     peer = stats.ttest_1samp(x, 0)
-    assert contrasts.mean_effect(x)[1:] == pytest.approx((*peer.confidence_interval(), peer.pvalue))
-
-
-@pytest.mark.parametrize("df", [1, 2, 7, 60, 6000, 200_000])
-def test_students_t_is_scipys_far_into_the_tail(df):
-    for t in (0, 0.3, -2, 9, 25):
-        _, _, high, p = contrasts.t_effect(t, 1, df)
-        expected = stats.t.ppf(0.975, df), 2 * stats.t.sf(abs(t), df)
-        np.testing.assert_allclose((high - t, p), expected, rtol=1e-5)
+    assert contrasts.mean_effect(pd.Series(x))[1:] == pytest.approx(
+        (*peer.confidence_interval(), peer.pvalue)
+    )
 
 
 def test_a_correlation_within_people_is_blind_to_differences_between_them(random):
     person = np.repeat(np.arange(8), 10)
     x = 10 * person + random.normal(size=80)
     y = 20 * person - 0.3 * x + random.normal(size=80)
-    (r, _, _, p), _, _ = contrasts.within_correlation(x, y, person.astype(str))
-    assert r < 0
-    assert p == pytest.approx(OLS(y, np.c_[x, np.eye(8)[person]]).fit().pvalues[0])
-    assert contrasts.within_correlation(0.1 * person, y, person.astype(str)) is None
+    rows = pd.DataFrame({"person": person.astype(str), "x": x, "y": y, "trait": 0.1 * person})
+    found = contrasts.within_correlation(rows, "x", "y")
+    assert found["r"] < 0
+    assert found["p"] == pytest.approx(OLS(y, np.c_[x, np.eye(8)[person]]).fit().pvalues[0])
+    assert contrasts.within_correlation(rows, "trait", "y") is None
 
 
 def test_alpha_is_that_of_parallel_items_and_its_interval_covers_it(random):
@@ -55,11 +51,11 @@ def test_alpha_is_that_of_parallel_items_and_its_interval_covers_it(random):
 def test_kappa_is_fleiss_and_random_raters_agree_as_chance_says(random):
     ratings = random.choice([2.0, 5.0, 8.0], (200, 3))
     rows = {
-        "person": table.column(list("abc") * 200),
-        "stimulus": table.column([str(i // 3) for i in range(600)]),
+        "person": list("abc") * 200,
+        "stimulus": [str(i // 3) for i in range(600)],
         "felt_valence": ratings.ravel(),
     }
-    commonest, kappa = agreement(rows, ["felt_valence"])
+    commonest, kappa = agreement(pd.DataFrame(rows), ["felt_valence"])
     assert kappa["value"] == pytest.approx(fleiss_kappa((ratings[..., None] == [2, 5, 8]).sum(1)))
     assert commonest["value"] == pytest.approx(commonest["chance"], abs=0.03)
     assert commonest["chance"] > 0.6

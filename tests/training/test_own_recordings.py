@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from monitor.config.study import Study
+from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
@@ -133,6 +134,20 @@ def test_ratings_of_trials_train_a_felt_model(lab, tmp_path):
     assert (card.kind, list(card.outputs)) == ("felt", ["valence"])
     assert np.sum(card.scores[0].confusion) == 18 * len(simulated.PEOPLE)
     assert card.scores[0].value == card.scores[0].baselines["stimulus alone"] == 1
+
+
+def test_training_leaves_out_practice_and_takes_the_ratings_that_an_export_has(tmp_path):
+    markers = []
+    for t, trial in ((10, "practice-1"), (20, "1"), (30, "2")):
+        markers += [
+            (t, Marker(event="trial_start", trial=trial, emotion="sad")),
+            (t + 3, Marker(event="trial_end")),
+            (t + 5, Marker(event="rating", trial=trial, felt_valence=t / 10)),
+        ]
+    write_recording(tmp_path / "visit.xdf", simulated.simulate(40, markers=markers), "P0")
+    assert rows_of(tmp_path, "felt").label("felt_valence").tolist() == [2, 3]
+    (table := tmp_path / "said.csv").write_text("id,trial,felt_valence\np0,practice-1,8\np0,2,9")
+    assert rows_of(tmp_path, "felt", ratings=table).label("felt_valence").tolist() == [2, 9]
 
 
 def test_simulated_recordings_are_refused_unless_the_recipe_asks_for_them(lab):

@@ -10,17 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from monitor import __version__
 from monitor.analysis.export.bids_physio import write_physio
 from monitor.analysis.export.dictionary import describe
+from monitor.analysis.export.tables import cells
 from monitor.analysis.methods import methods
 from monitor.config.study import Screen, Study
-from monitor.dataset import epochs, table
+from monitor.dataset import epochs
+from monitor.dataset.dataset import Dataset
+from monitor.dataset.frames import from_rows
 from monitor.dataset.rating_table import is_rating
-from monitor.dataset.records import Record
-from monitor.dataset.table import Table
+from monitor.dataset.visit import Visit
 from monitor.errors import MonitorError
 from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import DONE_FILE, cached, written
@@ -48,7 +50,6 @@ class BidsSession:
     folder: Path
     prefix: str
     participant: str
-    simulated: bool
     events: str
     sidecar: str
 
@@ -59,7 +60,7 @@ class SessionJob:
     sessions: Mapping[str, BidsSession]  # by visit
 
     def __call__(self, visit: VisitFiles) -> bool:
-        """Says whether the session was up to date."""
+        """Write a visit's session, and say whether it was up to date already."""
         session = self.sessions[visit.name]
         work = partial(self._write, session=session, stale=written(session.folder))
         return cached(session.folder, visit, self.study, ("bids", session), work)[1]
@@ -78,25 +79,24 @@ class SessionJob:
         return True
 
 
-def prepare(records: Sequence[Record], root: Path, study: Study) -> SessionJob:
+def prepare(dataset: Dataset, root: Path, study: Study) -> SessionJob:
     """Write the data set's own files, and give the job that writes each session."""
-    earlier, subjects, sessions = _earlier_description(root), _subjects(records), {}
+    earlier, subjects, sessions = _earlier_description(root), _subjects(dataset), {}
     visits: Counter[str] = Counter()
-    for record in sorted(records, key=lambda record: record.facts.unix_at_zero or 0.0):
-        visits[subject := subjects[record.person]] += 1
-        session, events = f"ses-{visits[subject]}", _events(record)
-        sessions[record.name] = BidsSession(
+    for visit in sorted(dataset.visits, key=lambda visit: visit.facts.unix_at_zero or 0.0):
+        visits[subject := subjects[visit.person]] += 1
+        session, events = f"ses-{visits[subject]}", _events(visit)
+        sessions[visit.name] = BidsSession(
             root / subject / session / "beh",
             f"{subject}_{session}_task-{TASK}",
-            record.participant,
-            record.simulated,
+            visit.participant,
             _tsv(events),
-            _json(_events_sidecar(events, record)),
+            _json(_events_sidecar(events, visit)),
         )
     _remove_other_sessions(root, {session.folder for session in sessions.values()})
     private_folder(root)
-    people = _participants(records, subjects)
-    name = "Affect Monitor recordings" + ", simulated" * any(r.simulated for r in records)
+    people = _participants(dataset, subjects)
+    name = "Affect Monitor recordings" + ", simulated" * any(r.simulated for r in dataset.visits)
     description = {
         "Name": name,
         "BIDSVersion": BIDS_VERSION,
@@ -105,17 +105,17 @@ def prepare(records: Sequence[Record], root: Path, study: Study) -> SessionJob:
     }
     texts = {
         "dataset_description.json": _json(earlier | description),
-        "README": f"{_README}{methods(records)}\n",
+        "README": f"{_README}{methods(dataset)}\n",
         "participants.tsv": _tsv(people),
         "participants.json": _json({name: _entry(name) for name in list(people)[1:]}),
     }
     files = [write_text(root / name, text) for name, text in texts.items()]
-    note_export(root, dict.fromkeys(files, {record.participant for record in records} - {""}))
+    note_export(root, dict.fromkeys(files, dataset.participants))
     return SessionJob(study, sessions)
 
 
 def _earlier_description(root: Path) -> dict[str, Any]:
-    """Authors and a licence that the lab has added are kept."""
+    """An earlier export's description, to which the lab may have added authors and a licence."""
     if not (path := root / "dataset_description.json").exists():
         return {}
     with suppress(ValueError, LookupError, TypeError):
@@ -124,11 +124,11 @@ def _earlier_description(root: Path) -> dict[str, Any]:
     raise MonitorError(f"{root} holds another BIDS data set. Give --out another folder.")
 
 
-def _subjects(records: Sequence[Record]) -> dict[str, str]:
-    """A label has only letters and digits, so "P-1" and "P1" need telling apart."""
+def _subjects(dataset: Dataset) -> dict[str, str]:
+    """Each person's label. It has only letters and digits, so "P-1" and "P1" need telling apart."""
     labels: dict[str, str] = {}
     taken: set[str] = set()
-    for person in sorted({record.person for record in records}, key=lambda p: (len(p), p)):
+    for person in sorted(dataset.people, key=lambda p: (len(p), p)):
         label = re.sub(r"[^A-Za-z0-9]", "", person)[-60:] or "x"
         while label.lower() in taken:
             label += "x"
@@ -138,7 +138,7 @@ def _subjects(records: Sequence[Record]) -> dict[str, str]:
 
 
 def _remove_other_sessions(root: Path, wanted: set[Path]) -> None:
-    """Those of an earlier export to this folder, and of them only the files that it wrote."""
+    """Remove an earlier export's other sessions, and of them only the files that it wrote."""
     for folder in {done.parent for done in root.glob(f"sub-*/ses-*/beh/{DONE_FILE}")} - wanted:
         for path in written(folder):
             path.unlink()
@@ -148,42 +148,42 @@ def _remove_other_sessions(root: Path, wanted: set[Path]) -> None:
                 empty.rmdir()
 
 
-def _participants(records: Sequence[Record], subjects: Mapping[str, str]) -> Table:
-    rows: dict[str, dict[str, Any]] = {}
-    for record in records:
-        (about,) = table.rows_of(record.tables["recordings"])
-        row = rows.setdefault(record.person, {"participant_id": subjects[record.person]})
-        row |= {name: value for name, value in about.items() if name.startswith("trait_")}
-        row["source"] = "simulated" if row.get("source") == "simulated" else about["source"]
-    return table.from_rows(list(rows.values()))
+def _participants(dataset: Dataset, subjects: Mapping[str, str]) -> pd.DataFrame:
+    recordings = dataset.table("recordings")
+    simulated = recordings.person[recordings.source == "simulated"]
+    people = recordings.groupby("person", sort=False).last()
+    people["source"] = people.source.mask(people.index.isin(simulated), "simulated")
+    people = people.filter(regex="^trait_").join(people.source).rename(index=subjects)
+    return people.reset_index(names="participant_id")
 
 
-def _events(record: Record) -> Table:
-    rows = [{"onset": 0.0, "duration": record.facts.duration_s, "trial_type": "recording"}]
-    for kind in ("phase", "trial", "rating"):
-        for row in table.rows_of(record.tables[f"{kind}s"]):
-            event = {"onset": row["start_s"], "duration": round(row["end_s"] - row["start_s"], 3)}
-            event |= {"trial_type": kind, "name": row.get(kind)}
-            if kind != "phase":
-                told = (n for n in row if n in ("emotion", "stimulus", "stressor") or is_rating(n))
-                event |= {name: row[name] for name in told if row[name] == row[name]}
-            rows.append(event)
-    rows += [
+def _events(visit: Visit) -> pd.DataFrame:
+    whole = {"onset": 0.0, "duration": visit.facts.duration_s, "trial_type": "recording"}
+    parts = [from_rows([whole])]
+    for kind, rows in {
+        "phase": visit.phases,
+        "trial": visit.trials,
+        "rating": visit.ratings,
+    }.items():
+        told = [n for n in rows if n in ("emotion", "stimulus", "stressor") or is_rating(n)]
+        events = pd.DataFrame({"onset": rows.start_s, "duration": rows.end_s - rows.start_s})
+        events = events.round(3).assign(trial_type=kind, name=rows.get(kind))
+        parts.append(events if kind == "phase" else events.join(rows[told]))
+    notes = [
         {"onset": round(t, 3), "duration": 0.0, "trial_type": "note", "name": marker.text}
-        for t, marker in record.facts.markers
+        for t, marker in visit.facts.markers
         if marker.event == "note"
     ]
-    events = table.from_rows(rows)
-    events = {name: v for name, v in events.items() if set(table.printed(v)) != {""}}
-    return table.where(events, np.argsort(events["onset"], kind="stable"))
+    filled = (part.dropna(axis=1, how="all") for part in (*parts, from_rows(notes)))
+    return pd.concat(filled, ignore_index=True).sort_values("onset", kind="stable")
 
 
-def _events_sidecar(events: Table, record: Record) -> dict[str, Any]:
+def _events_sidecar(events: pd.DataFrame, visit: Visit) -> dict[str, Any]:
     sidecar: dict[str, Any] = {"TaskName": TASK}
     sidecar |= {name: _entry(name) for name in list(events)[2:]}
-    if "gaze" in record.facts.usable and not record.facts.screen_assumed:
-        sidecar["StimulusPresentation"] = _screen(record.facts.screen)
-    if record.simulated:
+    if "gaze" in visit.facts.usable and not visit.facts.screen_assumed:
+        sidecar["StimulusPresentation"] = _screen(visit.facts.screen)
+    if visit.simulated:
         sidecar["TaskDescription"] = "Simulated data."
     return sidecar
 
@@ -208,13 +208,8 @@ def _json(fields: Mapping[str, Any]) -> str:
     return json.dumps(fields, indent=2) + "\n"
 
 
-def _tsv(columns: Table) -> str:
-    """BIDS readers differ on quoting, so text is kept free of what would need it."""
-    plain = {
-        name: table.column([" ".join(text.replace('"', "'").split()) for text in values])
-        if table.is_text(values)
-        else values
-        for name, values in columns.items()
-    }
-    cells = zip(*(table.printed(values, "n/a") for values in plain.values()), strict=True)
-    return "".join("\t".join(row) + "\n" for row in (list(columns), *cells))
+def _tsv(table: pd.DataFrame) -> str:
+    """A table with no text that would need quoting, on which BIDS readers differ."""
+    plain = table.map(lambda x: " ".join(x.replace('"', "'").split()) if isinstance(x, str) else x)
+    rows = zip(*(cells(plain[name], "n/a") for name in plain), strict=True)
+    return "".join("\t".join(row) + "\n" for row in (list(table), *rows))

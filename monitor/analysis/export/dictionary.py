@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 
-from monitor.dataset import table
-from monitor.dataset.table import Table
+import pandas as pd
+
+from monitor.dataset.frames import from_rows
 from monitor.sensors.catalog import GROUP_OF, SENSOR_OF
 
 _STATISTICS = {
@@ -26,7 +27,7 @@ def _patterns() -> dict[str, list[str]]:
 
 
 def describe(name: str) -> tuple[str, str]:
-    """The unit and the meaning; both empty for a column that is not ours."""
+    """A column's unit and meaning; both are empty if it is not ours."""
     fits = (entry for pattern, entry in _patterns().items() if fnmatchcase(name, pattern))
     unit, text = next(fits, ("", ""))
     statistic = next((_STATISTICS[word] for word in name.split("_") if word in _STATISTICS), "")
@@ -35,21 +36,17 @@ def describe(name: str) -> tuple[str, str]:
 
 
 def is_ours(name: str) -> bool:
-    """Stricter than `describe`, whose patterns would also fit a lab's `sleep_quality`."""
+    """Whether we export such a column. `describe` would also fit a lab's `sleep_quality`."""
     estimate = name.startswith(("felt_", "perceived_")) and bool(describe(name)[1])
     return estimate or name in GROUP_OF or name in _patterns()
 
 
-def is_face_data(name: str) -> bool:
-    return SENSOR_OF.get(name) == "face"
-
-
-def dictionary(tables: Mapping[str, Table]) -> Table:
-    return table.from_rows(
+def dictionary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return from_rows(
         [
             {"table": title, "column": name}
             | dict(zip(("unit", "description"), describe(name), strict=True))
-            | {"face_data": is_face_data(name)}
+            | {"face_data": SENSOR_OF.get(name) == "face"}
             for title, columns in tables.items()
             for name in columns
         ]

@@ -4,17 +4,21 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from textwrap import fill
 
+import pandas as pd
+
 from monitor.analysis.export.dictionary import dictionary
 from monitor.analysis.methods import methods
-from monitor.dataset import table
-from monitor.dataset.records import TABLES, Record
+from monitor.dataset.dataset import Dataset
+from monitor.dataset.visit import TABLES
 from monitor.errors import MonitorError
 from monitor.replays.cache import DONE_FILE
-from monitor.store.atomic import private_folder, write_text
+from monitor.store.atomic import atomic_file, private_folder, write_text
+from monitor.store.csv_file import cell, csv_file, number_cells
 from monitor.store.exports import note_export
 
 FORMAT_VERSION = 1
 CACHE = ".replayed"
+_ROWS_AT_ONCE = 5000
 FACE_NOTICE = (
     "These files hold measurements of people's faces: expressions and action units. They have no "
     "pictures or landmarks. Share them only as far as the participants agreed."
@@ -29,15 +33,15 @@ ratings     a row for each rated stretch that is no trial, with means over its w
 dictionary  what every column means"""
 
 
-def note_written(out: Path, files: Iterable[Path], records: Sequence[Record]) -> None:
+def note_written(out: Path, files: Iterable[Path], dataset: Dataset) -> None:
     """Let `participant forget` find `files`, and the replays that are kept for the next run."""
-    people = {record.participant for record in records} - {""}
-    kept = {out / CACHE / r.name / DONE_FILE: [r.participant] for r in records if r.participant}
-    note_export(out, {**dict.fromkeys(files, people), **kept})
+    named = (visit for visit in dataset.visits if visit.participant)
+    kept = {out / CACHE / visit.name / DONE_FILE: [visit.participant] for visit in named}
+    note_export(out, {**dict.fromkeys(files, dataset.participants), **kept})
 
 
 def check_folder(out: Path, inputs: Sequence[Path]) -> None:
-    """An export replaces an earlier one, but never a user's own table of the same name."""
+    """Refuse a folder in which the export would replace a user's own table."""
     for path in (out / f"{name}.csv" for name in (*TABLES, "dictionary")):
         if path.exists():
             with path.open("rb") as file:
@@ -46,22 +50,35 @@ def check_folder(out: Path, inputs: Sequence[Path]) -> None:
                 raise MonitorError(f"The export would replace {path}. Give --out another folder.")
 
 
-def write_tables(records: Sequence[Record], out: Path, parquet: bool) -> dict[str, int]:
-    """Gives the number of rows in each."""
+def write_tables(dataset: Dataset, out: Path, parquet: bool) -> dict[str, int]:
+    """Write the tables, and give the number of rows in each."""
     private_folder(out)
-    tables = {name: table.stacked([record.tables[name] for record in records]) for name in TABLES}
-    files = [table.write_csv(out / f"{name}.csv", columns) for name, columns in tables.items()]
-    for name, columns in tables.items():
+    tables = {name: dataset.table(name).drop(columns="person") for name in TABLES}
+    files = [write_csv(out / f"{name}.csv", table) for name, table in tables.items()]
+    for name, table in tables.items():
         # Parquet from an earlier export would no longer match the CSV beside it.
-        if parquet or (out / f"{name}.parquet").exists():
-            files.append(table.write_parquet(out / f"{name}.parquet", columns))
-    files.append(table.write_csv(out / "dictionary.csv", dictionary(tables)))
-    files.append(write_text(out / "about.txt", about(records, _CONTENTS)))
-    note_written(out, files, records)
-    return {name: table.length(columns) for name, columns in tables.items()}
-
-
-def about(records: Sequence[Record], contents: str) -> str:
-    face = [fill(FACE_NOTICE, 100)] if any(record.has_face for record in records) else []
+        if (path := out / f"{name}.parquet").exists() or parquet:
+            with atomic_file(path) as file:
+                table.to_parquet(file, engine="pyarrow", index=False)
+            files.append(path)
+    files.append(write_csv(out / "dictionary.csv", dictionary(tables)))
     title = f"Affect Monitor export, format version {FORMAT_VERSION}"
-    return "\n\n".join([title, *face, contents, fill(methods(records), 100)]) + "\n"
+    face = [fill(FACE_NOTICE, 100)] if dataset.has_face else []
+    about = "\n\n".join([title, *face, _CONTENTS, fill(methods(dataset), 100)])
+    note_written(out, [*files, write_text(out / "about.txt", about + "\n")], dataset)
+    return {name: len(table) for name, table in tables.items()}
+
+
+def cells(column: pd.Series, missing: str = "") -> list[str]:
+    """A column as text that is safe in a spreadsheet."""
+    if column.dtype == float:
+        return number_cells(column.to_numpy(), missing)
+    return [cell(text) or missing for text in column.fillna("").tolist()]
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> Path:
+    with csv_file(path, list(table)) as write:
+        for first in range(0, len(table), _ROWS_AT_ONCE):
+            part = table.iloc[first : first + _ROWS_AT_ONCE]
+            write(zip(*(cells(part[name]) for name in part), strict=True))
+    return path

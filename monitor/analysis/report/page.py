@@ -11,15 +11,7 @@ import numpy as np
 from monitor.analysis.charts import clock, number, percent
 from monitor.analysis.export.tables import note_written
 from monitor.analysis.html import Content, Html, grid, page, section, tag
-from monitor.analysis.measures import (
-    EDA,
-    HEART,
-    PUPIL,
-    SIGNAL_NAMES,
-    STRESS,
-    estimate_of,
-    ratings_in,
-)
+from monitor.analysis.measures import EDA, HEART, SIGNAL_NAMES, STRESS, estimate_of, ratings_in
 from monitor.analysis.methods import (
     SIMULATED,
     cards_of,
@@ -33,8 +25,9 @@ from monitor.analysis.report import phases as report_phases
 from monitor.analysis.report import timeline
 from monitor.analysis.stats import contrasts
 from monitor.contract.cards import Card
-from monitor.dataset import table
-from monitor.dataset.records import Record, held_out, of_one_kind, pooled
+from monitor.dataset.dataset import Dataset
+from monitor.dataset.frames import has
+from monitor.dataset.visit import Visit
 from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import note_export
 
@@ -46,103 +39,97 @@ _FOOTER = (
 )
 
 
-def write_reports(records: Sequence[Record], out: Path, failed: Sequence[str] = ()) -> Path:
+def write_reports(dataset: Dataset, out: Path, failed: Sequence[str] = ()) -> Path:
     """One recording's report, or a study's with one for each recording beside it."""
     private_folder(out)
-    alone = len(records) == 1 and not failed
+    alone = len(dataset.visits) == 1 and not failed
     if not alone:
         private_folder(out / "recordings")
-        pages = {out / _link(record): record for record in records}
-        for path, record in pages.items():
-            write_text(path, recording_page(record))
+        pages = {out / _link(visit): visit for visit in dataset.visits}
+        for path, visit in pages.items():
+            write_text(path, recording_page(visit))
         note_export(out, {path: filter(None, [r.participant]) for path, r in pages.items()})
-    text = recording_page(records[0]) if alone else study_page(records, failed)
-    note_written(out, [path := write_text(out / "report.html", text)], records)
+    text = recording_page(dataset.visits[0]) if alone else study_page(dataset, failed)
+    note_written(out, [path := write_text(out / "report.html", text)], dataset)
     return path
 
 
-def _link(record: Record) -> str:
-    return f"recordings/{record.name}.html"
+def _link(visit: Visit) -> str:
+    return f"recordings/{visit.name}.html"
 
 
-def recording_page(record: Record) -> str:
-    facts = record.facts
-    about = [f"Participant {record.participant}"] * bool(record.participant)
+def recording_page(visit: Visit) -> str:
+    facts, alone = visit.facts, Dataset([visit])
+    about = [f"Participant {visit.participant}"] * bool(visit.participant)
     if facts.unix_at_zero and 0 < facts.unix_at_zero < _LAST_UNIX:
         about.append(f"{datetime.fromtimestamp(facts.unix_at_zero, UTC):%d %B %Y, %H:%M} UTC")
     about.append(f"{facts.duration_s // 60:.0f} min {facts.duration_s % 60 // 1:.0f} s")
     return page(
-        f"{record.name}: recording report",
-        _header("Recording report", record.name, about, [record]),
-        _summary([record]),
-        timeline.timeline(record),
-        report_phases.phase_table(record),
-        report_phases.smoothed_curves([record]),
-        report_phases.trial_table([record]),
-        timeline.quality(record),
-        _closing([record]),
+        f"{visit.name}: recording report",
+        _header("Recording report", visit.name, about, alone),
+        _summary(alone),
+        timeline.timeline(visit),
+        report_phases.phase_table(visit),
+        report_phases.smoothed_curves(alone),
+        report_phases.trial_table(alone),
+        timeline.quality(visit),
+        _closing(alone),
     )
 
 
-def study_page(records: Sequence[Record], failed: Sequence[str]) -> str:
-    kept = of_one_kind(records)
-    hours = sum(record.facts.duration_s for record in kept) / 3600
-    people = counted(len({record.person for record in kept}), "person", "people")
+def study_page(dataset: Dataset, failed: Sequence[str]) -> str:
+    kept = dataset.of_one_kind()
+    hours = sum(visit.facts.duration_s for visit in kept.visits) / 3600
+    people = counted(len(kept.people), "person", "people")
     left_out = [f"{name} could not be read" for name in failed]
-    left_out += [f"{len(records) - len(kept)} simulated recordings"] * (len(kept) < len(records))
+    if simulated := len(dataset.visits) - len(kept.visits):
+        left_out.append(f"{simulated} simulated recordings")
     return page(
         "Study report",
-        _header("Study report", people, [counted(len(kept), "recording"), f"{hours:.1f} h"], kept),
+        _header(
+            "Study report", people, [counted(len(kept.visits), "recording"), f"{hours:.1f} h"], kept
+        ),
         tag("p.banner", f"Left out: {'; '.join(left_out)}.") if left_out else "",
         _summary(kept),
         report_phases.phase_contrasts(kept),
         report_phases.smoothed_curves(kept),
         report_phases.trial_table(kept),
-        _recordings(records),
+        _recordings(dataset),
         _closing(kept),
     )
 
 
-def _header(kind: str, title: str, about: Sequence[str], records: Sequence[Record]) -> Content:
+def _header(kind: str, title: str, about: Sequence[str], dataset: Dataset) -> Content:
     face = "This report holds measurements of faces. Share it only as far as participants agreed."
     return (
         tag("header", tag("p.kind", kind), tag("h1", title), tag("p", " · ".join(about))),
-        tag("p.banner", SIMULATED) if records[0].simulated else "",
-        tag("p.banner", face) if any(record.has_face for record in records) else "",
+        tag("p.banner", SIMULATED) if dataset.simulated else "",
+        tag("p.banner", face) if dataset.has_face else "",
     )
 
 
-def _summary(records: Sequence[Record]) -> Html:
-    windows = pooled(records, "windows")
-    shown = [m for m in (STRESS, HEART, EDA, PUPIL) if table.has(windows, m.column)]
-    means = contrasts.person_means(windows, [m.column for m in shown]) if shown else {}
+def _summary(dataset: Dataset) -> Html:
+    windows = dataset.table("windows")
+    shown = [m for m in (STRESS, HEART, EDA) if has(windows, m.column)]
+    means = contrasts.person_means(windows, [m.column for m in shown]).mean()
     tiles = [
-        (
-            number(table.mean(means[m.column]) * m.factor, m.decimals),
-            f"mean {m.title.lower()}, {m.unit}",
-        )
-        for m in shown
-        if m is not PUPIL
+        (number(means[m.column], m.decimals), f"mean {m.title.lower()}, {m.unit}") for m in shown
     ]
-    if trials := sum(table.length(record.tables["trials"]) for record in records):
+    if trials := sum(len(visit.trials) for visit in dataset.visits):
         tiles.append((f"{trials:,}", "trials"))
     if STRESS in shown:
         tiles.append((percent(np.isfinite(windows[STRESS.column]).mean()), "of windows answered"))
-    findings = (*_phase_findings(records), *_rating_findings(records), *_cautions(records))
-    return tag(
-        "section",
-        tag(
-            "div.tiles", (tag("div", tag("b", value), tag("small", what)) for value, what in tiles)
-        ),
-        tag("ul.findings", (tag("li", finding) for finding in findings)),
-    )
+    findings = (*_phase_findings(dataset), *_rating_findings(dataset), *_cautions(dataset))
+    figures = (tag("div", tag("b", value), tag("small", what)) for value, what in tiles)
+    items = (tag("li", finding) for finding in findings)
+    return tag("section", tag("div.tiles", figures), tag("ul.findings", items))
 
 
-def _phase_findings(records: Sequence[Record]) -> Iterator[str]:
-    phases = pooled(records, "phases")
-    if not table.length(phases):
+def _phase_findings(dataset: Dataset) -> Iterator[str]:
+    phases = dataset.table("phases")
+    if not len(phases):
         yield "No phases are known. To compare some, send phase markers or give --phases a table."
-    if not table.has(phases, STRESS.column):
+    if not has(phases, STRESS.column):
         return
     found = contrasts.contrasts(phases, STRESS.column)
     means = {one.phase: one.means.mean() for one in found if len(one.means)}
@@ -154,45 +141,40 @@ def _phase_findings(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def _rating_findings(records: Sequence[Record]) -> Iterator[str]:
+def _rating_findings(dataset: Dataset) -> Iterator[str]:
     for name in ("ratings", "trials"):
-        rows = held_out(records, name)
-        rows = table.where(rows, table.numbers(rows, "practice") != 1)
+        rows = dataset.counted(name)
         for rating in ratings_in(rows):
-            stress = estimate_of(rating.column) == STRESS.column
-            estimate = table.numbers(rows, estimate_of(rating.column))
-            if found := contrasts.within_correlation(rows[rating.column], estimate, rows["person"]):
-                (r, low, high, _), pairs, _ = found
-                verb = (
-                    "followed"
-                    if low > 0
-                    else "ran against"
-                    if high < 0
-                    else "was not shown to follow"
-                )
-                yield (
-                    f"The {'stress ' * stress}estimate {verb} the {rating.title.lower()}"
-                    f"{' rating' * (not stress)}: r = {number(r, 2)} "
-                    f"({number(low, 2)} to {number(high, 2)}) within "
-                    f"{'people' if len(records) > 1 else 'this person'}, over {pairs:,} ratings."
-                )
+            estimate = estimate_of(rating.column)
+            if not (found := contrasts.within_correlation(rows, rating.column, estimate)):
+                continue
+            verb = "ran against" if found["high"] < 0 else "was not shown to follow"
+            verb = "followed" if found["low"] > 0 else verb
+            r, low, high = (number(found[part], 2) for part in ("r", "low", "high"))
+            stress = estimate == STRESS.column
+            yield (
+                f"The {'stress ' * stress}estimate {verb} the {rating.title.lower()}"
+                f"{' rating' * (not stress)}: r = {r} ({low} to {high}) within "
+                f"{'people' if len(dataset.visits) > 1 else 'this person'}, "
+                f"over {found['rows']:,} ratings."
+            )
 
 
-def _cautions(records: Sequence[Record]) -> Iterator[str]:
-    yield from in_sample(records)
-    yield from unnamed(records)
+def _cautions(dataset: Dataset) -> Iterator[str]:
+    yield from in_sample(dataset)
+    yield from unnamed(dataset)
     for signal, name in SIGNAL_NAMES.items():
-        shares = [r.facts.usable[signal] for r in records if signal in r.facts.usable]
+        shares = [r.facts.usable[signal] for r in dataset.visits if signal in r.facts.usable]
         if poor := [share for share in shares if share < POOR_SHARE]:
             yield (
                 f"{name} was usable for only {percent(poor[0])} of the time."
-                if len(records) == 1
+                if len(dataset.visits) == 1
                 else f"{name} was usable for under {POOR_SHARE:.0%} of the time in {len(poor)} of "
                 f"{len(shares)} recordings."
             )
     weak = dict.fromkeys(
         f"{card.kind} {target}" if target != card.kind else target
-        for card in cards_of(records)
+        for card in cards_of(dataset)
         for target in card.outputs
         if card.evidence(target) == "weak"
     )
@@ -203,21 +185,20 @@ def _cautions(records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def _recordings(records: Sequence[Record]) -> Html:
-    signals = [s for s in SIGNAL_NAMES if any(s in record.facts.usable for record in records)]
-    mixed = len({record.simulated for record in records}) > 1
+def _recordings(dataset: Dataset) -> Html:
+    signals = [s for s in SIGNAL_NAMES if any(s in visit.facts.usable for visit in dataset.visits)]
+    mixed = len({visit.simulated for visit in dataset.visits}) > 1
     rows, reasons = [], dict[str, Counter[str]]()
-    for record in records:
-        shares = (record.facts.usable.get(signal, np.nan) for signal in signals)
+    for visit in dataset.visits:
+        shares = (visit.facts.usable.get(signal, np.nan) for signal in signals)
         usable = [tag("span.poor" if x < POOR_SHARE else "span", percent(x)) for x in shares]
-        remarks = [record.participant] * (not record.name.startswith(record.participant))
-        remarks += ["simulated"] * (record.simulated and mixed) + ["has notes"] * bool(
-            record.facts.notes
-        )
-        name = tag("a", record.name, href=quote(_link(record))), tag("small", " ".join(remarks))
-        spark = timeline.stress_spark(record)
-        rows.append([name, clock(record.facts.duration_s), spark, *usable])
-        for kind, counts in record.facts.reasons.items():
+        remarks = [visit.participant] * (not visit.name.startswith(visit.participant))
+        remarks += ["simulated"] * (visit.simulated and mixed)
+        remarks += ["has notes"] * bool(visit.facts.notes)
+        name = tag("a", visit.name, href=quote(_link(visit))), tag("small", " ".join(remarks))
+        spark = timeline.stress_spark(visit)
+        rows.append([name, clock(visit.facts.duration_s), spark, *usable])
+        for kind, counts in visit.facts.reasons.items():
             reasons.setdefault(kind, Counter()).update(counts)
     header = ["Recording", "Length", "Stress from start to end", *map(SIGNAL_NAMES.get, signals)]
     return section(
@@ -246,11 +227,11 @@ def _model(card: Card) -> Html:
     return tag("div.model", title, scores, tag("details", tag("summary", "Limits and data"), more))
 
 
-def _closing(records: Sequence[Record]) -> Content:
-    cards = sorted(cards_of(records), key=lambda card: card.kind != "stress")
+def _closing(dataset: Dataset) -> Content:
+    cards = sorted(cards_of(dataset), key=lambda card: card.kind != "stress")
     lead = "How well each did when it was made. They were not scored anew for this report."
     return (
-        section("Methods", "", tag("p.methods", methods(records))),
+        section("Methods", "", tag("p.methods", methods(dataset))),
         section("Models", lead, map(_model, cards)) if cards else "",
         tag("footer", _FOOTER),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from monitor.analysis import charts
 from monitor.analysis.charts import SHARE, clock, number
@@ -12,10 +13,10 @@ from monitor.analysis.methods import counted
 from monitor.analysis.stats import contrasts
 from monitor.contract.markers import REGIONS
 from monitor.contract.streams import Floats
-from monitor.dataset import table
+from monitor.dataset.dataset import Dataset, without_practice
 from monitor.dataset.epochs import EMOTION_RATINGS
-from monitor.dataset.records import Record, pooled, windows_of
-from monitor.dataset.table import Table
+from monitor.dataset.frames import has, numbers
+from monitor.dataset.visit import Visit
 from monitor.sensors.catalog import GROUP_OF
 
 SHORTEST_CURVE_S = 90.0
@@ -28,7 +29,7 @@ def _heading(measure: Measure) -> Content:
 
 
 def _spread(values: Floats) -> Html:
-    """The mean, and the middle half of the windows."""
+    """A plot of the mean, and the middle half of the windows."""
     if not len(known := values[np.isfinite(values)]):
         return Html()
     low, high = np.percentile(known, (25, 75))
@@ -38,20 +39,20 @@ def _spread(values: Floats) -> Html:
     )
 
 
-def _phase_grid(record: Record, shown: Sequence[Measure]) -> Html:
-    windows, stress, rows = record.tables["windows"], STRESS in shown, []
-    for place, phase in enumerate(table.rows_of(record.tables["phases"]), start=1):
+def _phase_grid(visit: Visit, shown: Sequence[Measure]) -> Html:
+    stress, rows = STRESS in shown, []
+    for place, phase in enumerate(visit.phases.to_dict("records"), start=1):
         cells = [number(phase[m.column] * m.factor, m.decimals) for m in shown]
-        inside = windows_of(windows, phase["start_s"], phase["end_s"])
-        plot = [_spread(windows[STRESS.column][inside])] * stress
+        inside = visit.windows_in(phase["start_s"], phase["end_s"])
+        plot = [_spread(numbers(inside, STRESS.column))] * stress
         name = tag("span.place", str(place)), phase["phase"]
         rows.append([name, clock(phase["end_s"] - phase["start_s"]), *plot, *cells])
     scale = charts.axis(SHARE, [(0, "0"), (0.5, "0.5"), (1, "1")])
     return grid(["Phase", "Length", *[scale] * stress, *map(_heading, shown)], rows)
 
 
-def phase_table(record: Record) -> Content:
-    if not table.length(phases := record.tables["phases"]):
+def phase_table(visit: Visit) -> Content:
+    if not len(phases := visit.phases):
         return ""
     shown = [*measures_in(phases), *ratings_in(phases)]
     bodily = [measure for measure in shown if measure.column in GROUP_OF]
@@ -61,12 +62,12 @@ def phase_table(record: Record) -> Content:
         "Means over the windows that lie wholly inside each phase. Bars span the middle half of "
         "the stress estimates. Windows of one person are not independent, so nothing is tested "
         "here. The body lags: a short phase still shows much of the one before it.",
-        (_phase_grid(record, part) for part in parts),
+        (_phase_grid(visit, part) for part in parts),
     )
 
 
-def _contrast_figure(phases: Table, measure: Measure) -> Content:
-    found = contrasts.contrasts(phases, measure.column)
+def _contrast_figure(phases: pd.DataFrame, measure: Measure) -> Content:
+    found = list(contrasts.contrasts(phases, measure.column))
     reference = contrasts.reference_phase([contrast.phase for contrast in found])
     everything = np.concatenate([[0.0], *(contrast.changes for contrast in found)])
     limits = [x for contrast in found for x in contrast.effect[:3]]
@@ -88,15 +89,15 @@ def _contrast_figure(phases: Table, measure: Measure) -> Content:
             marks.append(charts.dot(measure.colour, across, value))
             ends = f"{number(low, measure.decimals)} to {number(high, measure.decimals)}"
             text = number(value, measure.decimals, "+"), tag("small", ends if low == low else "")
-        level = number(table.mean(means) * measure.factor, measure.decimals)
+        level = number(means.mean() * measure.factor, measure.decimals)
         rows.append((phase, str(len(means)), level, charts.svg("row", phase, marks), text))
     ticks = [(tick, f"{tick:g}".replace("-", "−")) for tick in across.ticks()]
     header = ("", "People", "Mean", charts.axis(across, ticks), "Change")
     return tag("figure", tag("h3", _heading(measure)), grid(header, rows, "contrasts"))
 
 
-def phase_contrasts(records: Sequence[Record]) -> Content:
-    phases = pooled(records, "phases")
+def phase_contrasts(dataset: Dataset) -> Content:
+    phases = dataset.table("phases")
     if len(order := contrasts.phase_order(phases)) < 2:
         return ""
     shown = measures_in(phases)
@@ -111,29 +112,38 @@ def phase_contrasts(records: Sequence[Record]) -> Content:
     )
 
 
-def _task_windows(record: Record) -> Iterator[tuple[str, Table]]:
-    windows, phases = record.tables["windows"], table.rows_of(record.tables["phases"])
-    whole = {"phase": "Whole recording", "start_s": 0.0, "end_s": record.facts.duration_s}
-    for phase in phases or [whole]:
-        if phase["end_s"] - phase["start_s"] >= SHORTEST_CURVE_S:
-            rows = windows_of(windows, phase["start_s"], phase["end_s"])
-            yield phase["phase"], {m.column: table.numbers(windows, m.column)[rows] for m in CURVES}
+def _task_curves(visit: Visit) -> Iterator[pd.DataFrame]:
+    """For each phase that is long enough, a row for each point and a column for each measure."""
+    whole = [("Whole recording", 0.0, visit.facts.duration_s)]
+    for phase, start_s, end_s in (
+        visit.phases[["phase", "start_s", "end_s"]].to_numpy().tolist() or whole
+    ):
+        if end_s - start_s >= SHORTEST_CURVE_S:
+            windows = visit.windows_in(start_s, end_s)
+            curves = {m.column: contrasts.task_curve(numbers(windows, m.column)) for m in CURVES}
+            yield (
+                pd.DataFrame(curves)
+                .reset_index(names="point")
+                .assign(phase=phase, person=visit.person)
+            )
 
 
-def smoothed_curves(records: Sequence[Record]) -> Content:
-    curves: dict[str, dict[str, list[Floats]]] = {}  # by phase and person: measures x points
-    for record in records:
-        for phase, windows in _task_windows(record):
-            own = np.array([contrasts.task_curve(values) for values in windows.values()])
-            curves.setdefault(phase, {}).setdefault(record.person, []).append(own)
+def smoothed_curves(dataset: Dataset) -> Content:
+    if not (curves := [curve for visit in dataset.visits for curve in _task_curves(visit)]):
+        return ""
     panels, drawn = [], set[Measure]()
     x = np.linspace(0, 1, contrasts.CURVE_POINTS)
-    for phase, people in list(curves.items())[:MAX_PANELS]:
-        means = table.mean(np.array([table.mean(np.array(own)) for own in people.values()]))
-        known = [(m, y) for m, y in zip(CURVES, means, strict=True) if np.isfinite(y).any()]
+    for phase, own in list(pd.concat(curves).groupby("phase", sort=False))[:MAX_PANELS]:
+        means = own.groupby(["point", "person"]).mean(numeric_only=True).groupby("point").mean()
+        people = own.person.unique()
+        known = [(m, numbers(means, m.column)) for m in CURVES if has(means, m.column)]
         drawn |= {measure for measure, _ in known}
         lines = [charts.line(measure.colour, x, y, SHARE, SHARE) for measure, y in known]
-        count = tag("small", counted(len(people), "person", "people")) if len(records) > 1 else ""
+        count = (
+            tag("small", counted(len(people), "person", "people"))
+            if len(dataset.visits) > 1
+            else ""
+        )
         plot = charts.svg("panel", f"Smoothed curves in {phase}", lines)
         panels += [tag("figure", tag("h3", phase, count), plot)] * bool(lines)
     if not panels:
@@ -142,7 +152,7 @@ def smoothed_curves(records: Sequence[Record]) -> Content:
         "Smoothed curves",
         f"The course of each signal from start to end, in phases of {SHORTEST_CURVE_S:g} s or "
         "more: smoothed by a quadratic Savitzky-Golay filter over 30% of the phase, scaled to 0..1"
-        f"{', then averaged over people' * (len(records) > 1)}. They show shape only, since "
+        f"{', then averaged over people' * (len(dataset.visits) > 1)}. They show shape only, since "
         "scaling makes a small change as tall as a large one.",
         charts.legend((m.colour, m.title) for m in CURVES if m in drawn),
         tag("div.panels", panels),
@@ -158,9 +168,9 @@ def _gaze_bar(shares: Floats) -> Html:
     return charts.svg("row.shares", "Fixations by region", bands)
 
 
-def trial_table(records: Sequence[Record]) -> Content:
-    trials = pooled(records, "trials")
-    if not table.length(trials := table.where(trials, trials["practice"] == 0)):
+def trial_table(dataset: Dataset) -> Content:
+    trials = without_practice(dataset.table("trials"))
+    if trials.empty:
         return ""
     shown = [
         Measure(name + suffix, name.replace("_", " ").capitalize(), unit, decimals, "")
@@ -168,16 +178,13 @@ def trial_table(records: Sequence[Record]) -> Content:
         for suffix, unit, decimals in (("", "rated 1–9", 1), ("_estimate", "estimate", 2))
     ]
     fixation = Measure("fixation_duration_mean", "Fixation", "ms", 0, "", factor=1000)
-    shown = [m for m in (*shown, PUPIL, fixation) if table.has(trials, m.column)]
+    shown = [m for m in (*shown, PUPIL, fixation) if has(trials, m.column)]
     regions = [f"share_{region}" for region in REGIONS]
-    gazed, rows = table.has(trials, regions[0]), []
-    emotions = np.where(table.texts(trials, "emotion") == "", "not named", trials["emotion"])
-    for emotion, own in sorted(table.groups(emotions), key=lambda group: group[0]):
-        means = contrasts.person_means(
-            table.where(trials, own), [m.column for m in shown] + regions
-        )
-        cells = [number(table.mean(means[m.column]) * m.factor, m.decimals) for m in shown]
-        looks = [_gaze_bar(np.array([table.mean(means[name]) for name in regions]))] * gazed
+    gazed, rows = has(trials, regions[0]), []
+    for emotion, own in trials.groupby(trials.emotion.fillna("not named")):
+        means = contrasts.person_means(own, [m.column for m in shown] + regions).mean()
+        cells = [number(means[m.column] * m.factor, m.decimals) for m in shown]
+        looks = [_gaze_bar(means[regions].to_numpy())] * gazed
         rows.append([emotion, str(len(own)), *cells, *looks])
     header = ["Expressed", "Trials", *map(_heading, shown), *["Fixations by region"] * gazed]
     return section(

@@ -8,8 +8,9 @@ from monitor.analysis import charts
 from monitor.analysis.charts import SHARE, Scale, clock, percent
 from monitor.analysis.html import Content, Html, grid, section, tag
 from monitor.analysis.measures import SIGNAL_NAMES, Measure, measures_in, ratings_in
-from monitor.dataset import table
-from monitor.dataset.records import Record
+from monitor.contract.streams import Floats
+from monitor.dataset.frames import numbers
+from monitor.dataset.visit import Visit
 from monitor.engine.estimators import STRESS_BANDS
 
 MAX_MARKS = 600  # of trials or notes; more would be one solid bar
@@ -17,107 +18,100 @@ QUALITY_CELLS = 240
 SPARK_POINTS = 200
 
 
-def _time(record: Record) -> Scale:
-    return Scale(0.0, max(record.facts.duration_s, 1.0))
+def _time(visit: Visit) -> Scale:
+    return Scale(0.0, max(visit.facts.duration_s, 1.0))
 
 
-def _middles(record: Record) -> table.Column:
-    windows = record.tables["windows"]
-    return (np.maximum(windows["start_s"], 0) + windows["t"]) / 2
+def _middles(visit: Visit) -> Floats:
+    return ((visit.windows.start_s.clip(0) + visit.windows.t) / 2).to_numpy()
 
 
-def _phase_bands(record: Record) -> Iterator[Html]:
-    for index, phase in enumerate(table.rows_of(record.tables["phases"])):
-        kind = "stressor" if phase.get("stressor") == 1 else f"phase.shade{index % 2}"
-        yield charts.band(kind, _time(record), phase["start_s"], phase["end_s"], phase["phase"])
+def _phase_bands(visit: Visit) -> Iterator[Html]:
+    for phase in visit.phases.filter(["phase", "start_s", "end_s", "stressor"]).itertuples():
+        kind = "stressor" if getattr(phase, "stressor", 0) == 1 else f"phase.shade{phase.Index % 2}"
+        yield charts.band(kind, _time(visit), phase.start_s, phase.end_s, phase.phase)
 
 
 def _lane(title: str, unit: str, plot: Content) -> Html:
     return tag("div.lane", tag("div", tag("b", title), tag("small", unit)), plot)
 
 
-def _phase_lane(record: Record) -> Html:
-    time, labels = _time(record), []
-    for number, phase in enumerate(table.rows_of(record.tables["phases"]), start=1):
-        start_s, end_s, name = phase["start_s"], phase["end_s"], phase["phase"]
+def _phase_lane(visit: Visit) -> Html:
+    time, labels = _time(visit), []
+    for index, name, start_s, end_s in visit.phases[["phase", "start_s", "end_s"]].itertuples():
         fits = (end_s - start_s) / time.high > 0.0085 * (len(name) + 3)
-        text = tag(
-            "text", tag("title", name), f"{number} {name}" if fits else str(number), x=4, y=16
-        )
+        text = tag("text", tag("title", name), f"{index + 1}{f' {name}' * fits}", x=4, y=16)
         labels.append(
             tag("svg.cut", text, x=time.across(start_s), width=time.width(start_s, end_s))
         )
-    return _lane("Phases", "", charts.svg("strip", "Phases", _phase_bands(record), labels))
+    return _lane("Phases", "", charts.svg("strip", "Phases", _phase_bands(visit), labels))
 
 
-def _signal_lane(record: Record, measure: Measure) -> Html:
-    values = record.tables["windows"][measure.column] * measure.factor
+def _signal_lane(visit: Visit, measure: Measure) -> Html:
+    values = numbers(visit.windows, measure.column) * measure.factor
     up = measure.scale or charts.scale_of(values)
     stress = measure.column == "p_stress"
     ticks = (0, *STRESS_BANDS, 1) if stress else up.ticks(2 if measure.scale else 4)
-    drawn = charts.line(measure.colour, _middles(record), values, _time(record), up)
-    parts = _phase_bands(record), charts.levels(up, ticks), drawn
+    drawn = charts.line(measure.colour, _middles(visit), values, _time(visit), up)
+    parts = _phase_bands(visit), charts.levels(up, ticks), drawn
     plot = charts.svg("plot.tall" if stress else "plot", f"{measure.title} over time", parts)
     return _lane(measure.title, measure.unit, plot)
 
 
-def _rating_lane(record: Record, measure: Measure) -> Html:
-    ratings = record.tables["ratings"]
+def _rating_lane(visit: Visit, measure: Measure) -> Html:
+    ratings = visit.ratings[["start_s", "end_s", measure.column]].dropna()
     up = charts.scale_of(np.concatenate([[0.0], ratings[measure.column]]))
     bars = (
-        charts.bar("said", _time(record), start_s, end_s, up.down(value))
-        for start_s, end_s, value in zip(
-            ratings["start_s"], ratings["end_s"], ratings[measure.column], strict=True
-        )
-        if value == value
+        charts.bar("said", _time(visit), start_s, end_s, up.down(value))
+        for start_s, end_s, value in ratings.to_numpy()
     )
     plot = charts.svg(
-        "plot", measure.title, _phase_bands(record), charts.levels(up, up.ticks()), bars
+        "plot", measure.title, _phase_bands(visit), charts.levels(up, up.ticks()), bars
     )
     return _lane(measure.title, measure.unit, plot)
 
 
-def _mark_lanes(record: Record) -> Iterator[Html]:
-    time = _time(record)
-    if trials := table.rows_of(record.tables["trials"])[:MAX_MARKS]:
+def _mark_lanes(visit: Visit) -> Iterator[Html]:
+    time = _time(visit)
+    if trials := visit.trials[:MAX_MARKS].fillna({"emotion": ""}).to_dict("records"):
         bands = (
             charts.band("trial", time, t["start_s"], t["end_s"], f"{t['trial']} {t['emotion']}")
             for t in trials
         )
         yield _lane("Trials", "", charts.svg("strip.thin", "Trials", bands))
-    notes = [(t, marker.text or "") for t, marker in record.facts.markers if marker.event == "note"]
+    notes = [(t, marker.text or "") for t, marker in visit.facts.markers if marker.event == "note"]
     if notes:
         marks = (charts.upright("note", time, t, f"{clock(t)} {x}") for t, x in notes[:MAX_MARKS])
         yield _lane("Tags and notes", "", charts.svg("strip.thin", "Tags and notes", marks))
 
 
-def timeline(record: Record) -> Html:
-    phases, measures = record.tables["phases"], measures_in(record.tables["windows"])
-    lanes = [_signal_lane(record, measure) for measure in measures]
-    lanes[1:1] = [_rating_lane(record, rating) for rating in ratings_in(record.tables["ratings"])]
+def timeline(visit: Visit) -> Html:
+    phases, measures = visit.phases, measures_in(visit.windows)
+    lanes = [_signal_lane(visit, measure) for measure in measures]
+    lanes[1:1] = [_rating_lane(visit, rating) for rating in ratings_in(visit.ratings)]
     lead = "Each point stands for 20 s. A line breaks where its signal could not be used."
-    if (table.numbers(phases, "stressor") == 1).any():
+    if (numbers(phases, "stressor") == 1).any():
         lead += " Stressors are shaded orange."
     return section(
         "Timeline",
         lead if measures else "No signal gave a usable value.",
-        _phase_lane(record) if table.length(phases) else "",
+        _phase_lane(visit) if len(phases) else "",
         lanes,
-        _mark_lanes(record),
-        _lane("", "", charts.time_axis(_time(record))),
+        _mark_lanes(visit),
+        _lane("", "", charts.time_axis(_time(visit))),
     )
 
 
-def stress_spark(record: Record) -> Html:
-    values = record.tables["windows"]["p_stress"]
-    drawn = charts.line("stress", _middles(record), values, _time(record), SHARE, SPARK_POINTS)
-    return charts.svg("spark", f"Stress in {record.name}", _phase_bands(record), drawn)
+def stress_spark(visit: Visit) -> Html:
+    values = numbers(visit.windows, "p_stress")
+    drawn = charts.line("stress", _middles(visit), values, _time(visit), SHARE, SPARK_POINTS)
+    return charts.svg("spark", f"Stress in {visit.name}", _phase_bands(visit), drawn)
 
 
-def _usable_strip(record: Record, signal: str) -> Html:
-    windows, time = record.tables["windows"], _time(record)
-    shares = table.numbers(windows, f"{signal}_usable")
-    t, shares = charts.thinned(_middles(record), shares, QUALITY_CELLS)
+def _usable_strip(visit: Visit, signal: str) -> Html:
+    windows, time = visit.windows, _time(visit)
+    shares = numbers(windows, f"{signal}_usable")
+    t, shares = charts.thinned(_middles(visit), shares, QUALITY_CELLS)
     grades = np.digitize(np.nan_to_num(shares), (0.25, 0.75))
     half_s = np.median(np.diff(t)) / 2 if len(t) > 1 else time.high
     runs = np.flatnonzero((np.diff(grades) != 0) | (np.diff(t) > 3 * half_s)) + 1
@@ -129,20 +123,20 @@ def _usable_strip(record: Record, signal: str) -> Html:
     return charts.svg("strip.thin", f"When {signal} was usable", bands)
 
 
-def quality(record: Record) -> Html:
+def quality(visit: Visit) -> Html:
     strips = [
-        _lane(SIGNAL_NAMES[signal], f"{percent(share)} usable", _usable_strip(record, signal))
-        for signal, share in record.facts.usable.items()
+        _lane(SIGNAL_NAMES[signal], f"{percent(share)} usable", _usable_strip(visit, signal))
+        for signal, share in visit.facts.usable.items()
     ]
     grades = [("grade2", "mostly usable"), ("grade1", "partly"), ("grade0", "mostly lost")]
     return section(
         "Signal quality",
         "The seconds in which each signal gave a value.",
         strips,
-        _lane("", "", charts.time_axis(_time(record))),
+        _lane("", "", charts.time_axis(_time(visit))),
         charts.legend(grades),
-        answers(record.facts.reasons),
-        tag("ul.notes", (tag("li", note) for note in record.facts.notes)),
+        answers(visit.facts.reasons),
+        tag("ul.notes", (tag("li", note) for note in visit.facts.notes)),
     )
 
 

@@ -1,31 +1,28 @@
 """Run the papers' statistics on whatever a study has, and write them as tables."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from monitor.analysis.export.dictionary import is_ours
-from monitor.analysis.export.tables import note_written
-from monitor.analysis.measures import STRESS_RATINGS, measures_in, ratings_in
+from monitor.analysis.export.tables import note_written, write_csv
+from monitor.analysis.measures import measures_in, ratings_in
 from monitor.analysis.stats import agreement, associations, contrasts
 from monitor.analysis.stats.change_points import change_points
+from monitor.analysis.stats.contrasts import Row
 from monitor.analysis.stats.text import summary
-from monitor.dataset import table
+from monitor.dataset.dataset import Dataset
 from monitor.dataset.epochs import RATED_S
-from monitor.dataset.rating_table import is_rating
-from monitor.dataset.records import Record, held_out, pooled, windows_of
-from monitor.dataset.table import Table
+from monitor.dataset.frames import from_rows, has
+from monitor.dataset.rating_table import STRESS_RATINGS, is_rating
 from monitor.sensors.catalog import GROUP_OF
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
 from monitor.store.atomic import private_folder, write_text
-from monitor.store.exports import note_export
 
-Row = dict[str, Any]
 _TEST = "low high p tests p_bonferroni"
 COLUMNS = {
     "correlations": f"unit scope rating predictor people rows r {_TEST}",
@@ -49,78 +46,46 @@ PREDICTORS = {
     ),
 }
 
-log = logging.getLogger(__name__)
 
-
-def analyze(records: Sequence[Record], given: Sequence[Table], out: Path) -> str:
-    """`given` are tables of rated rows. Writes the results, and gives their summary."""
-    units = _units(records, given)
-    simulated = _keep_one_kind(units, records)
-    kept = [record for record in records if record.simulated == simulated]
-    chosen = {name for rows in given for name in _own_predictors(rows)}
+def analyze(everything: Dataset, out: Path) -> str:
+    """Write the results as tables, and give their summary."""
+    dataset = everything.of_one_kind()
+    units = {"trials": dataset.counted("trials"), "stretches": dataset.counted("ratings")}
+    chosen = {name for rows in everything.imported for name in _own_predictors(rows)}
     results: dict[str, list[Row]] = {name: [] for name in COLUMNS}
     for unit, rows in units.items():
         for name, found in _of_ratings(unit, rows, chosen).items():
             results[name] += [{"unit": unit} | row for row in found]
-    results["action_units"] = _action_units(units["stretches"], kept)
-    results["phase_contrasts"] = _phase_contrasts(kept)
-    results["change_points"] = [row for record in kept for row in change_points(record)]
+    results["action_units"] = _action_units(units["stretches"], dataset)
+    results["phase_contrasts"] = _phase_contrasts(dataset.table("phases"))
+    results["change_points"] = [row for visit in dataset.visits for row in change_points(visit)]
 
     private_folder(out)
-    text = summary(results, units, kept, simulated)
+    text = summary(results, units, dataset)
     files = [write_text(out / "summary.txt", text)]
     for name, found in results.items():
-        columns = table.from_rows(found, COLUMNS[name].split())
-        columns = {k: v if table.is_text(v) else _rounded(v) for k, v in columns.items()}
-        columns["simulated"] = np.full(len(found), float(simulated))
-        files.append(table.write_csv(out / f"{name}.csv", columns))
-    note_written(out, (), records)
-    people = {person for rows in given for person in rows["person"]}
-    note_export(out, dict.fromkeys(files, people | {r.participant for r in records} - {""}))
+        table = from_rows(found, COLUMNS[name].split()).assign(simulated=float(dataset.simulated))
+        table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
+        files.append(write_csv(out / f"{name}.csv", table))
+    note_written(out, files, everything)
     return text
 
 
-def _own_predictors(rows: Table) -> list[str]:
-    """Our exports hold every feature, but any other table holds those that its maker chose."""
-    exported = any(rows["source"])
+def _own_predictors(rows: pd.DataFrame) -> list[str]:
+    """The columns that a table's maker chose. Our own exports simply hold every feature."""
+    exported = rows.source.count() > 0
     return [name for name in rows if not is_ours(name) or (name in GROUP_OF and not exported)]
 
 
-def _rounded(values: table.Column) -> table.Column:
-    return np.array([float(f"{value:.7g}") for value in values.tolist()])
-
-
-def _units(records: Sequence[Record], given: Sequence[Table]) -> dict[str, Table]:
-    """Trials and longer stretches are never pooled."""
-    parts = {"trials": [held_out(records, "trials")], "stretches": [held_out(records, "ratings")]}
-    for rows in given:
-        stress = any(table.has(rows, name) for name in (*STRESS_RATINGS, "tlx_mental"))
-        parts["stretches" if stress and not any(rows["trial"]) else "trials"].append(rows)
-    units = {unit: table.stacked(tables) for unit, tables in parts.items()}
-    return {u: table.where(rows, table.numbers(rows, "practice") != 1) for u, rows in units.items()}
-
-
-def _keep_one_kind(units: dict[str, Table], records: Sequence[Record]) -> bool:
-    """Drop simulated rows if there are real ones, and say whether all were simulated."""
-    marks = {unit: table.texts(rows, "source") == "simulated" for unit, rows in units.items()}
-    everything = np.concatenate([[record.simulated for record in records], *marks.values()])
-    if everything.all():
-        return bool(everything.size)
-    if everything.any():
-        log.warning("Left the simulated recordings out of the statistics.")
-    units |= {unit: table.where(units[unit], ~marked) for unit, marked in marks.items()}
-    return False
-
-
-def _of_ratings(unit: str, rows: Table, chosen: set[str]) -> Mapping[str, Sequence[Row]]:
-    if tlx := [rows[name] for name in rows if name.startswith("tlx_") and table.has(rows, name)]:
-        rows = rows | {"workload_rating": np.mean(tlx, axis=0)}
+def _of_ratings(unit: str, rows: pd.DataFrame, chosen: set[str]) -> Mapping[str, Sequence[Row]]:
+    if tlx := [name for name in rows if name.startswith("tlx_") and has(rows, name)]:
+        rows = rows.assign(workload_rating=rows[tlx].mean(axis=1, skipna=False))
     if not (ratings := [measure.column for measure in ratings_in(rows)]):
         return {}
     predictors = [
         name
         for name in rows
-        if table.has(rows, name)
+        if has(rows, name)
         and not is_rating(name)
         and (name in PREDICTORS[unit] or name in chosen or name.startswith("trait_"))
     ]
@@ -133,23 +98,23 @@ def _of_ratings(unit: str, rows: Table, chosen: set[str]) -> Mapping[str, Sequen
     }
 
 
-def _blocks(records: Sequence[Record]) -> Iterator[Row]:
+def _blocks(dataset: Dataset) -> Iterator[Row]:
     """Stretches of the stress paper's length, for a study in which nobody rated their stress."""
-    for record in filter(lambda record: record.has_face, records):
-        windows = record.tables["windows"]
-        names = ["p_stress", *face.ACTION_UNIT_FEATURES]
-        values = np.column_stack([windows[name] for name in names])
-        for start_s in np.unique(windows["t"] // RATED_S * RATED_S):
-            means = table.mean(values[windows_of(windows, start_s, start_s + RATED_S)])
-            yield {"person": record.person, **dict(zip(names, means, strict=True))}
+    for visit in (visit for visit in dataset.visits if visit.has_face):
+        for start_s in np.unique(visit.windows.t // RATED_S * RATED_S):
+            windows = visit.windows_in(start_s, start_s + RATED_S)
+            yield {
+                "person": visit.person,
+                **windows[["p_stress", *face.ACTION_UNIT_FEATURES]].mean(),
+            }
 
 
-def _action_units(stretches: Table, records: Sequence[Record]) -> list[Row]:
-    """Against rated stress; failing that against stressors, and last against the estimate."""
-    rated = [name for name in (*STRESS_RATINGS, "stressor") if table.has(stretches, name)]
-    rows = stretches if rated else table.from_rows(list(_blocks(records)))
+def _action_units(stretches: pd.DataFrame, dataset: Dataset) -> list[Row]:
+    """Action units against rated stress, or else stressors, or else the estimate."""
+    rated = [name for name in (*STRESS_RATINGS, "stressor") if has(stretches, name)]
+    rows = stretches if rated else from_rows(list(_blocks(dataset)))
     outcome = rated[:1] or ["p_stress"]
-    units = [name for name in face.ACTION_UNIT_FEATURES if table.has(rows, name)]
+    units = [name for name in face.ACTION_UNIT_FEATURES if has(rows, name)]
     means = [name for name in units if name.endswith("_mean")]
     found = {
         ("r within people", "r"): associations.within_correlations(rows, outcome, units),
@@ -163,14 +128,14 @@ def _action_units(stretches: Table, records: Sequence[Record]) -> list[Row]:
     ]
 
 
-def _phase_contrasts(records: Sequence[Record]) -> list[Row]:
-    if not table.length(phases := pooled(records, "phases")):
+def _phase_contrasts(phases: pd.DataFrame) -> list[Row]:
+    if phases.empty:
         return []
     reference = contrasts.reference_phase(contrasts.phase_order(phases))
     return contrasts.with_bonferroni(
         [
             {"measure": measure.column, "phase": one.phase, "reference": reference}
-            | {"people": len(one.changes), **associations.effect_cells("change", one.effect)}
+            | {"people": len(one.changes), **one.effect.cells("change")}
             for measure in (*ratings_in(phases), *measures_in(phases))
             for one in contrasts.contrasts(phases, measure.column)
             if one.phase != reference and len(one.changes)

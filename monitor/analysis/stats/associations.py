@@ -1,70 +1,61 @@
 """What goes with a rating: the papers' correlations and mixed models."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 
 import numpy as np
+import pandas as pd
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from monitor.analysis.stats import contrasts
-from monitor.analysis.stats.contrasts import Effect, varies, with_bonferroni
-from monitor.contract.streams import Floats
-from monitor.dataset import table
-from monitor.dataset.table import Column, Table
+from monitor.analysis.stats.contrasts import Row, varies, with_bonferroni
 
-Row = dict[str, Any]
+Names = Sequence[str]
 MIN_PEOPLE = 3  # for a variance between them
 
 
-def effect_cells(name: str, effect: Effect) -> Row:
-    return {name: effect.value, "low": effect.low, "high": effect.high, "p": effect.p}
-
-
-def correlations(rows: Table, ratings: Sequence[str], predictors: Sequence[str]) -> list[Row]:
-    """On each person's means: over all rows, then by expressed emotion as a second family."""
-
-    def of(part: Table, scope: str) -> Iterator[Row]:
-        means = contrasts.person_means(part, [*ratings, *predictors])
-        for rating in ratings:
-            for predictor in predictors:
-                if found := contrasts.correlation(means[predictor], means[rating]):
-                    head = {"scope": scope, "rating": rating, "predictor": predictor}
-                    yield head | {"people": found[1]} | effect_cells("r", found[0])
-
-    emotions = sorted(table.groups(table.texts(rows, "emotion")), key=lambda group: group[0])
-    by_emotion = [row for name, own in emotions for row in of(table.where(rows, own), name)]
-    return with_bonferroni(list(of(rows, "all"))) + with_bonferroni(by_emotion)
-
-
-def within_correlations(
-    rows: Table, ratings: Sequence[str], predictors: Sequence[str]
+def _family(
+    test: Callable[[str, str], Row | None], ratings: Names, predictors: Names, **head: str
 ) -> list[Row]:
-    found = []
-    for rating in ratings:
-        for predictor in predictors:
-            if r := contrasts.within_correlation(rows[predictor], rows[rating], rows["person"]):
-                head = {"scope": "within people", "rating": rating, "predictor": predictor}
-                found.append(head | {"people": r[2], "rows": r[1]} | effect_cells("r", r[0]))
-    return with_bonferroni(found)
+    """One test of each predictor against each rating, where there is enough to test."""
+    return [
+        head | {"rating": rating, "predictor": predictor} | found
+        for rating, predictor in product(ratings, predictors)
+        if (found := test(predictor, rating))
+    ]
+
+
+def correlations(rows: pd.DataFrame, ratings: Names, predictors: Names) -> list[Row]:
+    """Correlate each person's means: over all rows, then by emotion as a second family."""
+
+    def of(scope: str, part: pd.DataFrame) -> list[Row]:
+        means = contrasts.person_means(part, [*ratings, *predictors])
+        return _family(partial(contrasts.correlation, means), ratings, predictors, scope=scope)
+
+    emotions = rows.groupby("emotion") if "emotion" in rows else ()
+    by_emotion = [row for emotion, part in emotions for row in of(emotion, part)]
+    return with_bonferroni(of("all", rows)) + with_bonferroni(by_emotion)
+
+
+def within_correlations(rows: pd.DataFrame, ratings: Names, predictors: Names) -> list[Row]:
+    test = partial(contrasts.within_correlation, rows)
+    return with_bonferroni(_family(test, ratings, predictors, scope="within people"))
 
 
 def mixed_models(
-    rows: Table, ratings: Sequence[str], predictors: Sequence[str], per_person: bool
+    rows: pd.DataFrame, ratings: Names, predictors: Names, per_person: bool
 ) -> list[Row]:
-    """`per_person` standardises each predictor within people, as the stress paper does."""
-    found = []
-    for rating in ratings:
-        for predictor in predictors:
-            if fit := _mixed_model(rows[predictor], rows[rating], rows["person"], per_person):
-                found.append({"rating": rating, "predictor": predictor} | fit)
-    return with_bonferroni(found)
+    """Fit rating ~ predictor + (1 | person), by REML.
+
+    `per_person` standardises each predictor within people, as the stress paper does.
+    """
+    return with_bonferroni(_family(partial(_mixed_model, rows, per_person), ratings, predictors))
 
 
-def _mixed_model(x: Floats, y: Floats, people: Column, per_person: bool) -> Row | None:
-    """y ~ x + (1 | person), by REML."""
-    known = np.isfinite(x) & np.isfinite(y)
-    x, y, people = x[known], y[known], people[known]
+def _mixed_model(rows: pd.DataFrame, per_person: bool, predictor: str, rating: str) -> Row | None:
+    x, y, people = contrasts.complete(rows, predictor, rating)
     count = len(set(people))
     if count < MIN_PEOPLE or len(x) - count < 2 or not varies(x):
         return None
@@ -72,7 +63,7 @@ def _mixed_model(x: Floats, y: Floats, people: Column, per_person: bool) -> Row 
         return None
     within = varies(contrasts.centred(x, people), x)
     if standardised := per_person and within:
-        x = _standardised(x, people)
+        x = pd.Series(x).groupby(people).transform(_z_scores).to_numpy()
     x_sd, y_sd = x.std(ddof=1), y.std(ddof=1)
     design = np.column_stack((np.ones(len(x)), (x - x.mean()) / x_sd))
     # Gradient methods stall where people hardly differ, and statsmodels then warns at length.
@@ -94,13 +85,9 @@ def _mixed_model(x: Floats, y: Floats, people: Column, per_person: bool) -> Row 
         "residual_sd": np.sqrt(fit.scale) * y_sd,
         "converged": fit.converged,
         "df": df,
-        **effect_cells("coefficient", effect),
+        **effect.cells("coefficient"),
     }
 
 
-def _standardised(x: Floats, people: Column) -> Floats:
-    scores = np.zeros(len(x))
-    for _, own in table.groups(people):
-        if varies(x[own]):
-            scores[own] = (x[own] - x[own].mean()) / x[own].std(ddof=1)
-    return scores
+def _z_scores(values: pd.Series) -> pd.Series:
+    return (values - values.mean()) / values.std() if varies(values.to_numpy()) else values * 0

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+import pandas as pd
 import ruptures
 
-from monitor.analysis.stats.contrasts import varies
+from monitor.analysis.stats.contrasts import Row, varies
 from monitor.contract.kinds import KINDS
 from monitor.contract.streams import Floats
-from monitor.dataset import table
-from monitor.dataset.records import Record
-from monitor.dataset.table import Table
+from monitor.dataset.frames import numbers
+from monitor.dataset.visit import Visit
 
 SHORTEST_S = 60.0  # between two changes
 MIN_KNOWN = 0.5  # of the windows, for a signal to take part
@@ -25,7 +24,7 @@ _DESCRIBED = ("p_stress", "eda_mean_us", "hr_mean_bpm")
 
 
 def breaks(values: Floats) -> list[int]:
-    """PELT (Killick et al. 2012) on shifts of the mean. Rows are windows, and NaN is allowed."""
+    """The rows at which the mean shifts, by PELT (Killick et al. 2012). NaN is allowed."""
     shortest = round(SHORTEST_S / KINDS["stress"].step_s)
     rows = np.flatnonzero(np.isfinite(values).any(axis=1))
     if len(rows) < 2 * shortest:
@@ -41,25 +40,26 @@ def breaks(values: Floats) -> list[int]:
     return rows[search.predict(pen=penalty)[:-1]].tolist()
 
 
-def _usable(windows: Table, name: str) -> bool:
-    known = np.isfinite(values := table.numbers(windows, name))
+def _usable(windows: pd.DataFrame, name: str) -> bool:
+    known = np.isfinite(values := numbers(windows, name))
     return varies(values[known]) and known.mean() >= MIN_KNOWN
 
 
-def change_points(record: Record) -> Iterator[dict[str, Any]]:
-    windows, phases = record.tables["windows"], record.tables["phases"]
+def change_points(visit: Visit) -> Iterator[Row]:
+    windows, phases = visit.windows, visit.phases
     usable = ([name for name in names if _usable(windows, name)] for names in _SIGNALS)
     if not (signals := [names[0] for names in usable if names]):
         return
-    found = breaks(np.column_stack([windows[name] for name in signals]))
+    found = breaks(windows[signals].to_numpy())
     middles_s = (windows["start_s"] + windows["t"]) / 2
+    described = windows.reindex(columns=_DESCRIBED)
     edges_s = np.concatenate([phases["start_s"], phases["end_s"]])
     for before, after in pairwise(np.split(np.arange(len(middles_s)), found)):
         t = (middles_s[before[-1]] + middles_s[after[0]]) / 2
-        row = {"recording": record.name, "participant": record.participant, "t": t}
+        row = {"recording": visit.name, "participant": visit.participant, "t": t}
         row["signals"] = " ".join(signals)
         row["after_phase_edge_s"] = min(t - edges_s, key=abs, default=np.nan)
         for name in _DESCRIBED:
-            row[f"{name}_before"] = table.mean(table.numbers(windows, name)[before])
-            row[f"{name}_after"] = table.mean(table.numbers(windows, name)[after])
+            row[f"{name}_before"] = described[name][before].mean()
+            row[f"{name}_after"] = described[name][after].mean()
         yield row

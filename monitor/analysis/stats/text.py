@@ -1,17 +1,16 @@
 """What `analyze` found, in a page of text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from textwrap import fill
-from typing import Any
+
+import pandas as pd
 
 from monitor.analysis.export.tables import FACE_NOTICE
 from monitor.analysis.methods import SIMULATED, counted, methods, unnamed
-from monitor.analysis.stats.contrasts import ALPHA
-from monitor.dataset import table
-from monitor.dataset.records import Record
-from monitor.dataset.table import Table
+from monitor.analysis.stats.contrasts import ALPHA, Row
+from monitor.dataset.dataset import Dataset
+from monitor.outputs.text_table import text_table
 
-Row = dict[str, Any]
 SHOWN = 8  # of each family's tests, the ones with the least p
 WIDTH = 100
 # By table: its title, what it needs, and the columns that name a row and give its value.
@@ -56,26 +55,21 @@ _PARTS = {
 
 
 def summary(
-    results: Mapping[str, list[Row]],
-    units: Mapping[str, Table],
-    records: Sequence[Record],
-    simulated: bool,
+    results: Mapping[str, list[Row]], units: Mapping[str, pd.DataFrame], dataset: Dataset
 ) -> str:
-    people = {record.person for record in records}
-    people |= {person for rows in units.values() for person in rows.get("person", ())}
-    sizes = [counted(len(people), "person", "people")]
-    sizes.append(counted(table.length(units["trials"]), "trial"))
-    sizes.append(counted(table.length(units["stretches"]), "rated stretch", "rated stretches"))
-    parts = [SIMULATED] * simulated + [FACE_NOTICE] * bool(results["action_units"])
-    parts = [fill(part, WIDTH) for part in (*parts, ", ".join(sizes) + ".", *unnamed(records))]
+    sizes = [counted(len(dataset.people), "person", "people")]
+    sizes.append(counted(len(units["trials"]), "trial"))
+    sizes.append(counted(len(units["stretches"]), "rated stretch", "rated stretches"))
+    parts = [SIMULATED] * dataset.simulated + [FACE_NOTICE] * bool(results["action_units"])
+    parts = [fill(part, WIDTH) for part in (*parts, ", ".join(sizes) + ".", *unnamed(dataset))]
     parts += [_part(name, results[name]) for name in _PARTS]
-    if records:
+    if dataset.visits:
         found = counted(len(results["change_points"]), "shift")
         parts.append(
             f"Change points (change_points.csv)\n  {found} of skin conductance or heart rate, in "
-            f"{counted(len(records), 'recording')}."
+            f"{counted(len(dataset.visits), 'recording')}."
         )
-        parts.append(fill(methods(records), WIDTH))
+        parts.append(fill(methods(dataset), WIDTH))
     return "\n\n".join(parts) + "\n"
 
 
@@ -93,12 +87,12 @@ def _part(name: str, rows: list[Row]) -> str:
         header += ["p", "corrected"]
     elif "p" in rows[0]:
         return f"{head}\n  {len(rows)} rows, and no test: that needs two or more people."
-    lines = [header + ["chance"] * ("chance" in rows[0])]
+    header += ["chance"] * ("chance" in rows[0])
+    lines = []
     for row in rows:
         bounded = row.get("low", float("nan")) < float("inf")
         interval = f"{row['low']:.3g} to {row['high']:.3g}" if bounded else ""
         tests = [f"{row[p]:.2g}" for p in ("p", "p_bonferroni") if tested]
         tests += [f"{row['chance']:.3g}"] if "chance" in row else []
         lines.append([*(row[n] for n in names), f"{row[value]:.3g}", interval, *tests])
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    return "\n  ".join([head, *("  ".join(map(str.ljust, x, widths)).rstrip() for x in lines)])
+    return "\n  ".join([head, *text_table(header, lines)])

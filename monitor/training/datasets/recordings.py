@@ -12,8 +12,9 @@ from pydantic import Field, model_validator
 
 from monitor.config.section import LocalPath, Section
 from monitor.contract.cards import Card, Credit
-from monitor.dataset import epochs
-from monitor.dataset.rating_table import RatingTable
+from monitor.dataset.epochs import Markers
+from monitor.dataset.labels import Labels
+from monitor.dataset.names import Spellings, key
 from monitor.errors import MonitorError
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 
 class OwnRecordings(Section):
     folder: LocalPath | None = None  # by default the data folder's recordings
-    ratings: LocalPath | None = None  # a table, in place of the ratings in markers
+    ratings: LocalPath | None = None  # a table, which overrules the ratings in markers
     stress_phases: list[str] = Field([])
     rest_phases: list[str] = Field([])
     leave_out: list[str] = Field([])  # participants
@@ -35,7 +36,7 @@ class OwnRecordings(Section):
 
     @model_validator(mode="after")
     def _phases_differ(self) -> Self:
-        if set(map(epochs.key, self.stress_phases)) & set(map(epochs.key, self.rest_phases)):
+        if set(map(key, self.stress_phases)) & set(map(key, self.rest_phases)):
             raise ValueError("a phase is under both `stress_phases` and `rest_phases`")
         return self
 
@@ -52,11 +53,12 @@ def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -
     ]
     rows = engine_rows(visits, kind, features, job)
     labeller.check()
-    # "P01" and "p01" are one person, who must not end up on both sides of a split.
-    lowered = np.char.lower(rows.person)
-    _, first, same = np.unique(lowered, return_index=True, return_inverse=True)
-    rows = replace(rows, person=rows.person[first][same])
-    kept = ~np.isin(lowered, [person.lower() for person in own.leave_out])
+    people = Spellings()  # so that nobody is on both sides of a split
+    rows = replace(rows, person=np.array([people.of(name) for name in rows.person.tolist()]))
+    for name in own.leave_out:
+        if people.of(name) not in rows.person:
+            log.warning('`leave_out` names "%s", who has no recording here.', name)
+    kept = ~np.isin(rows.person, [people.of(name) for name in own.leave_out])
     if not own.simulated and (simulated := np.unique(rows.visit[rows.simulated])).size:
         kept &= ~rows.simulated
         how = "To try out the machinery on them, set `simulated = true` under [recordings]."
@@ -97,38 +99,29 @@ def own_card(card: Card, rows: Rows) -> Card:
 
 
 class _Labeller:
-    """Notes what it meets, so that a name in the recipe that fits nothing does not pass unseen."""
+    """Gives each recording its labelled stretches, and notes the names of the phases it meets."""
 
     def __init__(self, own: OwnRecordings) -> None:
-        self._own = own
-        self._table = RatingTable(own.ratings) if own.ratings else None
-        self._classes = dict.fromkeys(map(epochs.key, own.rest_phases), 0)
-        self._classes |= dict.fromkeys(map(epochs.key, own.stress_phases), 1)
-        self._phases: dict[str, str] = {}
-        self._people: set[str] = set()
+        self._labels = Labels([own.ratings] if own.ratings else [])
+        self._named = own.stress_phases + own.rest_phases
+        self._classes = {key(name): int(name in own.stress_phases) for name in self._named}
+        self._seen: dict[str, str] = {}
 
     def phases(
-        self, path: Path, person: str, markers: epochs.Markers, unix_at_zero: float | None
+        self, path: Path, person: str, markers: Markers, unix_at_zero: float | None
     ) -> list[Phase]:
-        self._people.add(person.lower())
-        table = self._table
-        rated = table.rated(path, person, markers, unix_at_zero) if table else epochs.rated(markers)
-        return [*epochs.trials(markers), *map(self._classed, (*epochs.phases(markers), *rated))]
-
-    def _classed(self, phase: Phase) -> Phase:
-        if phase.name:
-            self._phases[key := epochs.key(phase.name)] = phase.name
-            if key in self._classes:
-                return replace(phase, labels={**phase.labels, "stress": self._classes[key]})
-        return phase
+        marked = self._labels.annotate(path, person, markers, unix_at_zero)
+        stretches = [*marked.trials, *marked.counted_ratings]
+        for phase in (*marked.pauses, *marked.phases):
+            self._seen[name := key(phase.name)] = phase.name
+            labels = {"stress": self._classes[name]} if name in self._classes else {}
+            stretches.append(replace(phase, labels=labels))
+        return stretches
 
     def check(self) -> None:
-        for name in self._own.stress_phases + self._own.rest_phases:
-            if epochs.key(name) not in self._phases:
-                seen = ", ".join(sorted(self._phases.values())[:30]) or "none"
+        """Refuse a recipe whose phases or table fit no recording."""
+        for name in self._named:
+            if key(name) not in self._seen:
+                seen = ", ".join(sorted(self._seen.values())[:30]) or "none"
                 raise MonitorError(f'No recording has a phase "{name}". Their phases: {seen}.')
-        for person in self._own.leave_out:
-            if person.lower() not in self._people:
-                log.warning('`leave_out` names "%s", who has no recording here.', person)
-        if self._table:
-            self._table.check()
+        self._labels.check_ratings()

@@ -1,0 +1,104 @@
+"""A visit's trials, phases and ratings, from its markers and from the lab's own tables."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from pathlib import Path
+
+from monitor.dataset import epochs
+from monitor.dataset.epochs import Markers, Phase
+from monitor.dataset.names import Spellings, key
+from monitor.dataset.rating_table import RatingTable
+from monitor.dataset.trait_table import read_traits
+from monitor.errors import MonitorError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """What happened in a visit, and what the participant said of it."""
+
+    participant: str  # "" if nobody is named
+    trials: list[Phase]
+    phases: list[Phase]
+    pauses: list[Phase]  # between tasks; they are no phases of the study
+    ratings: list[Phase]  # one for each rated stretch
+
+    @property
+    def counted_ratings(self) -> list[Phase]:
+        """The ratings that statistics and training may use: all but those of practice trials."""
+        practice = {trial.edges_s for trial in self.trials if epochs.is_practice(trial.name)}
+        return [rating for rating in self.ratings if rating.edges_s not in practice]
+
+
+class Labels:
+    """The lab's tables of ratings, phases and traits. Read first, they fail before the replay."""
+
+    def __init__(self, ratings: Sequence[Path] = (), traits: Path | None = None) -> None:
+        self._tables = [RatingTable(path) for path in ratings]
+        self._traits_path, self.traits = traits, read_traits(traits) if traits else None
+        self.people, self._phase_names = Spellings(), Spellings()
+
+    def annotate(
+        self,
+        path: Path,
+        participant: str | None,
+        markers: Markers,
+        unix_at_zero: float | None,
+        duration_s: float = inf,
+    ) -> Annotations:
+        """Join one recording's markers with the rows of the tables that are about it."""
+        named, given = participant, []
+        for table in self._tables:
+            given += table.rated(path, participant, markers, unix_at_zero, duration_s)
+            named = named or table.person_in(path)
+        phases = _phases(markers, given, duration_s)
+        return Annotations(
+            participant=self.people.of(named or ""),
+            trials=[trial.cut_to(duration_s) for trial in epochs.trials(markers)],
+            phases=[Phase(*p.edges_s, self._phase_names.of(p.name)) for p in phases],
+            pauses=[phase for phase in epochs.phases(markers) if epochs.is_pause(phase)],
+            ratings=_ratings(markers, given, duration_s),
+        )
+
+    def check_ratings(self) -> None:
+        """Name the rows that fit no recording, once all have been annotated."""
+        for table in self._tables:
+            table.check()
+
+    def check_traits(self, people: set[str]) -> None:
+        """Name the people whom the table of traits lacks."""
+        if self.traits is None or not people:
+            return
+        missing = sorted(person for person in people if key(person) not in self.traits)
+        names = ", ".join(missing[:10])
+        if len(missing) == len(people):
+            raise MonitorError(f"{self._traits_path} has a row for none of these people: {names}.")
+        if missing:
+            log.warning("%s has no row for %d people: %s.", self._traits_path, len(missing), names)
+
+
+def _phases(markers: Markers, given: Sequence[Phase], duration_s: float) -> list[Phase]:
+    """A table's phases, or else the markers'; and any rest that lies outside them."""
+    marked = [phase for phase in epochs.phases(markers) if not epochs.is_pause(phase)]
+    phases = [phase for phase in given if phase.name] or marked
+    phases += [rest for rest in epochs.rests(markers) if not any(map(rest.overlaps, phases))]
+    unique = {(*phase.edges_s, phase.name): phase.cut_to(duration_s) for phase in phases}
+    return [phase for _, phase in sorted(unique.items()) if max(phase.start_s, 0) < phase.end_s]
+
+
+def _ratings(markers: Markers, given: Sequence[Phase], duration_s: float) -> list[Phase]:
+    """One for each rated stretch. A table overrules the markers where both rate the same time."""
+    marked = (
+        replace(rating, labels={label: value})
+        for rating in (*epochs.rated(markers), *epochs.workloads(markers))
+        for label, value in rating.labels.items()
+        if not any(label in row.labels and rating.overlaps(row) for row in given)
+    )
+    found: dict[tuple[float, float], dict[str, float]] = {}
+    for rating in (*marked, *given):
+        if rating.labels:
+            found.setdefault(rating.cut_to(duration_s).edges_s, {}).update(rating.labels)
+    return [Phase(*edges_s, labels=found[edges_s]) for edges_s in sorted(found)]

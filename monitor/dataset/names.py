@@ -1,0 +1,17 @@
+"""When two names mean the same person, trial or phase."""
+
+import re
+
+
+class Spellings(dict[str, str]):
+    """Gives each name as it was first spelled, since "P01" and "p01" are one person."""
+
+    def of(self, name: str) -> str:
+        return self.setdefault(name.casefold(), name)
+
+
+def key(name: str) -> str:
+    """What to match a table's cell by: a spreadsheet or a typist also turns "07" into "7.0"."""
+    name = " ".join(name.casefold().split())
+    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    return whole[1] if whole else name
