@@ -71,7 +71,9 @@ def svg(kind: str, label: str, *content: Content) -> Html:
 
 def thinned(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
     """At most `most` points, by averaging neighbours."""
-    size = max(-(-len(x) // most), 1)
+    if len(x) <= most:
+        return x, y
+    size = -(-len(x) // most)
     means = pd.DataFrame({"x": x, "y": y}).groupby(np.arange(len(x)) // size).mean()
     return means.x.to_numpy(), means.y.to_numpy()
 
