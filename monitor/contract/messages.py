@@ -12,6 +12,7 @@ Evidence = Literal["good", "weak"]
 Level = Literal["low", "medium", "high", "unknown"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
+HeartSource = Literal["ecg", "ibi", "bvp", "heart_rate"]
 SensorState = Literal["good", "poor", "silent", "absent"]
 
 
@@ -88,6 +89,7 @@ class Signals(Estimate):
     kind: Literal["signals"]
     evidence: Evidence
     hr_bpm: NotRequired[float]
+    hr_source: NotRequired[Annotated[HeartSource, Field(description="What gave `hr_bpm`.")]]
     rmssd_ms: NotRequired[float]
     eda_us: NotRequired[float]
     scr_per_min: NotRequired[float]

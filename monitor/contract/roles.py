@@ -71,6 +71,15 @@ ROLES: Mapping[str, Role] = {
         units.CONDUCTANCE,
         Bids("eda", ("eda",), "Skin conductance.", "uS"),
     ),
+    "ecg": Role(
+        "pulse",
+        "the ECG",
+        ("ecg",),  # in any unit, either way up
+        {"any": units.WAVE["any"]},
+        Bids("ecg", ("cardiac",), "Electrocardiogram.", "arbitrary"),
+        plain_unit="any",
+        restless=True,
+    ),
     "bvp": Role(
         "pulse",
         "the pulse wave",

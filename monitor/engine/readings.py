@@ -11,9 +11,11 @@ from monitor.contract.messages import Message
 from monitor.engine.ensemble import most_telling
 from monitor.engine.view import KNOWN_AHEAD, View
 from monitor.sensors.catalog import SENSOR_OF, signals_of
+from monitor.sensors.heart.features import HR_SOURCES
 
 _DECIMALS = {
     "hr_bpm": 1,
+    "hr_source": 0,
     "rmssd_ms": 1,
     "eda_us": 4,
     "scr_per_min": 1,
@@ -51,6 +53,8 @@ class SignalsReader:
             if names not in self._inputs:
                 self._inputs[names] = [s for s in signals_of(names) if s in _MEASURED]
             inputs = self._inputs[names]
+            if "hr_source" in known:
+                known["hr_source"] = HR_SOURCES[int(known["hr_source"])]
             if "gaze_region" in known:
                 known["gaze_region"] = REGIONS[int(known["gaze_region"])]
             if "pupil_change" in known:

@@ -12,11 +12,13 @@ from monitor.contract.markers import REGIONS
 from monitor.contract.messages import Message
 from monitor.dsp.ring import Ring
 from monitor.replays.replay import Replay
+from monitor.sensors.heart.sources import beats_ring
 from monitor.store.atomic import private_folder
 from monitor.store.csv_file import cell, csv_file, number_cells
 from monitor.store.exports import note_export
 
-EVENTS = ("beats", "responses", "fixations", "saccades", "blinks", "face")
+EVENTS = ("beats", "r_peaks", "responses", "fixations", "saccades", "blinks", "face")
+_ONLY_WITH = {"r_peaks": "ecg", "face": "face"}
 _FIRST = ("kind", "t", "unix", "trial", "state", "reason", "start_s", "end_s")
 _DECIMALS = 5
 
@@ -28,10 +30,12 @@ def _ordered(columns: list[str]) -> list[str]:
 class _EventTable:
     def __init__(self, name: str, replay: Replay) -> None:
         rings = replay.engine.rings
-        # A device's own events stand in where it sends no raw signal.
-        raw, own = ("bvp", "device_beats") if name == "beats" else ("gaze", f"tracker_{name}")
-        self._ring: Ring = rings[own if raw not in replay.roles and own in rings else name]
-        hidden = {"at", "t"} if "start_s" in self._ring.columns else {"at"}
+        if name == "beats":
+            name = beats_ring(replay.roles)
+        elif "gaze" not in replay.roles and f"tracker_{name}" in rings:
+            name = f"tracker_{name}"  # its own events stand in where it sends no gaze
+        self._ring: Ring = rings[name]
+        hidden = {"at", "t"} if {"start_s", "t_s"} & {*self._ring.columns} else {"at"}
         self.columns = _ordered([c for c in self._ring.columns if c not in hidden])
         self._constants: dict[str, bool | str] = {}
         if any("_deg" in column for column in self.columns):
@@ -66,9 +70,10 @@ def write_tables(
     """Pass the replay's `steps` on, writing the tables as they go by."""
     private_folder(out)
     events = {name: _EventTable(name, replay) for name in EVENTS}
-    if "face" not in replay.roles:
-        del events["face"]
-        (out / "face.csv").unlink(missing_ok=True)  # from before a refusal
+    for name, role in _ONLY_WITH.items():
+        if role not in replay.roles:
+            del events[name]
+            (out / f"{name}.csv").unlink(missing_ok=True)  # another visit's, or since refused
     columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
     del columns["status"]
     with ExitStack() as stack:

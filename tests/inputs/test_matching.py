@@ -16,6 +16,10 @@ TITTA = (
     "x.position_on_display_area.gaze_point.{0} y.position_on_display_area.gaze_point.{0}"
     " valid.gaze_point.{0} diameter.pupil.{0} valid.pupil.{0} "
 )
+SDK = (
+    "{0}_gaze_point_on_display_area_0 {0}_gaze_point_on_display_area_1 {0}_gaze_point_validity"
+    " {0}_pupil_diameter {0}_pupil_validity "
+)
 CORE = "confidence gaze_point_3d_x gaze_point_3d_y gaze_point_3d_z diameter0_3d diameter1_3d"
 EYELINK = info(
     "EyeLink", "Gaze", "leftEyeX leftEyeY rightEyeX rightEyeY leftPupilArea rightPupilArea"
@@ -41,6 +45,23 @@ def assert_reads(stream, row, expected, **study):
 
 # fmt: off
 LAYOUTS = {
+    "tobii_research": (
+        info("Tobii", "ET", SDK.format("left") + SDK.format("right"), 90, units=("device",) * 10),
+        [.1, .1, 0, 3, 0, .4, .5, 1, 4, 1], {"gaze": [.4, .5, 0], "pupil": [NAN, 4, 1]}),
+    "skin and heart among EEG": (
+        info("amp", "EEG", "Cz EDA EcG", 500, units=("uV", "uS", "uV")), [1, 2, 3],
+        {"eda": [2, 0], "ecg": [3]}),
+    "lead II first": (info("amp", "ECG", "ECG_I ECG_II", 500), [1, 2], {"ecg": [2]}),
+    "a BITalino's ECG": (info("OpenSignals", "98:D3", "nSeq ECGBIT1", 1000), [1, 2], {"ecg": [2]}),
+    "intervals typed as markers": (
+        info("RR Polar H10", "Markers", "value", 0), [800], {"ibi": [.8]}),
+    "a rate typed as markers": (
+        info("HR Polar H10", "Markers", "value", 0), [75], {"heart_rate": [75]}),
+    "Excite-O-Meter's intervals": (
+        info("RRinterval", "ExciteOMeter", "value", 0), [800], {"ibi": [.8]}),
+    "Excite-O-Meter's rate": (
+        info("HeartRate", "ExciteOMeter", "value", 0), [75], {"heart_rate": [75]}),
+    "Excite-O-Meter's ECG": (info("RawECG", "ExciteOMeter", "value", 0), [9], {"ecg": [9]}),
     "best gaze alone": (tracker("BPOGX BPOGY BPOGV"), [.2, .3, 1], {"gaze": [.2, .3, 0]}),
     "invalid gaze": (tracker("bpogv bpogx bpogy"), [0, .2, .3], {"gaze": [NAN, NAN, 0]}),
     "percent means fractions": (

@@ -81,6 +81,8 @@ def _match(info: StreamInfo, study: Study) -> tuple[dict[str, Offer], list[str]]
             problems.append(f"{problem} under [streams.{role}] in the study file.")
     if "gaze" in found and "tracker_fixations" not in study.streams:
         found.pop("tracker_fixations", None)  # fixations are then found in the gaze itself
+    if len(found) > 1 and MARKERS in found and found[MARKERS].rank < STUDY_RANK:
+        del found[MARKERS]  # some straps give their numbers the type "Markers"
     return found, problems
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span
-from monitor.sensors.heart.sources import by_source, mean_rate, rate_sources
+from monitor.sensors.heart.sources import SOURCES, by_source, mean_rate, rate_sources
 from monitor.sensors.sensor import FRESH_S, Features, Group, Sensor
 
 RATE_S, MIN_BEATS_S = 15.0, 4.0
 RMSSD_S, MIN_PAIRS = 60.0, 15
+HR_SOURCES = [source.name for source in SOURCES.values()]  # by the feature `hr_source`
 
 
 def _rmssd_ms(beats: Span) -> Floats:
@@ -23,19 +24,24 @@ def _heart(features: Features[Sensor]) -> Mapping[str, Floats]:
     windows, rings = features.windows, features.sensor.rings
 
     def read(name: str) -> tuple[Floats, Floats]:
-        ring = rings["beats" if name == "rhythm" else name]
+        ring = rings[SOURCES[name].beats or name]
         recent = windows.last(ring, RATE_S)
         hr_bpm = np.where(recent.sum("clean_s") >= MIN_BEATS_S, mean_rate(recent), np.nan)
-        if name == "heart_rate":
+        if SOURCES[name].beats is None:
             return hr_bpm, np.full(len(windows), np.nan)
         if name == "rhythm" and (beatless := np.isnan(hr_bpm)).any():
             tracked = windows.last(rings[name], FRESH_S)
             hr_bpm = np.where(beatless & (tracked.min("clear") == 1), mean_rate(tracked), hr_bpm)
         return hr_bpm, _rmssd_ms(windows.last(ring, RMSSD_S))
 
-    values = by_source(rate_sources(rings, windows), len(windows), read)
-    hr_bpm, rmssd_ms = np.broadcast_to(values, (2, len(windows)))
-    return {"hr_bpm": hr_bpm, "rmssd_ms": rmssd_ms}
+    sources, count = rate_sources(rings, windows), len(windows)
+    hr_bpm, rmssd_ms = np.broadcast_to(by_source(sources, count, read), (2, count))
+    source = by_source(sources, count, lambda name: np.full(count, list(SOURCES).index(name)))
+    return {
+        "hr_bpm": hr_bpm,
+        "hr_source": np.where(np.isnan(hr_bpm), np.nan, source),
+        "rmssd_ms": rmssd_ms,
+    }
 
 
-GROUPS = (Group({"hr_bpm": "1/min", "rmssd_ms": "ms"}, ("pulse",), _heart),)
+GROUPS = (Group({"hr_bpm": "1/min", "hr_source": "index", "rmssd_ms": "ms"}, ("pulse",), _heart),)

@@ -1,9 +1,11 @@
 """Which source gives the heart rate in each window, and reading from whichever does."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from monitor.contract.messages import HeartSource
 from monitor.contract.streams import Bools, Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.windows import Span, Windows, ratio
@@ -14,26 +16,62 @@ DEVICE_S, MIN_DEVICE_SHARE = 20.0, 0.3
 E4_TICK_HZ = 64
 
 
-def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
-    """For each ring that gives some window's heart rate, which windows those are.
+class Source(NamedTuple):
+    """One way to know the heart rate."""
 
-    A strap's beats come first, then our own reading of the pulse wave. What a band makes of that
-    same wave is used only in its absence: an E4 reports a heart rate even on a table.
+    name: HeartSource  # the role that feeds it, as `hr_source` says it
+    beats: str | None  # its ring of accepted beats, if it times single beats
+    usable: Callable[[Rings, Windows], Bools]
+
+
+def _ecg(rings: Rings, windows: Windows) -> Bools:
+    return _covers(rings["ecg_beats"], windows)
+
+
+def _strap(rings: Rings, windows: Windows) -> Bools:
+    """A device's intervals, unless they are an E4's reading of the wave that we read too."""
+    usable = _covers(rings["device_beats"], windows)
+    if usable.any() and (wave := ~_no_wave(rings, windows)).any():
+        usable &= ~wave | (windows.last(rings["device_beats"], DEVICE_S).mean(_on_e4_ticks) < 1)
+    return usable
+
+
+def _pulse_wave(rings: Rings, windows: Windows) -> Bools:
+    return latest(rings["rhythm"], windows, "followed") == 1
+
+
+def _device_rate(rings: Rings, windows: Windows) -> Bools:
+    """A device's own rate, only in the absence of its wave: an E4 reports one even on a table."""
+    usable = _covers(rings["heart_rate"], windows)
+    return usable & _no_wave(rings, windows) if usable.any() else usable
+
+
+# Best first, each under the name of its ring of rates.
+SOURCES: Mapping[str, Source] = {
+    "ecg_beats": Source("ecg", "ecg_beats", _ecg),
+    "device_beats": Source("ibi", "device_beats", _strap),
+    "rhythm": Source("bvp", "beats", _pulse_wave),
+    "heart_rate": Source("heart_rate", None, _device_rate),
+}
+
+
+def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
+    """For each ring that gives some window's heart rate, which windows those are."""
+    sources, left = {}, np.ones(len(windows), dtype=np.bool_)
+    for name, source in SOURCES.items():
+        if len(rings[name]) and (chosen := left & source.usable(rings, windows)).any():
+            sources[name], left = chosen, left & ~chosen
+    return sources
+
+
+def beats_ring(roles: Collection[str]) -> str:
+    """The ring of accepted beats for a visit with these roles.
+
+    A wristband's own intervals are its reading of its wave, so they come after ours.
     """
-    rhythm = latest(rings["rhythm"], windows, "followed")
-    if (no_wave := np.isnan(rhythm)).any() and len(rings["rhythm"]):
-        # What the band made of a dead wave is no better once that wave has ended.
-        no_wave &= windows.last(rings["rhythm"], DEVICE_S).latest("followed") != 0
-    strap, rate = (_covers(rings[name], windows) for name in ("device_beats", "heart_rate"))
-    if (strap & ~no_wave).any():
-        ticks = windows.last(rings["device_beats"], DEVICE_S).mean(_on_e4_ticks)
-        strap &= no_wave | (ticks < 1)
-    sources = {
-        "device_beats": strap,
-        "rhythm": ~strap & (rhythm == 1),
-        "heart_rate": ~strap & no_wave & rate,
-    }
-    return {name: chosen for name, chosen in sources.items() if chosen.any()}
+    if "ecg" in roles:
+        return "ecg_beats"
+    return "beats" if "bvp" in roles else "device_beats"
 
 
 def by_source(
@@ -51,9 +89,15 @@ def mean_rate(span: Span) -> Floats:
 
 
 def _covers(ring: Ring, windows: Windows) -> Bools:
-    if not len(ring):
-        return np.zeros(len(windows), dtype=np.bool_)
     return windows.last(ring, DEVICE_S).sum("clean_s") >= MIN_DEVICE_SHARE * DEVICE_S
+
+
+def _no_wave(rings: Rings, windows: Windows) -> Bools:
+    absent = np.isnan(latest(rings["rhythm"], windows, "followed"))
+    if absent.any() and len(rings["rhythm"]):
+        # What the band made of a dead wave is no better once that wave has ended.
+        absent &= windows.last(rings["rhythm"], DEVICE_S).latest("followed") != 0
+    return absent
 
 
 def _on_e4_ticks(rows: Mapping[str, Floats]) -> Floats:

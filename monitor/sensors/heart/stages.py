@@ -1,6 +1,7 @@
 """The stage behind each role that measures the heart, and the rings that they fill."""
 
 from monitor.sensors.heart.beats import DeviceIntervals, DeviceRate
+from monitor.sensors.heart.ecg import Ecg
 from monitor.sensors.heart.pulse import Pulse
 
 
@@ -8,9 +9,11 @@ class Heart:
     """Holds every source of beats or heart rate; `sources` chooses among their rings."""
 
     def __init__(self) -> None:
-        pulse, ibi, rate = Pulse(), DeviceIntervals(), DeviceRate()
-        self.pushes = {"bvp": pulse.push, "ibi": ibi.push, "heart_rate": rate.push}
+        ecg, pulse, ibi, rate = Ecg(), Pulse(), DeviceIntervals(), DeviceRate()
+        self.pushes = {"ecg": ecg.push, "bvp": pulse.push, "ibi": ibi.push, "heart_rate": rate.push}
         self.rings = {
+            "r_peaks": ecg.peaks,
+            "ecg_beats": ecg.intervals.ring,
             "pulse": pulse.ring,
             "beats": pulse.intervals.ring,
             "rhythm": pulse.rhythm.ring,
