@@ -1,12 +1,13 @@
 """The trials and phases that a recording's markers enclose, and the stretch that a rating rates."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
 from typing import Any
 
-from monitor.contract.markers import Marker
+from monitor.contract.markers import Marker, OwnValue
 from monitor.dataset.names import key
 
 Markers = Sequence[tuple[float, Marker]]
@@ -18,6 +19,7 @@ TLX_SCALES = ("mental", "physical", "temporal", "performance", "effort", "frustr
 RATED_S = 120.0  # how far back a rating reaches outside any phase; the stress paper's interval
 LATE_S = 20.0  # a rating this early in a phase is about the one before
 EDGE_S = 0.002  # a stretch has its markers' own times, up to rounding
+MAX_FACTORS = 256  # names of a lab's own fields in one recording; later ones are not kept
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Phase:
     name: str = ""
     labels: Mapping[str, float] = field(default_factory=dict)
     stimulus: str = ""  # what was shown, for the baseline that knows nothing else
+    factors: Mapping[str, OwnValue] = field(default_factory=dict)  # its markers' further fields
+    completed: bool = True  # False if it was broken off; then statistics must leave it out
+    repeat: int = 1  # 2 for the second trial or phase of this name in the recording
 
     @property
     def edges_s(self) -> tuple[float, float]:
@@ -69,68 +74,155 @@ def is_pause(phase: Phase) -> bool:
 
 def trials(markers: Markers) -> list[Phase]:
     """The trials that ended, named as the engine names them."""
+    return _numbered([trial for trial in _begun_trials(markers) if trial.end_s < inf])
+
+
+def _begun_trials(markers: Markers) -> list[Phase]:
+    """One for each `trial_start`, with the fields of every marker that is about it."""
     found: list[Phase] = []
-    for t, marker in markers:
+    places: dict[str | None, int] = {}  # by name; under None, the latest
+    has_ends = any(marker.event == "trial_end" for _, marker in markers)
+    for (t, marker), factors in zip(markers, _factors(markers), strict=True):
         if marker.event in ("trial_start", "trial_end") and found and found[-1].end_s == inf:
-            found[-1] = replace(found[-1], end_s=t)
+            if marker.event == "trial_end":
+                found[-1] = _ended(found[-1], t, marker, factors)
+            else:  # a trial that begins again without its usual end was broken off
+                again = has_ends and marker.trial == found[-1].name
+                found[-1] = replace(found[-1], end_s=t, completed=not again)
         if marker.event == "trial_start":
-            shown = marker.emotion or marker.stimulus or ""
-            found.append(Phase(t, inf, marker.trial or str(len(found) + 1), stimulus=shown))
-    return [trial for trial in found if trial.end_s < inf]
+            name, shown = marker.trial or str(len(found) + 1), marker.emotion or marker.stimulus
+            places[name] = places[None] = len(found)
+            found.append(Phase(t, inf, name, stimulus=shown or "", factors=factors))
+        elif factors and _is_about_a_trial(marker) and (marker.trial or None) in places:
+            place = places[marker.trial or None]
+            found[place] = replace(found[place], factors={**factors, **found[place].factors})
+    return found
+
+
+def _is_about_a_trial(marker: Marker) -> bool:
+    of_task = marker.phase or marker.tlx or marker.stress is not None
+    return bool(marker.trial) or (marker.event == "rating" and not of_task)
 
 
 def phases(markers: Markers) -> list[Phase]:
-    """The named phases, each until the next `phase` marker. One without a name only ends one."""
-    starts = [(t, marker.name or "") for t, marker in markers if marker.event == "phase"]
-    ends = [t for t, _ in starts[1:]] + [inf]
-    return [Phase(t, end, name) for (t, name), end in zip(starts, ends, strict=False) if name]
+    """The named phases. Each lasts until its `phase_end`, or failing that until the next begins.
+
+    So phases can nest or overlap if each has a `phase_end` with its name.
+    """
+    found: list[Phase] = []
+    unended: dict[str, int] = {}  # by name
+    for (t, marker), factors in zip(markers, _factors(markers), strict=True):
+        if marker.event == "phase":
+            if found and found[-1].end_s == inf:
+                found[-1] = replace(found[-1], end_s=t)
+            if marker.name:
+                unended[key(marker.name)] = len(found)
+                found.append(Phase(t, inf, marker.name, factors=factors))
+        elif marker.event == "phase_end" and found:
+            name = key(marker.name or found[-1].name)
+            if (place := unended.pop(name, None)) is not None:
+                found[place] = _ended(found[place], t, marker, factors)
+    return _numbered(found)
+
+
+def _ended(stretch: Phase, t: float, end: Marker, factors: Mapping[str, OwnValue]) -> Phase:
+    completed = end.completed is not False
+    return replace(stretch, end_s=t, completed=completed, factors={**factors, **stretch.factors})
+
+
+def _factors(markers: Markers) -> Iterator[dict[str, OwnValue]]:
+    """Each marker's own fields."""
+    names: set[str] = set()
+    for _, marker in markers:
+        new = [name for name in marker.own_fields if name not in names]
+        names.update(new[: MAX_FACTORS - len(names)])
+        yield {name: value for name, value in marker.own_fields.items() if name in names}
+
+
+def _numbered(stretches: Sequence[Phase]) -> list[Phase]:
+    seen: Counter[str] = Counter()
+    numbered = []
+    for stretch in stretches:
+        seen[key(stretch.name)] += 1
+        numbered.append(replace(stretch, repeat=seen[key(stretch.name)]))
+    return numbered
 
 
 def rests(markers: Markers) -> list[Phase]:
-    """The rests, from each `baseline_start` to its `baseline_end`."""
-    edges = [(t, marker.event) for t, marker in markers if marker.event.startswith("baseline")]
-    return [
-        Phase(start_s, end_s, "baseline")
-        for (start_s, first), (end_s, second) in pairwise(edges)
-        if (first, second) == ("baseline_start", "baseline_end")
-    ]
+    """The rests, from each `baseline_start` to its `baseline_end`, but for those broken off."""
+    edges = [(t, marker) for t, marker in markers if marker.event.startswith("baseline")]
+    return _numbered(
+        [
+            Phase(start_s, end_s, "baseline", factors=end.own_fields | start.own_fields)
+            for (start_s, start), (end_s, end) in pairwise(edges)
+            if (start.event, end.event) == ("baseline_start", "baseline_end")
+            and end.completed is not False
+        ]
+    )
 
 
 def rated(markers: Markers) -> Iterator[Phase]:
-    """A stretch with its label for each rating. Later ones overrule earlier ones."""
-    waiting, all_phases = iter(trials(markers)), phases(markers)
-    begun: dict[str | None, Phase | None] = {}  # by name; under None, the latest
+    """A stretch with its label for each rating. Later ones overrule earlier ones.
+
+    A rating is about the trial or phase that it names. Only failing that does the clock decide.
+    """
+    waiting, all_phases = iter(_begun_trials(markers)), phases(markers)
+    begun: dict[str | None, Phase] = {}  # by name; under None, the latest
     last_s = dict.fromkeys(RATINGS, -inf)
-    for t, marker in markers:
+    for (t, marker), factors in zip(markers, _factors(markers), strict=True):
         if marker.event == "trial_start":
-            begun[None] = trial = next(waiting, None)
-            begun[trial.name if trial else marker.trial] = trial
+            begun[None] = trial = next(waiting)
+            begun[trial.name] = trial
         for name, label in RATINGS.items() if marker.event == "rating" else ():
             if (value := getattr(marker, name)) is None:
                 continue
-            if marker.trial or (begun and name != "stress"):
+            asked_s, phase = t - (marker.asked_s_ago or 0), _named_phase(marker, t, all_phases)
+            if marker.trial or (begun and name != "stress" and not phase):
                 stretch = begun.get(marker.trial or None)
+            elif phase:
+                stretch = _part_of(phase, last_s[name], asked_s)
             else:
-                stretch = _before(t, last_s[name], all_phases)
+                stretch = _before(asked_s, last_s[name], all_phases)
             last_s[name] = t
-            if stretch:
-                yield replace(stretch, name="", labels={label: value})
+            if stretch and stretch.end_s < inf:
+                yield _rating(stretch, {label: value}, factors)
+
+
+def _named_phase(rating: Marker, t: float, all_phases: Sequence[Phase]) -> Phase | None:
+    """The latest phase so far that has the name which a rating gives."""
+    if not rating.phase:
+        return None
+    name = key(rating.phase)
+    return next((p for p in reversed(all_phases) if p.start_s < t and key(p.name) == name), None)
+
+
+def _part_of(phase: Phase, last_rating_s: float, asked_s: float) -> Phase:
+    """What a phase has had since its last rating; all of it, if that is nothing."""
+    end_s = min(asked_s, phase.end_s)
+    start_s = last_rating_s if phase.start_s < last_rating_s < end_s else phase.start_s
+    return replace(phase, start_s=start_s, end_s=max(start_s, end_s))
 
 
 def _before(t: float, last_rating_s: float, all_phases: Sequence[Phase]) -> Phase:
     for phase in all_phases:
         if phase.start_s + LATE_S <= t < phase.end_s + LATE_S:
-            return Phase(max(phase.start_s, last_rating_s), min(t, phase.end_s))
+            start_s, end_s = max(phase.start_s, last_rating_s), min(t, phase.end_s)
+            return replace(phase, start_s=start_s, end_s=end_s)
     ended_s = [phase.end_s for phase in all_phases if phase.end_s <= t]
     return Phase(max(t - RATED_S, last_rating_s, *ended_s), t)
 
 
+def _rating(stretch: Phase, labels: Mapping[str, float], factors: Mapping[str, OwnValue]) -> Phase:
+    return replace(stretch, name="", labels=labels, factors={**stretch.factors, **factors})
+
+
 def workloads(markers: Markers) -> Iterator[Phase]:
-    """Each NASA-TLX, with the whole task that it followed."""
+    """Each NASA-TLX, with the whole task that it names, or else the one that it followed."""
     tasks = [phase for phase in phases(markers) if not is_pause(phase)]
-    for t, marker in markers:
+    for (t, marker), factors in zip(markers, _factors(markers), strict=True):
         answers = {key(name): x for name, x in (marker.tlx or {}).items()}
         labels = {f"tlx_{s}": x for name, x in answers.items() for s in TLX_SCALES if s in name}
         if marker.event == "rating" and labels:
             begun = [task for task in tasks if task.start_s + LATE_S <= t]
-            yield replace(begun[-1] if begun else Phase(t - RATED_S, t), name="", labels=labels)
+            task = _named_phase(marker, t, tasks) or (begun[-1] if begun else Phase(t - RATED_S, t))
+            yield _rating(task, labels, factors)

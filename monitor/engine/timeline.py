@@ -92,6 +92,8 @@ class Timeline:
             ratings = ratings.learned(marker, self._rated_emotion(marker))
         elif marker.event.startswith(("baseline", "light")):
             calibration = self._calibrate(marker, t)
+        if marker.completed is False:  # what was broken off must not replace a good calibration
+            calibration = None
 
         scene = trial.scene if trial else self._between_trials
         if self._grey_steps and not trial:

@@ -1,5 +1,5 @@
 from monitor.contract.markers import Marker
-from monitor.dataset.epochs import rated, trials, workloads
+from monitor.dataset.epochs import phases, rated, rests, trials, workloads
 
 
 def at(t, event, **fields):
@@ -54,3 +54,63 @@ def test_a_workload_form_is_about_the_last_task_even_in_the_pause_after_it():
     markers = [at(0, "phase", name="talk"), at(200, "phase", name="pause")]
     (found,) = workloads([*markers, at(290, "rating", tlx={"Mental demand": 14, "other": 1})])
     assert (found.start_s, found.end_s, found.labels) == (0, 200, {"tlx_mental": 14})
+
+
+def test_ratings_that_name_a_short_phase_are_about_it_without_the_time_spent_answering():
+    markers = [
+        at(0, "phase", name="before"),
+        at(100, "phase", name="sums"),
+        at(119, "rating", phase="sums", stress=4, asked_s_ago=4),
+        at(134, "phase_end"),
+        at(170, "rating", phase="sums", stress=9, asked_s_ago=36),
+        at(171, "phase", name="next"),
+        at(200, "rating", phase="Sums", tlx={"effort": 3}),
+    ]
+    assert stretches(*markers) == [(100, 115, 4), (119, 134, 9)]
+    assert [one.edges_s for one in workloads(markers)] == [(100, 134)]
+
+
+def test_phases_with_named_ends_nest_and_those_that_share_a_name_stay_apart():
+    markers = [
+        at(0, "phase", name="all", group="b"),
+        at(1, "phase", name="rest"),
+        at(2, "phase_end", name="rest", completed=False),
+        at(3, "phase", name="Rest"),
+        at(4, "phase_end", score=7),
+        at(5, "phase_end", name="all"),
+        at(6, "phase_end", name="never begun"),
+    ]
+    assert [(*p.edges_s, p.repeat, p.completed, p.factors) for p in phases(markers)] == [
+        (0, 5, 1, True, {"group": "b"}),
+        (1, 2, 1, False, {}),
+        (3, 4, 2, True, {"score": 7}),
+    ]
+
+
+def test_a_trial_has_the_own_fields_of_every_marker_about_it():
+    first, second = trials(
+        [
+            at(1, "trial_start", trial="a", condition="hard"),
+            at(2, "trial_end", rt=0.4),
+            at(3, "trial_start", trial="b"),
+            at(4, "trial_end"),
+            at(5, "rating", felt_arousal=3, sure=True),
+            at(6, "note", trial="a", correct=1, condition="other"),
+        ]
+    )
+    assert first.factors == {"condition": "hard", "rt": 0.4, "correct": 1}
+    assert second.factors == {"sure": True}
+
+
+def test_what_was_broken_off_or_begun_again_is_not_completed():
+    markers = [
+        at(1, "trial_start", trial="1"),
+        at(2, "trial_start", trial="1"),
+        at(3, "trial_end"),
+        at(4, "trial_start", trial="2"),
+        at(5, "trial_end", completed=False),
+        at(6, "baseline_start"),
+        at(7, "baseline_end", completed=False),
+    ]
+    assert [trial.completed for trial in trials(markers)] == [False, True, False]
+    assert rests(markers) == []
