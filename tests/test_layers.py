@@ -18,8 +18,17 @@ ORDER = [
 ]
 CORE = {"contract", "dsp", "sensors", "engine"}
 PURE_MODULES = {
-    *("__future__", "bisect", "collections", "dataclasses", "enum", "functools", "itertools"),
-    *("logging", "math", "monitor", "numpy", "operator", "pydantic", "statistics", "typing"),
+    *(
+        "__future__",
+        "bisect",
+        "collections",
+        "contextlib",
+        "dataclasses",
+        "enum",
+        "functools",
+        "itertools",
+    ),
+    *("logging", "math", "monitor", "numpy", "operator", "pydantic", "re", "statistics", "typing"),
     *("json", "orjson", "typing_extensions"),
 }
 IO_CALLS = {
