@@ -247,11 +247,12 @@ class Live:
             and not self._demo_id
             and person != self._saved
         ):
+            before = self._saved
             self._saved: Person = person
             try:
                 # A profile that has just been forgotten must not come back.
                 if not self._stored or self._profiles.path(profile.id).exists():
-                    self._profiles.keep_calibration(profile.id, person)
+                    self._profiles.keep_calibration(profile.id, before, person)
                     self._stored: bool = True
             except (OSError, MonitorError) as error:
                 log.warning("The calibration of %s was not saved: %s", profile.id, error)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from monitor.replays.batch import VisitFiles
 from monitor.replays.opening import OpenedVisit, consent_now, open_visit
 from monitor.store.atomic import SCRATCH_PATTERN, atomic_file, private_folder
 from monitor.store.bundles import bundle_folders
-from monitor.store.exports import note_export, read_index
+from monitor.store.exports import exporting, read_index
 from monitor.store.layout import at_home_of
 
 DONE_FILE = ".done.json"
@@ -22,12 +23,17 @@ FORMAT_VERSION = 1
 
 
 def cached(
-    folder: Path, files: VisitFiles, study: Study, options: Any, work: Callable[[OpenedVisit], Any]
+    folder: Path,
+    files: VisitFiles,
+    study: Study,
+    options: Any,
+    work: Callable[[OpenedVisit], Any],
+    people: Sequence[str] = (),
 ) -> tuple[Any, bool]:
     """Do `work` on a visit, unless `folder` has its result for the same inputs and consent.
 
-    The work may write files into `folder`. Gives the result as JSON brings it back, and whether
-    the work was skipped.
+    The work may write files into `folder`, which count as the participant's and as `people`'s.
+    Gives the result as JSON brings it back, and whether the work was skipped.
     """
     record, study_at_home = folder / DONE_FILE, at_home_of(files.paths[0], study)
     key = _fingerprint(files, study_at_home, options)
@@ -39,18 +45,17 @@ def cached(
             return done["result"], True
     record.unlink(missing_ok=True)
     visit = open_visit(files.paths, study)
-    result = work(visit)
+    with exporting([visit.participant, *people]):
+        result = work(visit)
     private_folder(folder)
     for scratch in folder.glob(SCRATCH_PATTERN):
         scratch.unlink(missing_ok=True)
     done = {"format_version": FORMAT_VERSION, "key": key, "files": _listing(folder)}
     done |= {"participant": visit.participant, "face": visit.consent.face, "result": result}
     text = orjson.dumps(done, option=orjson.OPT_SERIALIZE_NUMPY)
-    with atomic_file(record) as file:
+    indexed = (names for name, names in read_index(folder).files.items() if name != DONE_FILE)
+    with exporting(chain([visit.participant], people, *indexed)), atomic_file(record) as file:
         file.write(text)
-    people = {person for people in read_index(folder).files.values() for person in people}
-    if people := people | set(filter(None, [visit.participant])):
-        note_export(folder, {record: people})
     return orjson.loads(text)["result"], False
 
 

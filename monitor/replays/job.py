@@ -11,7 +11,7 @@ from monitor.config.study import Study
 from monitor.contract.messages import Message, encode
 from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import cached
-from monitor.replays.opening import OpenedVisit, open_visit
+from monitor.replays.opening import OpenedVisit, open_visit, video_owner
 from monitor.replays.replay import STEP_S, Replay, Video
 from monitor.replays.summary import Summary
 from monitor.replays.tables import write_tables
@@ -66,8 +66,9 @@ class ReplayJob:
         progress: Callable[[Steps, str, int], Iterator[list[Message]]] | None = None,
     ) -> tuple[list[str], str]:
         """Replay a visit, and give the notes and the summary."""
+        people = [visit.participant, video_owner(self.video.path) if self.video else None]
         replay = Replay(visit, baseline=self.baseline, video=self.video)
-        steps = write_tables(replay, replay.steps(), out) if out else replay.steps()
+        steps = write_tables(replay, replay.steps(), out, people) if out else replay.steps()
         summary = Summary()
         for messages in progress(steps, name, ceil(replay.end_t / STEP_S)) if progress else steps:
             if self.as_json and write:

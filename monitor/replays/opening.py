@@ -13,13 +13,14 @@ from monitor.config.study import Study
 from monitor.contract.markers import Clip
 from monitor.contract.messages import Source
 from monitor.contract.streams import Recording
+from monitor.errors import MonitorError
 from monitor.inputs.files.formats import open_recording
 from monitor.inputs.matching.assignment import Assignment, assign
 from monitor.replays.plan import Plan, follow_journal, journal_roles, match_streams
 from monitor.store.bundles import Bundle, load_bundles
 from monitor.store.clips import load_clips
 from monitor.store.journal import Journal, recorded_settings
-from monitor.store.layout import at_home_of
+from monitor.store.layout import at_home_of, folder_owner
 from monitor.store.profiles import Consent, Profiles
 from monitor.store.recordings import OwnRecording
 
@@ -95,11 +96,12 @@ def open_visit(
     models and profiles are.
     """
     if isinstance(files, Recording):
-        recording = files
+        recording, owner = files, None
     else:
+        owner = next(filter(None, map(video_owner, files)), None)
         recording, study = open_recording(files, study), at_home_of(files[0], study)
     if not isinstance(recording, OwnRecording):
-        return OpenedVisit(recording, study)
+        return OpenedVisit(recording, study, None, owner, consent_now(owner, study.data_dir))
     start = recording.journal.start
     if as_recorded:
         study = Study(data_dir=study.data_dir, models=study.models)
@@ -109,6 +111,14 @@ def open_visit(
     now = consent_now(start.participant, study.data_dir)
     consent = now.model_copy(update={"feed": now.feed and start.feed})
     return OpenedVisit(recording, study, recording.journal, start.participant, consent)
+
+
+def video_owner(path: Path) -> str | None:
+    """Whose video this is, if a live run saved it. One who has refused since is not read at all."""
+    owner = folder_owner(path) if path.suffix.lower() == ".mkv" else None
+    if owner and not consent_now(owner, path.resolve().parents[2]).face:
+        raise MonitorError(f"{owner} has refused face features, so {path.name} is not read.")
+    return owner
 
 
 def consent_now(participant: str | None, data_dir: Path) -> Consent:

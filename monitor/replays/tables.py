@@ -1,6 +1,6 @@
 """What `replay --out` writes: a table for each kind of message and each kind of event."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from monitor.replays.replay import Replay
 from monitor.sensors.heart.sources import beats_ring
 from monitor.store.atomic import private_folder
 from monitor.store.csv_file import cell, csv_file, number_cells
-from monitor.store.exports import note_export
+from monitor.store.exports import exporting
 
 EVENTS = ("beats", "r_peaks", "responses", "fixations", "saccades", "blinks", "face")
 _ONLY_WITH = {"r_peaks": "ecg", "face": "face"}
@@ -65,7 +65,7 @@ def _safe(message: Message) -> Message:
 
 
 def write_tables(
-    replay: Replay, steps: Iterator[list[Message]], out: Path
+    replay: Replay, steps: Iterator[list[Message]], out: Path, people: Sequence[str | None]
 ) -> Iterator[list[Message]]:
     """Pass the replay's `steps` on, writing the tables as they go by."""
     private_folder(out)
@@ -77,15 +77,14 @@ def write_tables(
     columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
     del columns["status"]
     with ExitStack() as stack:
-        files = {
-            name: stack.enter_context(csv_file(out / f"{name}.csv", names))
-            for name, names in (columns | {k: v.columns for k, v in events.items()}).items()
-        }
+        with exporting(people):
+            files = {
+                name: stack.enter_context(csv_file(out / f"{name}.csv", names))
+                for name, names in (columns | {k: v.columns for k, v in events.items()}).items()
+            }
         for messages in steps:
             for kind, names in columns.items():
                 files[kind](map(_safe(m).get, names) for m in messages if m["kind"] == kind)
             for name, table in events.items():
                 files[name](table.new_rows())
             yield messages
-    if replay.visit.participant:
-        note_export(out, {out / f"{name}.csv": [replay.visit.participant] for name in files})

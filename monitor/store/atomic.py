@@ -1,13 +1,19 @@
 """The one way in which a file is written: it takes its name only once it is whole."""
 
+import glob
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 SCRATCH_PATTERN = ".*.part"  # what a killed writer leaves
+# Wraps the writing of each file, given its path. `exports.exporting` sets it.
+AROUND_WRITING: ContextVar[Callable[[Path], AbstractContextManager[object]]] = ContextVar(
+    "around_writing", default=nullcontext
+)
 
 
 def private_folder(path: Path) -> None:
@@ -22,15 +28,30 @@ def atomic_file(path: Path, *, private: bool = True, durable: bool = False) -> I
     """
     scratch = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.part")
     try:
+        scratch.unlink(missing_ok=True)
         scratch.touch(mode=0o600 if private else 0o666)
-        with scratch.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        scratch.replace(path)
+        with AROUND_WRITING.get()(path):
+            with scratch.open("r+b") as file:  # not made again, if withdrawal has just deleted it
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def scratch_files(path: Path) -> list[Path]:
+    """What is being written to become `path`, or was when its writer was killed."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.part"))
+
+
+def remove_empty_parents(path: Path, top: Path) -> None:
+    """Remove the folders below `top` that `path` has left empty, since a name may tell of it."""
+    with suppress(OSError):
+        for folder in path.parents:
+            if top in folder.parents and folder.exists():
+                folder.rmdir()
 
 
 def write_text(path: Path, text: str, *, private: bool = True, durable: bool = False) -> Path:

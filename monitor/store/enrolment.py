@@ -1,5 +1,6 @@
 """Add a participant or change their answers: the same from the dashboard and the command line."""
 
+import logging
 import re
 from datetime import UTC, datetime
 from typing import Annotated, Self
@@ -9,8 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from monitor.config.study import Name
 from monitor.errors import MonitorError
 from monitor.sensors.context.traits import Traits
+from monitor.store.forgotten import unmark_forgotten
+from monitor.store.locks import locked
 from monitor.store.profiles import Consent, Profile, Profiles
 from monitor.store.questionnaires import traits_from_answers
+
+log = logging.getLogger(__name__)
 
 
 class Enrolment(BaseModel):
@@ -36,21 +41,34 @@ class Enrolment(BaseModel):
 
 
 def enrol(profiles: Profiles, given: Enrolment, notice_sha256: str | None = None) -> Profile:
-    profile = profiles.get_or_default(given.id)
+    """Store the changes. What is returned also has the traits and room that may not be stored."""
+    _changed(profiles.get_or_default(given.id), given, notice_sha256)  # a fault changes nothing
+    with locked(profiles.data_dir):
+        before = profiles.get_or_default(given.id)
+        profile = _changed(before, given, notice_sha256)
+        unmark_forgotten(profiles.data_dir, given.id)
+        try:
+            profiles.save(profile)
+        except OSError as error:
+            refused = [s for s in profile.consent.refused if s not in before.consent.refused]
+            profiles.note_refusal(given.id, refused)
+            if not refused or before.consent.without(refused) != profile.consent:
+                raise
+            log.warning("Only the refusal of %s could be stored: %s.", given.id, error.strerror)
+    return profile
+
+
+def _changed(profile: Profile, given: Enrolment, notice_sha256: str | None) -> Profile:
     known = given.model_dump(include={"room_lux", "room_temp_c"}, exclude_unset=True)
     if traits := _scored(given.bfi_answers) if given.bfi_answers else given.traits:
         known["traits"] = traits
     answers = given.model_dump(include=set(Consent.model_fields), exclude_none=True)
     consent = _possible(profile.consent.model_copy(update=answers), asks_video=bool(given.video))
-    if not consent.face:
-        known["baselines"] = {k: v for k, v in profile.person.baselines.items() if k != "face"}
-    changes: dict[str, object] = {
-        "consent": consent,
-        "person": profile.person.model_copy(update=known),
-    }
+    kept = profile.model_copy(update={"consent": consent}).permitted()
+    changes: dict[str, object] = {"person": kept.person.model_copy(update=known)}
     if answers:
         changes |= {"consented_at": datetime.now(UTC), "notice_sha256": notice_sha256}
-    return profiles.update(given.id, **changes)
+    return kept.model_copy(update=changes)
 
 
 def _possible(consent: Consent, *, asks_video: bool) -> Consent:

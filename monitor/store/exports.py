@@ -1,13 +1,22 @@
-"""Which exported files hold whose data, noted beside them so that withdrawal can find them."""
+"""Write files that hold people's data so that withdrawal always finds them.
 
-from collections.abc import Iterable, Mapping
+A file is noted in a hidden index beside it before its first byte is written. Withdrawal marks a
+person as forgotten, and then deletes what the indexes list, half-written files too. A writer looks
+for that mark as it notes its file, under the same lock. So a file is either refused or found.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from monitor.errors import validating
-from monitor.store.atomic import write_text
+from monitor.errors import MonitorError, validating
+from monitor.store.atomic import AROUND_WRITING, remove_empty_parents, scratch_files, write_text
+from monitor.store.forgotten import is_forgotten, refuse_if_forgotten
+from monitor.store.locks import data_folder_of, locked
 
 INDEX_NAME = ".affect-monitor-export.json"
 
@@ -17,18 +26,93 @@ class Index(BaseModel):
     files: dict[str, list[str]] = {}  # path from the index's folder -> participants
 
 
+@contextmanager
+def exporting(people: Iterable[str | None]) -> Iterator[None]:
+    """Every file that is begun through `store.atomic` in this block holds these people's data.
+
+    Blocks can be nested, and the innermost counts. Empty names are ignored. In a data folder, a
+    file of someone who has been forgotten is not written, and an error says so.
+    """
+    token = AROUND_WRITING.set(partial(_indexed, frozenset(filter(None, people))))
+    try:
+        yield
+    finally:
+        AROUND_WRITING.reset(token)
+
+
 def read_index(folder: Path) -> Index:
     path = folder / INDEX_NAME
     with validating(f"{path} is damaged", "Delete that export."):
-        return Index.model_validate_json(path.read_bytes()) if path.exists() else Index()
+        try:
+            return Index.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return Index()
+
+
+def note_also(path: Path, people: Iterable[str | None]) -> None:
+    """Note that a file which is already there has turned out to hold these people's data too."""
+    _note(path, frozenset(filter(None, people)), replacing=False)
+
+
+def tidy_index(folder: Path) -> None:
+    """Drop the entries of files that have been deleted."""
+    with _lock_for(folder / INDEX_NAME):
+        files = read_index(folder).files
+        there = (n for n in files if (folder / n).exists() or scratch_files(folder / n))
+        if (kept := {name: files[name] for name in there}) != files:
+            _write_index(folder, kept)
 
 
 def note_export(folder: Path, people_in: Mapping[Path, Iterable[str]]) -> None:
     """Add files that were just written under `folder`, and drop those that are gone."""
-    files = read_index(folder).files
     for path, people in people_in.items():
-        files[path.resolve().relative_to(folder.resolve()).as_posix()] = sorted(set(people))
-    files = {name: people for name, people in files.items() if people and (folder / name).exists()}
+        if path.exists():
+            _note(path, frozenset(people), replacing=True)
+    tidy_index(folder)
+
+
+@contextmanager
+def _indexed(people: frozenset[str], path: Path) -> Iterator[None]:
+    if path.name == INDEX_NAME:
+        yield
+        return
+    try:
+        _note(path, people, replacing=False)  # the file that it replaces is still there
+        yield
+        _note(path, people, replacing=True)
+    except (MonitorError, OSError):
+        _remove_if_forgotten(path, people)
+        raise
+
+
+def _note(path: Path, people: frozenset[str], *, replacing: bool) -> None:
+    with _lock_for(path):
+        if data_dir := data_folder_of(path):
+            for person in people:
+                refuse_if_forgotten(data_dir, person)
+        files = read_index(path.parent).files
+        before = files.pop(path.name, [])
+        if (after := sorted(people if replacing else people.union(before))) != before:
+            _write_index(path.parent, files | {path.name: after} if after else files)
+
+
+def _remove_if_forgotten(path: Path, people: frozenset[str]) -> None:
+    """Remove what was begun, and name the withdrawal as the cause of whatever failed."""
+    data_dir = data_folder_of(path)
+    for person in people:
+        if data_dir and is_forgotten(data_dir, person):
+            for scratch in scratch_files(path):
+                scratch.unlink(missing_ok=True)
+            remove_empty_parents(path.resolve(), data_dir)
+            refuse_if_forgotten(data_dir, person)
+
+
+def _lock_for(path: Path) -> AbstractContextManager[None]:
+    data_dir = data_folder_of(path)
+    return locked(data_dir) if data_dir else nullcontext()
+
+
+def _write_index(folder: Path, files: dict[str, list[str]]) -> None:
     if files:
         write_text(folder / INDEX_NAME, Index(files=files).model_dump_json())
     else:

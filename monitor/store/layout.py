@@ -1,5 +1,6 @@
 """Where recordings lie in a data folder, and whose they are."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -10,6 +11,7 @@ from monitor.errors import MonitorError
 from monitor.store.profiles import Profile, Profiles, checked_id
 
 UNNAMED = "_unnamed"  # the folder for recordings of no participant; no ID can start so
+_DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how we begin a recording's name
 
 
 def new_recording_path(data_dir: Path, participant: str | None) -> Path:
@@ -25,6 +27,17 @@ def at_home_of(recording: Path, study: Study) -> Study:
     at_home = len(folders) > 2 and folders[1].name == "recordings"
     given = "data_dir" in study.model_fields_set
     return study.overridden(data_dir=folders[2]) if at_home and not given else study
+
+
+def folder_owner(path: Path) -> str | None:
+    """The participant in whose folder of recordings a file lies, if that is in a data folder."""
+    folders = path.resolve().parents
+    if len(folders) > 2 and folders[1].name == "recordings":
+        with suppress(MonitorError):
+            name = checked_id(folders[0].name)
+            if Profiles(folders[2]).path(name).exists() or _DATED.match(path.name):
+                return name
+    return None
 
 
 def list_recordings(data_dir: Path) -> dict[str, Path]:

@@ -1,6 +1,10 @@
-"""Participants' profiles: one versioned JSON file each, under `data_dir/profiles`."""
+"""Participants' profiles: one versioned JSON file each, under `data_dir/profiles`.
+
+Every change reads and writes under the data folder's lock, and stores only what consent covers.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,11 +14,15 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from monitor.config.study import Name
 from monitor.contract.roles import ROLES
 from monitor.engine.person import Person
+from monitor.engine.ratings import Ratings
 from monitor.errors import MonitorError, validating
 from monitor.store.atomic import private_folder, write_text
+from monitor.store.forgotten import refuse_if_forgotten
+from monitor.store.locks import WAIT_S, locked
 from monitor.store.versioned import read_versioned
 
 FORMAT_VERSION = 1
+_REMEDY = "Restore it, or delete it and ask for consent again."
 _NAME = TypeAdapter(Name)
 
 
@@ -32,6 +40,13 @@ class Consent(BaseModel):
         """Whether the role may be measured at all. Storing it needs `recording` too."""
         return self.face or ROLES[role].consent != "face"
 
+    def without(self, scopes: Sequence[str]) -> "Consent":
+        return self.model_copy(update=dict.fromkeys(scopes, False))
+
+    @property
+    def refused(self) -> list[str]:
+        return [scope for scope, agreed in self if not agreed]
+
 
 class Profile(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -42,6 +57,13 @@ class Profile(BaseModel):
     consented_at: datetime | None = None  # None while `consent` is only the default
     notice_sha256: str | None = None  # of the notice that the dashboard showed
     person: Person = Person()
+
+    def permitted(self) -> "Profile":
+        """As much of the profile as may be stored."""
+        person = self.person if self.consent.recording else Person()
+        baselines = {k: v for k, v in person.baselines.items() if k != "face" or self.consent.face}
+        person = person.model_copy(update={"baselines": baselines})
+        return self.model_copy(update={"person": person})
 
     def summary(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include={"id", "consent", "consented_at"}) | {
@@ -60,43 +82,89 @@ class Profiles:
     """The stored profiles. IDs match in any case: `p01` must not escape what `P01` refused."""
 
     def __init__(self, data_dir: Path) -> None:
-        self.folder = data_dir / "profiles"
+        self.data_dir, self.folder = data_dir, data_dir / "profiles"
 
     def path(self, participant: str) -> Path:
         return self.folder / f"{checked_id(participant).lower()}.json"
 
     def load(self, participant: str) -> Profile:
-        path = self.path(participant)
-        if not path.exists():
+        if not self.path(participant).exists():
             raise MonitorError(
-                f"There is no participant {participant} in {self.folder.parent}. "
+                f"There is no participant {participant} in {self.data_dir}. "
                 f"Add one with: affect-monitor participant add {participant}"
             )
-        return _read(path)
+        return self.get_or_default(participant)
 
     def get_or_default(self, participant: str) -> Profile:
+        # The notes first: a save that takes them in removes them only afterwards.
+        refused = [
+            scope for scope in Consent.model_fields if self._note(participant, scope).exists()
+        ]
         path = self.path(participant)
-        return _read(path) if path.exists() else Profile(id=participant)
+        profile = (
+            read_versioned(path, Profile, _REMEDY) if path.exists() else Profile(id=participant)
+        )
+        if not refused:
+            return profile
+        return profile.model_copy(update={"consent": profile.consent.without(refused)}).permitted()
+
+    def names(self) -> Sequence[str]:
+        """The pseudonyms that have a profile or a noted refusal, in lower case."""
+        paths = (*self.folder.glob("[!.]*.json"), *self.folder.glob("[!.]*.refuses-*"))
+        return sorted({path.stem for path in paths})
 
     def list(self) -> Sequence[Profile]:
-        return [_read(path) for path in sorted(self.folder.glob("*.json"))]
+        return [self.get_or_default(name) for name in self.names()]
 
     def save(self, profile: Profile) -> None:
+        with locked(self.data_dir):
+            refuse_if_forgotten(self.data_dir, profile.id)
+            private_folder(self.folder)
+            text = profile.permitted().model_dump_json(indent=1) + "\n"
+            write_text(self.path(profile.id), text, durable=True)
+            for scope in Consent.model_fields:
+                self._note(profile.id, scope).unlink(missing_ok=True)
+
+    def note_refusal(self, participant: str, scopes: Sequence[str]) -> None:
+        """Store a refusal in empty files, which a full disk still takes, until the next save."""
         private_folder(self.folder)
-        write_text(self.path(profile.id), profile.model_dump_json(indent=1) + "\n", durable=True)
+        for scope in scopes:
+            self._note(participant, scope).touch(mode=0o600)
+
+    def take_in_refusals(self, participant: str) -> None:
+        """Move noted refusals into the profile, and so delete what they cover, if there is room."""
+        if any(self._note(participant, scope).exists() for scope in Consent.model_fields):
+            with suppress(MonitorError, OSError), locked(self.data_dir, wait_s=0):
+                self.update(participant)
 
     def update(self, participant: str, **fields: Any) -> Profile:
         """Change only `fields` of what is on disk now, which another process may have written."""
-        profile = self.get_or_default(participant).model_copy(update=fields)
-        self.save(profile)
+        with locked(self.data_dir):
+            profile = self.get_or_default(participant).model_copy(update=fields)
+            self.save(profile)
         return profile
 
-    def keep_calibration(self, participant: str, person: Person) -> None:
-        """Store what a session learned, and leave traits that were entered meanwhile."""
-        learned = {"baselines": person.baselines, "ratings": person.ratings}
-        stored = self.get_or_default(participant).person
-        self.update(participant, person=stored.model_copy(update=learned))
+    def keep_calibration(
+        self, participant: str, before: Person, after: Person, wait_s: float = WAIT_S
+    ) -> None:
+        """Add what a session has learned since `before` to what is stored, by whomever."""
+        with locked(self.data_dir, wait_s):
+            stored = self.get_or_default(participant).person
+            new = {k: v for k, v in after.baselines.items() if v != before.baselines.get(k)}
+            ratings = _with_new_ratings(stored.ratings, before.ratings, after.ratings)
+            learned = {"baselines": stored.baselines | new, "ratings": ratings}
+            self.update(participant, person=stored.model_copy(update=learned))
+
+    def _note(self, participant: str, scope: str) -> Path:
+        return self.path(participant).with_suffix(f".refuses-{scope}")
 
 
-def _read(path: Path) -> Profile:
-    return read_versioned(path, Profile, "Restore it, or delete it and ask for consent again.")
+def _with_new_ratings(stored: Ratings, before: Ratings, after: Ratings) -> Ratings:
+    counts = {scale: dict(rows) for scale, rows in stored.counts.items()}
+    for scale, rows in after.counts.items():
+        for emotion, now in rows.items():
+            old, kept = (r.counts.get(scale, {}).get(emotion, (0, 0, 0)) for r in (before, stored))
+            if now != old:
+                low, middle, high = (k + n - o for k, n, o in zip(kept, now, old, strict=True))
+                counts.setdefault(scale, {})[emotion] = low, middle, high
+    return stored.model_copy(update={"counts": counts})

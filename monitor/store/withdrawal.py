@@ -9,12 +9,16 @@ from pathlib import Path
 
 from monitor.config.study import Study
 from monitor.errors import MonitorError
+from monitor.store.atomic import remove_empty_parents, scratch_files
 from monitor.store.bundles import SHIPPED, bundle_folders, read_card
-from monitor.store.exports import INDEX_NAME, note_export, read_index
+from monitor.store.exports import INDEX_NAME, read_index, tidy_index
+from monitor.store.forgotten import mark_forgotten
 from monitor.store.layout import UNNAMED
+from monitor.store.locks import is_open, locked
 from monitor.store.profiles import Profiles, checked_id
+from monitor.store.station import open_sessions_of
 
-WATCH_S = 1.2  # a recording in the making grows at least this often
+LET_GO_S = 10.0  # for a running monitor to notice, and close their recording
 
 
 @dataclass(frozen=True)
@@ -23,86 +27,115 @@ class Holdings:
 
     participant: str
     profile: list[Path]
+    sessions: list[Path]  # the notes of stations at which their session is open
     recordings: list[Path]  # folders, with any video
     exports: list[Path]
     models: list[Path]  # trained on them; these are named, not deleted
+    doubts: list[Path]  # folders that may hold them, though no index says so; also only named
 
 
 def find_holdings(study: Study, participant: str) -> Holdings:
-    who, data_dir = checked_id(participant).lower(), study.data_dir
-    profiles = Profiles(data_dir)
-    holdings = Holdings(
-        participant,
-        profile=[path for dot in ("", ".") for path in profiles.folder.glob(f"{dot}{who}.json*")],
-        recordings=[path for path in data_dir.glob("recordings/*") if path.name.lower() == who],
-        exports=sorted(set(_exports(data_dir, who))),
-        models=[
-            folder
-            for folder in bundle_folders(study)
-            if folder.parent != SHIPPED and who in map(str.lower, read_card(folder).people)
-        ],
-    )
-    if not (holdings.profile or holdings.recordings or holdings.exports or holdings.models):
+    held = _holdings(study, participant)
+    if not (held.profile or held.sessions or held.recordings or held.exports or held.models):
         raise MonitorError(
-            f"Nothing is held about {participant} in {data_dir}. "
+            f"Nothing is held about {participant} in {study.data_dir}. "
             "See `affect-monitor participant list`, or name another folder with --data-dir."
         )
-    return holdings
-
-
-def _exports(data_dir: Path, who: str) -> Iterator[Path]:
-    for index in data_dir.rglob(INDEX_NAME):
-        folder = index.parent.resolve()
-        for name, people in read_index(folder).files.items():
-            path = (folder / name).resolve()
-            if who in map(str.lower, people) and folder in path.parents and path.is_file():
-                yield path
-    for path in data_dir.resolve().glob("exports/**/*"):
-        if path.stem.lower() in (who, f"sub-{who}") and path.is_dir():
-            yield path
+    return held
 
 
 def forget(study: Study, holdings: Holdings) -> list[str]:
     """Delete, and report in sentences. The profile goes last, so a failure can be tried again."""
-    files = [path for folder in holdings.recordings for path in folder.rglob("*.xdf")]
-    _refuse_while_growing(files, holdings.participant)
-    exported = sum(path.is_file() for path in holdings.exports)
-    for path in (*holdings.recordings, *reversed(holdings.exports), *holdings.profile):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
+    data_dir, participant = study.data_dir, holdings.participant
+    with locked(data_dir):
+        mark_forgotten(data_dir, participant)
+    _await_closing(data_dir, participant)
+    with locked(data_dir):
+        held = _holdings(study, participant)  # more may have been written since they were listed
+        recordings = sum(len(list(folder.rglob("*.xdf"))) for folder in held.recordings)
+        exported = sum(path.is_file() for path in held.exports)
+        for folder in held.recordings:
+            shutil.rmtree(folder)
+        for path in held.exports:
+            # Scratch first: a writer that finishes meanwhile gives it the file's name.
+            for file in (*scratch_files(path), path):
+                file.unlink(missing_ok=True)
+        _tidy_exports(data_dir, held.exports)
+        for path in (*held.sessions, *held.profile):
             path.unlink(missing_ok=True)
-    for index in list(study.data_dir.rglob(INDEX_NAME)):
-        note_export(index.parent, {})
-    for path in reversed(holdings.exports):
-        _remove_empty_parents(path, study.data_dir.resolve())
-    report = [
-        f"Forgot {holdings.participant}. Deleted: profiles {len(holdings.profile)}, "
-        f"recordings {len(files)}, exported files {exported}."
-    ]
-    if exported:
-        report.append("Tables that also held other people went whole: export them again.")
-    report += [
-        f"The model {folder.name} ({folder}) was trained on them. Train it again, or delete it."
-        for folder in holdings.models
-    ]
-    if unnamed := list(study.data_dir.glob(f"recordings/{UNNAMED}/*.xdf")):
-        report.append(f"{unnamed[0].parent} has recordings that name nobody. Is one theirs?")
-    return [*report, f"Copies and exports outside {study.data_dir} are yours to delete."]
+    deleted = f"profiles {len(held.profile)}, recordings {recordings}, exported files {exported}"
+    return [f"Forgot {participant}. Deleted: {deleted}.", *_left_to_do(data_dir, held)]
 
 
-def _refuse_while_growing(files: list[Path], participant: str) -> None:
-    sizes = {path: path.stat() for path in files}
-    fresh = {path: s.st_size for path, s in sizes.items() if time.time() - s.st_mtime < WATCH_S}
-    if fresh:
-        time.sleep(WATCH_S)
-    if any(path.stat().st_size != size for path, size in fresh.items()):
-        raise MonitorError(f"{participant} is being recorded now. Finish that session first.")
+def _holdings(study: Study, participant: str) -> Holdings:
+    who, data_dir = checked_id(participant).lower(), study.data_dir
+    profiles = Profiles(data_dir).folder
+    exports, doubts = _exports(data_dir.resolve(), who)
+    return Holdings(
+        participant,
+        profile=[path for dot in ("", ".") for path in profiles.glob(f"{dot}{who}.*")],
+        sessions=open_sessions_of(data_dir, who),
+        recordings=_recording_folders(data_dir, who),
+        exports=exports,
+        models=list(_models(study, who)),
+        doubts=doubts,
+    )
 
 
-def _remove_empty_parents(path: Path, top: Path) -> None:
-    """Remove folders that are left empty, since a name may be the pseudonym."""
-    with suppress(OSError):
-        for folder in path.parents:
-            if top in folder.parents and folder.exists():
-                folder.rmdir()
+def _recording_folders(data_dir: Path, who: str) -> list[Path]:
+    return [path for path in data_dir.glob("recordings/*") if path.name.lower() == who.lower()]
+
+
+def _models(study: Study, who: str) -> Iterator[Path]:
+    for folder in bundle_folders(study):
+        with suppress(MonitorError):  # a damaged card must not stand in a withdrawal's way
+            if folder.parent != SHIPPED and who in map(str.lower, read_card(folder).people):
+                yield folder
+
+
+def _exports(data_dir: Path, who: str) -> tuple[list[Path], list[Path]]:
+    """The files that an index says are theirs, and the folders of which nothing can be told."""
+    theirs: set[Path] = set()
+    doubts = {p for p in data_dir.glob("exports/**/") if p.name.lower() in (who, f"sub-{who}")}
+    for folder in (index.parent for index in data_dir.rglob(INDEX_NAME)):
+        try:
+            files = read_index(folder).files
+        except MonitorError:
+            doubts.add(folder)
+            continue
+        doubts.discard(folder)
+        paths = ((folder / name).resolve() for name in files if who in map(str.lower, files[name]))
+        theirs.update(path for path in paths if folder in path.parents and not path.is_dir())
+    return sorted(theirs), sorted(doubts)
+
+
+def _await_closing(data_dir: Path, participant: str) -> None:
+    deadline = time.monotonic() + LET_GO_S
+    folders = _recording_folders(data_dir, participant)
+    while any(is_open(data_dir, path) for folder in folders for path in folder.glob("*.xdf")):
+        if time.monotonic() > deadline:
+            raise MonitorError(
+                f"A monitor that does not answer still has a recording of {participant} open.",
+                "End it, and forget them again.",
+            )
+        time.sleep(0.05)
+
+
+def _tidy_exports(data_dir: Path, deleted: list[Path]) -> None:
+    for index in list(data_dir.rglob(INDEX_NAME)):
+        with suppress(MonitorError):  # a damaged one is named in the report
+            tidy_index(index.parent)
+    for path in reversed(deleted):
+        remove_empty_parents(path, data_dir.resolve())
+
+
+def _left_to_do(data_dir: Path, held: Holdings) -> Iterator[str]:
+    if held.exports:
+        yield "Tables that also held other people went whole: export them again."
+    for folder in held.models:
+        yield f"The model {folder.name} ({folder}) was trained on them. Retrain or delete it."
+    for folder in filter(Path.exists, held.doubts):
+        yield f"No sound index says whose files are in {folder}. Delete any that are theirs."
+    if unnamed := list(data_dir.glob(f"recordings/{UNNAMED}/*.xdf")):
+        yield f"{unnamed[0].parent} has recordings that name nobody. Is one theirs?"
+    yield f"Copies and exports outside {data_dir} are yours to delete."
