@@ -29,6 +29,11 @@ def recording_of(
     return Recording(name, tracks)
 
 
+def sampled(values: NDArray[Any], rate_hz: float) -> tuple[Floats, Floats]:
+    """Stamps and columns for samples that began at zero and came at a steady rate."""
+    return np.arange(len(values)) / rate_hz, values.astype(np.float64).reshape(len(values), -1)
+
+
 def _track(info: StreamInfo, t: Floats, values: NDArray[Any]) -> Track:
     return Track(
         info, len(t), float(t[0]), float(t[-1]), lambda: iter([Samples(info.id, t, values)])

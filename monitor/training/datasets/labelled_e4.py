@@ -1,23 +1,18 @@
-"""E4 exports beside a `labels.csv` of phases, the layout of both public stress sets."""
+"""E4 exports beside a `labels.csv` of phases, the layout of two public stress sets."""
 
-import csv
 from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
-from monitor.errors import MonitorError
+from monitor.training.datasets.phase_table import resting_start, table_rows
 from monitor.training.visits import LabelledVisit, Phase
 
-BASELINE_S = 180.0  # the start of the first rest is the baseline, and is not scored
 RATING_SCALE = 2.0  # from 0-10 to the 0-20 of `stress_rating`
 
 
 def labelled_visits(folder: Path, left_out: Collection[str]) -> list[LabelledVisit]:
-    path = folder / "labels.csv"
-    if not path.is_file():
-        raise MonitorError(f"{path} is missing. Unpack the data set again.")
     people: dict[str, list[dict[str, str]]] = {}
-    for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
+    for row in table_rows(folder / "labels.csv"):
         people.setdefault(row["subject"], []).append(row)
     return [_visit(folder, name, rows) for name, rows in people.items() if name not in left_out]
 
@@ -32,9 +27,7 @@ def _visit(folder: Path, person: str, rows: list[dict[str, str]]) -> LabelledVis
             labels["stress_rating"] = RATING_SCALE * float(row["self_report"])
         start_s, end_s = float(row["start_unix"]) - zero, float(row["end_unix"]) - zero
         phases.append(Phase(start_s, end_s, row["phase"], labels))
-    rest = next(phase for phase in phases if not phase.labels["stress"])
-    start_s = max(rest.start_s, 0.0)
-    return LabelledVisit(person, exports, phases, (start_s, min(start_s + BASELINE_S, rest.end_s)))
+    return LabelledVisit(person, exports, phases, resting_start(phases))
 
 
 def start_unix(export: Path) -> float:

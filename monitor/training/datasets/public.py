@@ -10,7 +10,15 @@ import numpy as np
 from pydantic import AfterValidator
 
 from monitor.contract.cards import Credit
-from monitor.training.datasets import case, ceap, hku956, physionet, stress_predict
+from monitor.training.datasets import (
+    case,
+    ceap,
+    hku956,
+    non_eeg,
+    office_tasks,
+    physionet,
+    stress_predict,
+)
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
 from monitor.training.visits import LabelledVisit
@@ -34,6 +42,8 @@ PUBLIC_SETS = {
     "stress-predict": PublicSet(
         stress_predict.FOLDER, stress_predict.CREDIT, stress_predict.visits
     ),
+    "office-tasks": PublicSet(office_tasks.FOLDER, office_tasks.CREDIT, office_tasks.visits),
+    "non-eeg": PublicSet(non_eeg.FOLDER, non_eeg.CREDIT, non_eeg.visits),
     "case": PublicSet(case.FOLDER, case.CREDIT, case.visits, [LEARNING], case.rated),
     "ceap": PublicSet(ceap.FOLDER, ceap.CREDIT, ceap.visits, [LEARNING], ceap.rated),
     "hku956": PublicSet(hku956.FOLDER, hku956.CREDIT, hku956.visits, [TRANSFER]),
