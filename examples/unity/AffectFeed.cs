@@ -14,6 +14,7 @@ public class AffectFeed : MonoBehaviour
     {
         public string kind, state, reason, level, valence_label, arousal_label;
         public double unix;
+        // An axis whose label is "unknown" reads 0, which does not mean neutral.
         public float valid_for_s, p_stress, valence, arousal;
 
         // JsonUtility reads a missing number as 0, so ask this before using one.

@@ -69,8 +69,6 @@ def _classes(target: str, count: int) -> Sequence[str]:
 def print_result(result: Result, as_json: bool) -> None:
     import json
 
-    from monitor.training.scores import lost_to
-
     scores = [*(result.card.scores if result.card else ()), *result.scores]
     if as_json:
         fields = {
@@ -84,7 +82,7 @@ def print_result(result: Result, as_json: bool) -> None:
         for table in result.tables:
             print_table(*table)
     for score in scores:
-        if winners := [f"{name} ({score.baselines[name]:.3f})" for name in lost_to(score)]:
+        if winners := [f"{name} ({score.baselines[name]:.3f})" for name in score.lost_to]:
             tell(
                 f"Warning: the model ({score.value:.3f}) does not beat {' or '.join(winners)}, "
                 f"in {score.metric} for {score.target}: {score.method}."

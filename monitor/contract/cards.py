@@ -1,6 +1,7 @@
 """A model's card, and what the engine needs of a loaded model."""
 
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ FEATURE_VERSION = 1  # raise it whenever a released feature changes its meaning
 
 # Evidence is good when the interval's low end covers this share of the way from chance to 1.
 GOOD_EVIDENCE_SHARE = 0.15
+MIN_ANSWERED = 0.5  # a score from fewer of the windows is a score of the easy ones
+NOT_HELD_OUT = "not held out"  # ends the name of a baseline that knew what the model could not
 
 VALENCE_CLASSES = ("negative", "neutral", "positive")
 LEVEL_CLASSES = ("low", "medium", "high")
@@ -41,7 +44,7 @@ class Credit(_Part):
 
 
 class Score(_Part):
-    """A held-out figure with its 95% interval. A target's first score decides its evidence."""
+    """A held-out figure with its 95% interval."""
 
     target: str
     metric: str
@@ -53,6 +56,19 @@ class Score(_Part):
     baselines: dict[str, float] = {}
     answered: float | None = None  # share of windows
     confusion: list[list[int]] | None = None  # truth by row
+    until_s: float | None = None  # set if it scores only a recording's first so many seconds
+
+    @property
+    def lost_to(self) -> list[str]:
+        """The trivial baselines that do at least as well."""
+        return [name for name, value in self.baselines.items() if value >= self.value]
+
+    @property
+    def evidence(self) -> Evidence:
+        clear = self.low >= self.chance + GOOD_EVIDENCE_SHARE * (1 - self.chance)
+        unbeaten = all(name.endswith(NOT_HELD_OUT) for name in self.lost_to)
+        answers = self.answered is None or self.answered >= MIN_ANSWERED
+        return "good" if clear and unbeaten and answers else "weak"
 
 
 class Card(_Part):
@@ -77,11 +93,12 @@ class Card(_Part):
     def features(self) -> list[str]:
         return [name for tensor in self.inputs for name in tensor.features]
 
-    def evidence(self, target: str) -> Evidence:
-        score = next((score for score in self.scores if score.target == target), None)
-        if score and score.low >= score.chance + GOOD_EVIDENCE_SHARE * (1 - score.chance):
-            return "good"
-        return "weak"
+    def evidence(self, target: str, seen_s: float = inf) -> Evidence:
+        """By the target's first score, and early in a recording by its score for that time too."""
+        scores = [score for score in self.scores if score.target == target]
+        early = [score for score in scores if seen_s < (score.until_s or 0)]
+        deciding = {score.evidence for score in scores[:1] + early[:1]}
+        return "good" if deciding == {"good"} else "weak"
 
 
 class Model(Protocol):

@@ -9,6 +9,10 @@ from typing_extensions import TypedDict
 Message: TypeAlias = dict[str, Any]
 Source = Literal["live", "simulated", "replay"]
 Evidence = Literal["good", "weak"]
+AxisEvidence = Annotated[
+    Literal["good", "weak", "none"],
+    Field(description="With `none`, nothing speaks to this axis, and its number means nothing."),
+]
 Level = Literal["low", "medium", "high", "unknown"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
@@ -50,8 +54,8 @@ class Affect(Estimate):
 
     kind: Literal["felt", "perceived"]
     trial: NotRequired[str]
-    valence_evidence: Evidence
-    arousal_evidence: Evidence
+    valence_evidence: AxisEvidence
+    arousal_evidence: AxisEvidence
     valence_label: Literal["negative", "neutral", "positive", "unknown"]
     arousal_label: Level
     valence: NotRequired[Annotated[Signed, Field(description="p_positive - p_negative")]]

@@ -60,6 +60,7 @@ class Engine:
         unix_at_zero: float | None = None,
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
+        ratings_apart: bool = False,
     ) -> None:
         self.unix_at_zero = unix_at_zero
         self.wall_clock: list[tuple[float, float]] = []  # after each time, a new `unix_at_zero`
@@ -80,8 +81,8 @@ class Engine:
         self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
         stress = StressEstimator(models, explain)
         self._schedules = [
-            KindSchedule(AffectEstimator("perceived", models)),
-            KindSchedule(AffectEstimator("felt", models)),
+            KindSchedule(AffectEstimator("perceived", models, ratings_apart)),
+            KindSchedule(AffectEstimator("felt", models, ratings_apart)),
             KindSchedule(SignalsReader(study.screen)),
             KindSchedule(stress),
             KindSchedule(ExpressionReader(models)),

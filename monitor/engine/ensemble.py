@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from monitor.contract.cards import Model
 from monitor.contract.messages import Message
 from monitor.contract.streams import Bools, Floats
+from monitor.engine.precedence import Precedence
 from monitor.engine.view import KNOWN_AHEAD, View
 from monitor.sensors.catalog import GROUP_OF, SENSOR_OF, SENSOR_OF_SIGNAL, check_inputs, signals_of
 
@@ -72,13 +73,14 @@ class Prediction(NamedTuple):
 class Ensemble:
     """One kind's models. Per expert, the best that can answer does; the experts are multiplied.
 
-    Where one of the user's own models answers, no shipped one does.
+    Where one of the user's own models has precedence, no shipped one answers.
     """
 
     def __init__(self, models: Iterable[Model]) -> None:
         ranked = sorted(models, key=lambda model: (model.shipped, -model.card.rank))
         self.members = [Member(model) for model in ranked]
         self.sensors = {sensor for member in self.members for sensor in member.sensors}
+        self.precedence = {m: Precedence() for m in self.members if not m.model.shipped}
         self._evaluation: Evaluation | None = None
         self._descriptions: dict[tuple[Member, ...], Message] = {}
 
@@ -127,19 +129,35 @@ class Evaluation:
                 predictions[row] = Prediction((*members, member), _product(p, given[row]))
         return predictions
 
+    @cached_property
+    def _leads(self) -> dict[Member, Bools]:
+        """The rows in which each of the user's own models has precedence."""
+        times = [moment.at for moment in self.view.moments]
+        return {
+            member: np.array(list(map(rule.leads, times, self.output(member).answers.tolist())))
+            for member, rule in self._ensemble.precedence.items()
+        }
+
     def _choose(self, target: str) -> Iterable[tuple[Member, Bools]]:
+        members = [member for member in self._ensemble.members if target in member.card.outputs]
         nobody = np.zeros(len(self.view), dtype=np.bool_)
         by_expert: dict[str, Bools] = {}
         by_own = nobody
-        for member in self._ensemble.members:
+        for member in members:
             taken = by_expert.get(member.card.expert, nobody)
-            free = ~(taken | by_own) if member.model.shipped else ~taken
-            if target in member.card.outputs and free.any():
-                rows = free & self.output(member).answers
-                if rows.any():
-                    by_expert[member.card.expert] = taken | rows
-                    by_own = by_own if member.model.shipped else by_own | rows
-                    yield member, rows
+            if not member.model.shipped:
+                rows = self._leads[member] & ~taken
+                by_own = by_own | rows
+            elif (rows := ~(taken | by_own)).any():
+                rows &= self.output(member).answers
+            by_expert[member.card.expert] = taken | rows
+            if rows.any() and (rows := rows & self.output(member).answers).any():
+                yield member, rows
+        # Without precedence, an own model still answers where no other can.
+        for member in filter(self._leads.__contains__, members):
+            if (rows := self.output(member).answers & ~np.any([*by_expert.values()], axis=0)).any():
+                by_expert[member.card.expert] |= rows
+                yield member, rows
 
     def quality(self, signals: Sequence[str], row: int) -> float:
         """The mean quality of the measured signals; context counts only where there are none."""
@@ -158,6 +176,10 @@ class Evaluation:
 
     def reason(self, row: int) -> str:
         """Why no model answered."""
+        for member, leads in self._leads.items():
+            if leads[row]:
+                own = (self.view.condition(signal).reason[row] for signal in member.signals)
+                return most_telling(own) or "no_signal"
         reasons = []
         for signals in self._reasons:
             own = [why[row] for why in signals if why[row]]

@@ -2,14 +2,15 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from typing import Literal
 
 import numpy as np
 
 from monitor.contract.cards import AFFECT_CLASSES, LEVEL_CLASSES, Model, Target
+from monitor.contract.kinds import KINDS
 from monitor.contract.messages import Message
 from monitor.contract.roles import SIGNALS
-from monitor.contract.scenes import Scene
 from monitor.dsp.ring import Ring
 from monitor.engine.ensemble import Ensemble, Evaluation, Member, Prediction
 from monitor.engine.timeline import Moment
@@ -18,7 +19,7 @@ from monitor.sensors.catalog import GROUP_OF
 
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
-LABEL_MARGIN = 0.1  # how far another class must lead to change a label
+EVEN = (1 / 3, 1 / 3, 1 / 3)
 
 
 def steady_band(p: float, before: int | None) -> int:
@@ -28,13 +29,13 @@ def steady_band(p: float, before: int | None) -> int:
     return min(max(before, lowest), highest)
 
 
-def steady_class(p: Sequence[float], before: int | None) -> int:
-    best = p.index(max(p))
-    return best if before is None or p[best] - p[before] > LABEL_MARGIN else before
+def likeliest(p: Sequence[float]) -> int:
+    """The class that the published numbers favour; the middle one if they favour neither end."""
+    return 1 if p[0] == p[2] else p.index(max(p))
 
 
-def _evidence(members: Sequence[Member], target: str) -> str:
-    return "good" if any(m.card.evidence(target) == "good" for m in members) else "weak"
+def _evidence(members: Sequence[Member], target: str, seen_s: float = inf) -> str:
+    return "good" if any(m.card.evidence(target, seen_s) == "good" for m in members) else "weak"
 
 
 def _head(
@@ -56,6 +57,7 @@ class StressEstimator:
         self._ensemble = Ensemble(model for model in models if model.card.kind == self.kind)
         self.sensors = self._ensemble.sensors
         self._level: int | None = None
+        self._seen_s = 0.0  # of usable signal, from which a model takes the person's reference
         # How far p_stress would fall if one signal were at its resting values.
         self.drivers = Ring("", tuple(SIGNALS))
         self._explain = explain
@@ -68,11 +70,12 @@ class StressEstimator:
         predictions = evaluation.predictions("stress")
         for row, (members, p) in enumerate(predictions):
             message = _head(self._ensemble, evaluation, members, row)
-            message["evidence"] = _evidence(members, "stress")
+            message["evidence"] = _evidence(members, "stress", self._seen_s)
+            self._seen_s += KINDS[self.kind].step_s * bool(members)
             if not members:
                 self._level = None
             elif len(p) == len(LEVEL_CLASSES):
-                self._level = steady_class(p, self._level)
+                self._level = likeliest(p)
                 message |= {f"p_{c}": round(x, 4) for c, x in zip(LEVEL_CLASSES, p, strict=True)}
             else:
                 self._level = steady_band(1 - p[0], self._level)
@@ -103,50 +106,53 @@ class StressEstimator:
 
 
 class AffectEstimator:
-    def __init__(self, kind: Literal["felt", "perceived"], models: Iterable[Model]) -> None:
-        self.kind = kind
+    """Valence and arousal, each from whatever can tell it.
+
+    The person's ratings adjust what the models say. With `ratings_apart` they do not, and the
+    adjusted numbers are given beside the others, as `valence_personal` and `arousal_personal`.
+    """
+
+    def __init__(
+        self, kind: Literal["felt", "perceived"], models: Iterable[Model], ratings_apart: bool
+    ) -> None:
+        self.kind, self._ratings_apart = kind, ratings_apart
         self._ensemble = Ensemble(model for model in models if model.card.kind == kind)
         self.sensors = self._ensemble.sensors
-        self._labels: dict[str, int] = {}
-        self._scene: Scene | None = None
 
     def prepare(self, view: View) -> None:
         self._ensemble.prepare(view)
 
     def estimate(self, view: View) -> Iterator[Message]:
         evaluation = self._ensemble.evaluate(view)
-        predictions = zip(
-            evaluation.predictions("valence"), evaluation.predictions("arousal"), strict=True
-        )
-        for row, (moment, (valence, arousal)) in enumerate(
-            zip(view.moments, predictions, strict=True)
-        ):
-            known = valence.members and arousal.members
-            members = tuple(dict.fromkeys(valence.members + arousal.members)) if known else ()
+        valences, arousals = evaluation.predictions("valence"), evaluation.predictions("arousal")
+        for row, moment in enumerate(view.moments):
+            valence, arousal = valences[row], arousals[row]
+            members = tuple(dict.fromkeys(valence.members + arousal.members))
             message = _head(self._ensemble, evaluation, members, row)
             if moment.trial is not None:
                 message["trial"] = moment.trial
-            # Labels are steadied only within one stretch: a new stimulus is a real change.
-            if not known or not self._scene or moment.scene.start_s != self._scene.start_s:
-                self._labels = {}
-            self._scene = None if moment.trial else moment.scene
             for target, prediction in zip(AFFECT_CLASSES, (valence, arousal), strict=True):
-                message[f"{target}_evidence"] = _evidence(
-                    prediction.members if known else (), target
-                )
-                message[f"{target}_label"] = "unknown"
-                if known:
-                    self._add(message, target, prediction.p, moment)
+                message[f"{target}_evidence"], message[f"{target}_label"] = "none", "unknown"
+                if members:
+                    self._add_axis(message, target, prediction, moment)
             if "pupil" in message["inputs"]:
                 message["light_corrected"] = bool(view.feature("light_corrected")[row] == 1)
             yield message
 
-    def _add(self, message: Message, target: Target, p: Sequence[float], moment: Moment) -> None:
+    def _add_axis(
+        self, message: Message, target: Target, prediction: Prediction, moment: Moment
+    ) -> None:
+        p: Sequence[float] = prediction.p or EVEN
+        known = bool(prediction.members)
         if personal := moment.ratings.adjusted(self.kind, target, moment.scene.emotion, p):
-            p, message["calibrated"] = personal, True
-        classes = AFFECT_CLASSES[target]
-        self._labels[target] = steady_class(p, self._labels.get(target))
-        message[f"{target}_label"] = classes[self._labels[target]]
+            if self._ratings_apart:
+                message[f"{target}_personal"] = round(personal[2] - personal[0], 4)
+            else:
+                p, known, message["calibrated"] = personal, True, True
+        classes, shares = AFFECT_CLASSES[target], [round(share, 4) for share in p]
+        if known:
+            message[f"{target}_evidence"] = _evidence(prediction.members, target)
+            message[f"{target}_label"] = classes[likeliest(shares)]
         message[target] = round(p[2] - p[0], 4)
-        for name, share in zip(classes, p, strict=True):
-            message[f"p_{name}"] = round(share, 4)
+        for name, share in zip(classes, shares, strict=True):
+            message[f"p_{name}"] = share

@@ -66,6 +66,7 @@ class Replay:
         models: Sequence[Model] | None = None,
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
+        ratings_apart: bool = False,
     ) -> None:
         self.visit, journal = visit, visit.journal
         self._plan = plan = visit.plan()
@@ -89,6 +90,7 @@ class Replay:
             unix_at_zero=visit.unix_at_zero,
             observe=observe,
             explain=explain,
+            ratings_apart=ratings_apart,
         )
         self.engine.restore(plan.holds)
         if journal and plan.as_live:

@@ -106,7 +106,9 @@ def thinned(rows: Floats, bucket_s: float, gap_s: float) -> Floats:
 
 
 def _trail(recent: list[Message], kind: str, t: float) -> list[tuple[float, float]]:
-    known = (m for m in recent if m["kind"] == kind and m["state"] == "ok")
+    """The recent points on the plane. A message with an unknown axis is no point."""
+    of_kind = (m for m in recent if m["kind"] == kind)
+    known = (m for m in of_kind if "unknown" not in (m["valence_label"], m["arousal_label"]))
     return [(m["valence"], m["arousal"]) for m in known if m["t"] > t - TRAIL_S]
 
 

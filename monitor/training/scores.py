@@ -222,11 +222,6 @@ def calibration(title: str, truth: Ints, p: Floats) -> Calibration:
     return Calibration(title, said / total, true / total, total / total.sum())
 
 
-def lost_to(score: Score) -> list[str]:
-    """The trivial baselines that do at least as well."""
-    return [name for name, value in score.baselines.items() if value >= score.value]
-
-
 def check_repeated(stated: Sequence[Score], found: Sequence[Score]) -> None:
     values = {(score.target, score.metric, score.method): score.value for score in found}
     for score in stated:

@@ -132,14 +132,6 @@ def test_the_stress_level_does_not_flicker_at_a_bands_edge():
     assert [m["level"][0] for m in stress] == list("mmmmhhhml")
 
 
-def test_labels_hold_within_a_stimulus_and_not_across():
-    low, high = (0.4, 0.25, 0.35), (0.35, 0.25, 0.4)
-    model = Fixed("m", "perceived", "stimulus_sad", [low, high, low, high])
-    markers = [(t, Marker(event="context", emotion="sad")) for t in (0, 3.5)]
-    perceived = of(at_once({}, markers, 4, [model]), "perceived")
-    assert [m["arousal_label"] for m in perceived] == ["low", "low", "low", "high"]
-
-
 def test_a_three_class_stress_model_gives_its_classes():
     model = Fixed("m", "stress", "eda_us", [(0.2, 0.5, 0.3)])
     last = of(at_once(SIGNALS, [], 60, [model]), "stress")[-1]

@@ -5,6 +5,7 @@ import pytest
 
 import monitor
 from monitor.config.study import Study
+from monitor.contract.cards import NOT_HELD_OUT
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import SHIPPED, Bundle
@@ -99,3 +100,13 @@ def test_arousal_rises_in_real_peoples_stress_tasks(unpacked):
             means[phase.labels["stress"]].append(arousal(answers, phase.start_s, phase.end_s))
         rises.append(np.mean(means[1]) - np.mean(means[0]))
     assert np.median(rises) > 0.05
+
+
+@pytest.mark.parametrize("name", sorted(folder.name for folder in SHIPPED.glob("felt-*")))
+def test_a_shipped_model_speaks_only_on_axes_where_it_beats_its_baselines(name):
+    card = Bundle(SHIPPED / name).card
+    spoken = [score for score in card.scores if score.target in card.outputs]
+    assert {score.target for score in spoken} == set(card.outputs)
+    for score in spoken:
+        assert score.value > score.chance
+        assert all(rival.endswith(NOT_HELD_OUT) for rival in score.lost_to)

@@ -56,7 +56,7 @@ def test_a_shared_timetable_lets_elapsed_time_win():
     rivals = scores.trivial_classes(truth, FOLDS, ELAPSED_S)
     score = scores.f1_score("stress", "", truth, p, PERSON, rivals)
     assert score.baselines == {"commonest class": 0.375, "elapsed time alone": 1.0}
-    assert scores.lost_to(score) == ["elapsed time alone"]
+    assert score.lost_to == ["elapsed time alone"]
 
 
 def test_the_stimulus_helps_only_where_other_people_saw_it_too():

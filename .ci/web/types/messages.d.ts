@@ -14,8 +14,8 @@ interface Message {
   reason?: string;
   calibrated: boolean;
   evidence?: Evidence;
-  valence_evidence?: Evidence;
-  arousal_evidence?: Evidence;
+  valence_evidence?: Evidence | "none";
+  arousal_evidence?: Evidence | "none";
 }
 
 /** A message that is sure to have `Numbers` only while its state is "ok". */

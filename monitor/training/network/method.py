@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from sklearn.linear_model import LogisticRegression
 
 from monitor.config.study import Name
-from monitor.contract.cards import AFFECT_CLASSES, Score, Target
+from monitor.contract.cards import AFFECT_CLASSES, NOT_HELD_OUT, Score, Target
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
 from monitor.sensors.catalog import signals_of
@@ -33,6 +33,7 @@ class Recipe(NetworkRecipe):
     kind: Literal["felt", "perceived"] = "felt"
     expert: Name = "main"
     outputs: list[Target] = Field(["valence", "arousal"], min_length=1)
+    silent_on: list[Target] = Field([])  # outputs that are scored, but never published
     features: list[str] = Field(min_length=1)
     # Groups of stimuli, each held out in turn together with each fold of people.
     stimulus_folds: list[list[str]] = Field([])
@@ -43,6 +44,8 @@ class Recipe(NetworkRecipe):
     def _checks_fit(self) -> Self:
         if self.check_on and (self.kind != "felt" or "arousal" not in self.outputs):
             raise ValueError("`check_on` is for a model of felt arousal")
+        if set(self.outputs) <= set(self.silent_on):
+            raise ValueError("`silent_on` must leave one of `outputs`")
         return self
 
 
@@ -78,11 +81,12 @@ def run(recipe: Recipe, job: Job) -> Result:
             network.sharpen(output.name, output.calibrator.power)
         found += [transfer_score(name, network, recipe.features, job) for name in recipe.check_on]
         graph = export_network(network, examples.where(usable).inputs) if job.fit else None
+    published = [name for name in recipe.outputs if name not in recipe.silent_on]
     card = recipe.card(
         kind=recipe.kind,
         expert=recipe.expert,
         inputs=[inputs(branch, names) for branch, names in branches(recipe.features).items()],
-        outputs={name: list(AFFECT_CLASSES[name]) for name in recipe.outputs},
+        outputs={name: list(AFFECT_CLASSES[name]) for name in published},
         scores=found,
     )
     curves = [output.calibration for output in outputs]
@@ -127,7 +131,7 @@ class _Output:
         ratings = scores.trivial_ratings(rating, self._by_person, rows.t, rows.stimulus)
         both: list[dict[str, Any]] = [classes, ratings]
         for rivals in both if self._recipe.stimulus_folds else ():
-            rivals["stimulus alone, not held out"] = rivals.pop("stimulus alone")
+            rivals[f"stimulus alone, {NOT_HELD_OUT}"] = rivals.pop("stimulus alone")
         classes |= _from_brightness(self._data, self._folds)
         yield scores.f1_score(self.name, method, self._data.y, self._p, rows.person, classes)
         estimate = self._p[:, 2] - self._p[:, 0]

@@ -22,24 +22,35 @@ const place = (valence, arousal) =>
 const spread = (low, high) => (REACH / 2) * Math.sqrt(Math.max(0, low + high - (high - low) ** 2));
 
 /**
+ * An estimate with one axis unknown could be anywhere along that axis, so it is a band.
+ * @param {number} value
+ * @param {number} reach
+ * @param {boolean} upright
+ */
+function band(value, reach, upright) {
+  const transform = `rotate(${upright ? 90 : 0}) translate(0 ${(-REACH * value).toFixed(1)})`;
+  return [
+    svg("rect", { transform, x: -100, y: -reach, width: 200, height: 2 * reach }),
+    svg("line", { transform, x1: -100, x2: 100 }),
+  ];
+}
+
+/**
  * @param {AffectKind} kind
  * @param {Known<Affect>} message
- * @param {import("./standing.js").Standing} how
  * @param {Point[]} trail
  */
-function mark(kind, message, how, trail) {
+function shapes(kind, message, trail) {
   const { valence, arousal } = message;
-  return svg(
-    "g",
-    { class: `mark ${kind} ${how.classes}` },
-    svg("ellipse", {
-      transform: `translate(${place(valence, arousal)})`,
-      rx: spread(message.p_negative, message.p_positive),
-      ry: spread(message.p_low, message.p_high),
-    }),
+  const rx = spread(message.p_negative, message.p_positive);
+  const ry = spread(message.p_low, message.p_high);
+  if (message.valence_label === "unknown") return band(arousal, ry, false);
+  if (message.arousal_label === "unknown") return band(valence, rx, true);
+  return [
+    svg("ellipse", { transform: `translate(${place(valence, arousal)})`, rx, ry }),
     svg("polyline", { points: trail.map((point) => place(...point)).join(" ") }),
     svg("path", { d: `M${place(valence, arousal)}${KINDS[kind].shape}` }),
-  );
+  ];
 }
 
 const field = () => [
@@ -61,7 +72,10 @@ export function showEmotion({ t, latest, trails, gaze }) {
     const message = latest[kind];
     const how = standing(message, t);
     const awaited = gaze.emotion && how.reason === "no_stimulus"; // said before the trial began
-    if (isKnown(message)) marks.push(mark(kind, message, how, trails[kind]));
+    if (isKnown(message))
+      marks.push(
+        svg("g", { class: `mark ${kind} ${how.classes}` }, shapes(kind, message, trails[kind])),
+      );
     return h(
       "div",
       { class: `${kind} ${how.classes}` },
@@ -87,7 +101,7 @@ export function showEmotion({ t, latest, trails, gaze }) {
         "aside",
         {},
         verdicts,
-        hint("Line: the last 30 s.", h("br"), "Halo: half a standard deviation."),
+        hint("Trail: the last 30 s. Halo: half a standard deviation. Band: one axis unknown."),
       ),
     ),
   );

@@ -62,7 +62,10 @@ export function standingChips({ known, reason, stale, ageS, weak, weakAxes, unca
 }
 
 /** @param {Affect} message */
-export const affectText = (message) => `${message.valence_label}, ${message.arousal_label} arousal`;
+export function affectText({ valence_label: valence, arousal_label: arousal }) {
+  if (valence === "unknown") return `${arousal} arousal, valence unknown`;
+  return arousal === "unknown" ? `${valence}, arousal unknown` : `${valence}, ${arousal} arousal`;
+}
 
 export const blindCover = () => h("p", { class: "empty when-blind" }, "Hidden in blind mode");
 
