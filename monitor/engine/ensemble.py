@@ -178,8 +178,8 @@ class Evaluation:
         """Why no model answered."""
         for member, leads in self._leads.items():
             if leads[row]:
-                own = (self.view.condition(signal).reason[row] for signal in member.signals)
-                return most_telling(own) or "no_signal"
+                needed = map(self.view.condition, member.signals)
+                return most_telling(one.reason[row] for one in needed) or "no_signal"
         reasons = []
         for signals in self._reasons:
             own = [why[row] for why in signals if why[row]]

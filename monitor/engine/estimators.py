@@ -19,6 +19,7 @@ from monitor.sensors.catalog import GROUP_OF
 
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
+LEAN = 0.05  # how far one end's probability must exceed the other's to name the label
 EVEN = (1 / 3, 1 / 3, 1 / 3)
 
 
@@ -31,7 +32,7 @@ def steady_band(p: float, before: int | None) -> int:
 
 def likeliest(p: Sequence[float]) -> int:
     """The class that the published numbers favour; the middle one if they favour neither end."""
-    return 1 if p[0] == p[2] else p.index(max(p))
+    return 1 if abs(p[2] - p[0]) < LEAN else p.index(max(p))
 
 
 def _evidence(members: Sequence[Member], target: str, seen_s: float = inf) -> str:

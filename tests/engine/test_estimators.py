@@ -37,7 +37,7 @@ def test_ratings_can_be_kept_apart_from_what_the_sensors_say():
 
 
 def test_a_label_never_contradicts_its_number():
-    course = [(0.4, 0.25, 0.35), (0.35, 0.25, 0.4), (0.4, 0.2, 0.4), (0.3, 0.36, 0.34)]
+    course = [(0.42, 0.24, 0.34), (0.34, 0.24, 0.42), (0.41, 0.2, 0.39), (0.3, 0.36, 0.34)]
     messages = at_once({}, SAD, 4, [Fixed("m", "perceived", "stimulus_sad", course)])
     labels = [m["valence_label"] for m in of(messages, "perceived")]
     assert labels == ["negative", "positive", "neutral", "neutral"]

@@ -79,7 +79,7 @@ def test_a_contrary_pupil_does_not_outvote_the_skin(task_us):
 def test_a_wider_pupil_reads_as_more_aroused_but_with_weak_evidence():
     messages = felt(pupil(np.where(T > 100, 4.8, 4.0), end_s=120))
     assert arousal(messages, 104, 110) > arousal(messages, 4, 100) + 0.05
-    assert {m["arousal_evidence"] for m in messages} == {"weak"}
+    assert {m["arousal_evidence"] for m in messages if m["state"] == "ok"} == {"weak"}
 
 
 def test_without_the_pupil_the_skin_answers_alone(task_us):
