@@ -66,7 +66,8 @@ def command(
 
 def _show(finding: "Finding") -> None:
     width = max(shutil.get_terminal_size((10_000, 0)).columns - len(MARGIN) - 1, 30)
-    parts = [finding.text, *([f"-> {finding.remedy}"] if finding.remedy else [])]
-    lines = [line for part in parts for line in textwrap.wrap(printable(part), width)]
+    remedy, *study_lines = printable(finding.remedy or "").split("\n")
+    parts = [printable(finding.text), *([f"-> {remedy}"] if remedy else [])]
+    lines = [*(line for part in parts for line in textwrap.wrap(part, width)), *study_lines]
     level = typer.style(f"{finding.level:<8}", fg=_COLOURS[finding.level])
     typer.echo(f"{level} {finding.topic:<9} " + f"\n{MARGIN}".join(lines))

@@ -1,6 +1,7 @@
 """`inspect`: what a recording holds, and what the monitor would make of it."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -46,13 +47,19 @@ def _report(summary: "Inspection") -> str:
         began = f"0 s is {start:%Y-%m-%d %H:%M:%S} UTC"
     rows = [_row(stream) for stream in summary.streams]
     lines = [f"{summary.name}: {began}", "", *text_table(_HEADINGS, rows, _NUMERIC)]
-    unused: dict[str, list[str]] = {}
+    return "\n".join((*lines, *_unused(summary)))
+
+
+def _unused(summary: "Inspection") -> Iterator[str]:
+    """The unused streams by cause, with the study file's lines for the first of each."""
+    by_cause: dict[str, list[tuple[str, list[str]]]] = {}
     for stream in summary.streams:
         if stream.why_unused:
-            unused.setdefault(stream.why_unused, []).append(stream.name)
-    for why, names in unused.items():
-        lines += ["", f"Not used: {', '.join(names)}", f"  {why}"]
-    return "\n".join(lines)
+            cause, *lines = stream.why_unused.split("\n")
+            by_cause.setdefault(f"{cause}\n{lines[:1]}", []).append((stream.name, [cause, *lines]))
+    for streams in by_cause.values():
+        yield from ("", f"Not used: {', '.join(name for name, _ in streams)}")
+        yield from (f"  {line}" for line in streams[0][1])
 
 
 def _row(stream: "StreamSummary") -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import platformdirs
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
@@ -62,6 +62,10 @@ class Stimuli(Section):
     rect: Rect | None = None  # where clips are shown; by default as large as fits, centred
 
 
+class Files(Section):
+    time_unit: Literal["s", "ms", "us", "ns", "min"] | None = None  # of tables that state none
+
+
 class Mqtt(Section):
     url: str | None = None  # by default a broker of our own starts on `embedded_port`
     embedded_port: Port = 1883
@@ -100,6 +104,7 @@ class Study(Section):
     room: Room = Room()
     stimuli: Stimuli = Stimuli()
     streams: Streams = {}
+    files: Files = Files()
     markers: dict[str, Marker] = {}  # a lab's own codes
     bridges: list[BridgeSetting] = []
     camera: Camera = Camera()

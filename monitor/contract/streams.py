@@ -11,6 +11,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
+# In a header's `meta`: why a file's reader wants no profile to take the stream.
+SET_ASIDE = "set_aside"
+
 
 @dataclass(frozen=True)
 class StreamInfo:

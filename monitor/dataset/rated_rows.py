@@ -13,9 +13,8 @@ from monitor.dataset.labels import Labels
 from monitor.dataset.names import key
 from monitor.dataset.rating_table import label_columns, person_column, read_labels
 from monitor.errors import MonitorError
-from monitor.inputs.files.e4_export import signal_of
-from monitor.inputs.files.formats import TABLE_ENDINGS
-from monitor.inputs.files.gazepoint_csv import is_gazepoint
+from monitor.inputs.files.catalog import TABLE_ENDINGS
+from monitor.inputs.files.formats import is_device_file
 from monitor.store import delimited
 from monitor.store.questionnaires import PERSON_COLUMNS
 
@@ -27,7 +26,7 @@ def is_table(path: Path) -> bool:
     """Whether a file is a table, and not a recording that is saved as text."""
     if not path.is_file() or path.suffix.lower() not in TABLE_ENDINGS:
         return False
-    return not (signal_of(path) or is_gazepoint(path))
+    return not is_device_file(path)
 
 
 def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from monitor.errors import MonitorError
+from monitor.inputs.files.formats import Files
 
 Result = TypeVar("Result")
 CONNECT_S = 10
@@ -82,7 +83,7 @@ def run_batch(
 
 
 def map_files(
-    jobs: int | None, read: Callable[[Path], Result], files: Sequence[Path]
+    jobs: int | None, read: Callable[[Files], Result], files: Sequence[Files]
 ) -> list[Result]:
     """Take the first look at a batch's files on all cores."""
     if (workers := min(jobs or cores(), len(files) // FEW_FILES)) <= 1:

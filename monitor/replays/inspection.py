@@ -1,17 +1,21 @@
 """What a recording holds, stream by stream: roles, measured rates, gaps and clocks."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.contract.roles import MARKERS
 from monitor.contract.streams import Track
 from monitor.inputs.files.xdf_file import SurveyedTrack
-from monitor.inputs.matching.offers import offers, why_unused
+from monitor.inputs.matching.advice import advise
+from monitor.inputs.matching.offers import offers
 from monitor.replays.opening import OpenedVisit
 from monitor.xdf.clocks.stamp_survey import JUMP_S, Runs, Survey
 from monitor.xdf.clocks.stream_clock import WAVEFORM_HZ
 
 _MIN_FOR_RATE = 3
+_STOP_STEPS = 50
 _SHOWN_AS = {"tracker_fixations": "gaze", "motion_y": "motion", "motion_z": "motion"}
 
 
@@ -49,6 +53,8 @@ def summarize(visit: OpenedVisit) -> Inspection:
     recording, unix = visit.recording, visit.unix_at_zero
     streams = [_stream(track, visit) for track in recording.tracks]
     notes = [*recording.notes, *visit.assignment.notes]
+    if all(stream.role in (None, MARKERS) for stream in streams):
+        notes.append("No signal in it fills a role, so there is nothing to replay.")
     return Inspection(recording.name, unix and round(unix, 3), streams, notes)
 
 
@@ -86,7 +92,7 @@ def _why_unused(track: Track, visit: OpenedVisit) -> str:
         return "It has no samples that can be placed." if track.count else "It has no samples."
     if not all(map(visit.consent.allows, offers(track.info, visit.study))):
         return "The participant has since refused face features."
-    return why_unused(track.info, visit.study)
+    return advise(track.info, visit.study)
 
 
 def _timing(track: Track) -> tuple[float | None, int, float]:
@@ -94,14 +100,27 @@ def _timing(track: Track) -> tuple[float | None, int, float]:
     duration_s = (track.end_s or 0.0) - (track.start_s or 0.0)
     if track.count < _MIN_FOR_RATE or duration_s <= 0:
         return None, 0, 0.0
+    if math.isclose((track.count - 1) / duration_s, track.info.rate_hz, rel_tol=1e-9):
+        return track.info.rate_hz, 0, 0.0  # timed by its rate, so there is no need to read it
     runs = None if track.info.format == "string" else _runs(track)
     if runs is None or runs.size.sum() < 2 * WAVEFORM_HZ * len(runs.size):
         return (track.count - 1) / duration_s, 0, 0.0
     pauses_s = runs.start_s[1:] - np.maximum.accumulate(runs.end_s)[:-1]
     gaps_s = pauses_s[pauses_s > JUMP_S]
-    sampled_s = float((runs.end_s - runs.start_s).sum())
-    rate_hz = int((runs.size - 1).sum()) / sampled_s if sampled_s > 0 else None
-    return rate_hz, len(gaps_s), float(gaps_s.sum())
+    sampled_s, steps = float((runs.end_s - runs.start_s).sum()), int((runs.size - 1).sum())
+    if sampled_s > 0 and not isinstance(track, SurveyedTrack):
+        # An eye tracker may stop for a second between trials, which says nothing of its rate.
+        stops_s = _steps_between(track, _STOP_STEPS * sampled_s / steps, JUMP_S)
+        sampled_s, steps = sampled_s - sum(stops_s), steps - len(stops_s)
+    return steps / sampled_s if sampled_s > 0 else None, len(gaps_s), float(gaps_s.sum())
+
+
+def _steps_between(track: Track, shortest_s: float, longest_s: float) -> list[float]:
+    found: list[float] = []
+    for block in track.blocks() if shortest_s < longest_s else ():
+        steps_s = np.diff(block.stamps)
+        found += steps_s[(steps_s > shortest_s) & (steps_s <= longest_s)].tolist()
+    return found
 
 
 def _runs(track: Track) -> Runs | None:

@@ -13,8 +13,9 @@ from monitor.contract.roles import MARKERS
 from monitor.contract.streams import Floats, Recording, Track
 from monitor.engine.lanes import Hold
 from monitor.errors import MonitorError
+from monitor.inputs.matching.advice import MAX_NAMED, nothing_usable
 from monitor.inputs.matching.assignment import Assignment
-from monitor.inputs.matching.offers import Offer, offers, why_unused
+from monitor.inputs.matching.offers import Offer, offers
 from monitor.store.journal import Use
 from monitor.store.recordings import OwnRecording
 
@@ -87,15 +88,8 @@ def match_streams(
 ) -> Plan:
     """The plan for others' files, and for ours when the study file maps the streams anew."""
     used = [track for track in recording.tracks if track.info.id in assignment.roles]
-    if not used:
-        found = "".join(
-            f"\n  {t.info.name}: {_why_unused(t, study)}" for t in recording.tracks[:20]
-        )
-        found += "".join(f"\n{note}" for note in (*recording.notes, *assignment.notes))
-        raise MonitorError(
-            f"No stream in {recording.name} fills a role.{found}\n"
-            "Name a stream under [streams.ROLE] in the study file."
-        )
+    if complaint := no_signal(recording, assignment, study):
+        raise MonitorError("\n".join((complaint, *recording.notes, *assignment.notes)))
     used.sort(key=lambda track: track.start_s or 0.0)
     end_t = max(track.end_s or 0.0 for track in used) - origin_s
     plan = Plan(end_t, [], [], notes=list(assignment.notes))
@@ -109,8 +103,18 @@ def match_streams(
     return plan
 
 
-def _why_unused(track: Track, study: Study) -> str:
-    return why_unused(track.info, study) if track.count else "it has no samples"
+def no_signal(recording: Recording, assignment: Assignment, study: Study) -> str | None:
+    """What to say of a visit in which no signal fills a role. Markers alone are no signal."""
+    if any(roles.keys() - {MARKERS} for roles in assignment.roles.values()):
+        return None
+    unused = [track for track in recording.tracks if track.info.id not in assignment.roles]
+    cause = f"No stream in {recording.name} fills a role"
+    parts = [f"{cause}, other than markers." if assignment.roles else f"{cause}."]
+    if advice := nothing_usable([track.info for track in unused if track.count], study):
+        parts.append(f"{advice}\n\nPut such lines in a study file, and give it with --study.")
+    if empty := [f'"{track.info.name}"' for track in unused if not track.count][:MAX_NAMED]:
+        parts.append(f"There are no samples in {', '.join(empty)}.")
+    return "\n\n".join(parts)
 
 
 def _read_markers(track: Track, offer: Offer, origin_s: float, study: Study, plan: Plan) -> None:
@@ -170,7 +174,9 @@ def follow_journal(recording: OwnRecording, assignment: Assignment, study: Study
         # A message's stamp is rounded, so go a little past it.
         end_t = max([*(end - origin_s for end in ends), *(c.at for c in markers), 0.0]) + 0.001
     readers = [TrackReader(tracks[id], origin_s, used) for id, used in spans.items()]
-    return Plan(end_t, readers, markers, journal.holds, as_live=True)
+    # A run without signal still repeats, so that it can be verified.
+    notes = [complaint] if (complaint := no_signal(recording, assignment, study)) else []
+    return Plan(end_t, readers, markers, journal.holds, notes, as_live=True)
 
 
 def _mapped(marker: Marker, codes: Mapping[str, Marker]) -> Marker:

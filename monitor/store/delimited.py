@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -96,19 +97,28 @@ def open_text(path: Path) -> Iterator[IO[bytes]]:
 
 def read_lines(file: IO[bytes], name: str) -> Iterator[Lines]:
     """The file's lines, a bounded piece at a time."""
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
     first = 1
-    while piece := text.read(PIECE_CHARS):
-        rest = text.readline(MAX_LINE_CHARS)
-        if first == 1 and "\0" in piece[:1000]:
-            raise MonitorError(f"{name} is not text in UTF-8. If it is a table, save it as CSV.")
-        if len(rest) == MAX_LINE_CHARS:
-            raise _too_long(name)
-        lines = (piece + rest).removesuffix("\n").split("\n")
-        if not rest:
-            lines[-3:] = ["" if _FOOTER.match(line) else line for line in lines[-3:]]
+    for piece in read_pieces(file, name):
+        lines = piece.removesuffix("\n").split("\n")
         yield Lines(first, lines)
         first += len(lines)
+
+
+def read_pieces(file: IO[bytes], name: str) -> Iterator[str]:
+    """The file's text, in bounded pieces of whole lines. A row of totals at its end is blanked."""
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
+    piece = text.read(PIECE_CHARS)
+    if "\0" in piece[:1000]:
+        raise MonitorError(f"{name} is not text in UTF-8. If it is a table, save it as CSV.")
+    while piece:
+        rest = text.readline(MAX_LINE_CHARS)
+        if len(rest) == MAX_LINE_CHARS:
+            raise _too_long(name)
+        whole, piece = piece + rest, text.read(PIECE_CHARS)
+        if not piece:
+            head, *last = whole.rsplit("\n", 4)
+            whole = "\n".join([head, *("" if _FOOTER.match(line) else line for line in last)])
+        yield whole
 
 
 def find_header(
@@ -190,7 +200,7 @@ def to_datetime(text: str) -> datetime | None:
     hour, minutes = map(int, minute.split(":"))
     hour = hour % 12 + 12 * (half.upper() == "PM") if half else hour
     zone = "Z" if zone.upper() in ("UTC", "GMT") else zone
-    return datetime.fromisoformat(f"{days.pop():%Y-%m-%d}T{hour:02}:{minutes:02}{second}{zone}")
+    return datetime.fromisoformat(f"{min(days):%Y-%m-%d}T{hour:02}:{minutes:02}{second}{zone}")
 
 
 def _too_long(name: str) -> MonitorError:
@@ -203,6 +213,7 @@ def _finite(number: float) -> float:
     return number
 
 
+@lru_cache(maxsize=64)
 def _days(date: str) -> set[datetime]:
     days = set()
     for layout in (*_CLEAR_DATES, *_DAY_FIRST, *_MONTH_FIRST) if len(date) < 30 else ():

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from monitor.contract.streams import Floats, Samples, StreamInfo, Track
 
-IN_MEMORY_BYTES = 4_000_000
+IN_MEMORY_BYTES = 1_000_000
 BLOCK_BYTES = 1_000_000
 
 
 class Spool:
-    """Keeps samples: past a few megabytes, in a nameless file that only its owner can read."""
+    """Keeps samples: past a megabyte, in a nameless file that only its owner can read."""
 
     def __init__(self, info: StreamInfo) -> None:
         self.info = info
@@ -25,8 +25,10 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     def append(self, stamps: Floats, values: ArrayLike) -> None:
+        if not len(stamps):
+            return
         self._file.seek(0, 2)
-        self._file.write(np.column_stack((stamps, values)).astype(np.float64).tobytes())
+        self._file.write(np.ascontiguousarray(np.column_stack((stamps, values)), np.float64).data)
         self._start_s = np.fmin.reduce(stamps, initial=self._start_s)
         self._end_s = np.fmax.reduce(stamps, initial=self._end_s)
         self.count += len(stamps)

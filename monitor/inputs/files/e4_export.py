@@ -32,6 +32,7 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Va
 _CLOCK = "the band's start time and rate"
 
 Name = TypeVar("Name", bound=PurePath)
+Foreign = Callable[[Path], bool]  # whether a file with such a name is another device's
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
@@ -62,11 +63,11 @@ def signal_of(file: PurePath) -> str | None:
     return words.pop() if len(words) == 1 else None
 
 
-def is_export(path: Path) -> bool:
+def is_export(path: Path, is_foreign: Foreign) -> bool:
     """Whether a folder or zip is an export. A lone `eda_summary.csv` is not; a bad zip may be."""
     try:
         if path.is_dir():
-            files: list[PurePath] = [file for file in path.iterdir() if file.is_file()]
+            files: list[PurePath] = [*_own_files(path, is_foreign)]
         else:
             with zipfile.ZipFile(path) as archive:
                 files = [PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()]
@@ -76,13 +77,18 @@ def is_export(path: Path) -> bool:
     return len({*found.values()}) > 1 or any(file.stem.upper() in SIGNALS for file in found)
 
 
-def e4_recording(path: Path) -> Recording:
+def e4_recording(path: Path, is_foreign: Foreign = lambda _: False) -> Recording:
     """Read an export. `path` is the folder, a zip of it, or one of its files."""
     if path.suffix.lower() == ".zip" and not path.is_dir():
         return _from_zip(path)
-    files = _by_signal(sorted(path.iterdir()) if path.is_dir() else [path], path)
+    files = _by_signal(_own_files(path, is_foreign) if path.is_dir() else [path], path)
     openers = {signal: (str(file), partial(open_text, file)) for signal, file in files.items()}
     return _Export(path, openers).recording(path.resolve().name if path.is_dir() else path.stem)
+
+
+def _own_files(folder: Path, is_foreign: Foreign) -> list[Path]:
+    named = (file for file in sorted(folder.iterdir()) if signal_of(file) and file.is_file())
+    return [file for file in named if not is_foreign(file)]
 
 
 def _from_zip(path: Path) -> Recording:

@@ -1,15 +1,14 @@
 """Which files belong to one visit, and putting them on one clock."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
 from monitor.config.study import Study
 from monitor.contract.roles import MARKERS
-from monitor.contract.streams import Recording, Samples, Track
+from monitor.contract.streams import Recording, Track
+from monitor.inputs.files.tracks import renumbered
 from monitor.inputs.matching.assignment import assign
 
 # An EmbracePlus cuts its day into files that follow each other within seconds.
@@ -25,6 +24,7 @@ class Outline(NamedTuple):
     serial: str = ""  # of a device that splits one recording into files
     alone: bool = False
     own: bool = False
+    idle: bool = False  # it could be read, and no signal in it fills a role
 
 
 def outline(path: Path, recording: Recording, study: Study) -> Outline:
@@ -37,11 +37,13 @@ def outline(path: Path, recording: Recording, study: Study) -> Outline:
     )
     span = _span([track for track in recording.tracks if track.info.id in used])
     own = any(track.info.type.startswith("AffectMonitor") for track in recording.tracks)
+    idle = all(offers.keys() == {MARKERS} for offers in used.values())
     if span is None or recording.unix_offset_s is None:
-        return Outline(path, roles, alone=span is None, own=own)
+        return Outline(path, roles, alone=span is None, own=own, idle=idle)
     source = recording.tracks[0].info.source_id
     span = (span[0] + recording.unix_offset_s, span[1] + recording.unix_offset_s)
-    return Outline(path, roles, span, source if source.startswith("EmbracePlus") else "", own=own)
+    serial = source if source.startswith("EmbracePlus") else ""
+    return Outline(path, roles, span, serial, own=own, idle=idle)
 
 
 def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
@@ -89,7 +91,7 @@ def merge(recordings: Sequence[Recording]) -> Recording:
         spans.append((start_s + shift_s, end_s + shift_s, recording.name))
         for track in recording.tracks:
             id = max(tracks) + 1 if track.info.id in tracks else track.info.id
-            tracks[id] = _moved(track, id, shift_s)
+            tracks[id] = renumbered(track, id, shift_s)
     notes += _holes(spans)
     return Recording(recordings[0].name, list(tracks.values()), base.unix_offset_s, notes)
 
@@ -110,7 +112,8 @@ def _follow(one: Outline, other: Outline) -> bool:
 
 
 def _meet(one: Outline, other: Outline) -> bool:
-    return _overlap_s(one, other) > 0 or _follow(one, other)
+    overlap_s = _overlap_s(one, other)  # zero for a file with a single marker
+    return overlap_s > 0 or (overlap_s == 0 and (one.idle or other.idle)) or _follow(one, other)
 
 
 def _in_one_folder(one: Outline, other: Outline) -> bool:
@@ -160,17 +163,5 @@ def _holes(spans: list[tuple[float, float, str]]) -> Iterator[str]:
 def _apart(one: str, other: str) -> str:
     return (
         f"{one} and {other} do not overlap in time. If they should, check the devices' clocks;"
-        " a Gazepoint export's start is read in this computer's time zone."
+        " a start that names no time zone is read in this computer's."
     )
-
-
-def _moved(track: Track, id: int, shift_s: float) -> Track:
-    start_s, end_s = (None if s is None else s + shift_s for s in (track.start_s, track.end_s))
-    blocks = partial(_moved_blocks, track, id, shift_s)
-    info = replace(track.info, id=id)
-    return replace(track, info=info, start_s=start_s, end_s=end_s, blocks=blocks)
-
-
-def _moved_blocks(track: Track, id: int, shift_s: float) -> Iterator[Samples]:
-    for block in track.blocks():
-        yield Samples(id, block.stamps + shift_s, block.values)

@@ -12,7 +12,7 @@ from monitor.config.streams import Channel, StreamSetting
 from monitor.config.study import Study
 from monitor.contract.face import COLUMNS, STREAM_TYPE
 from monitor.contract.roles import FACE, MARKERS, ROLES
-from monitor.contract.streams import Floats, StreamInfo
+from monitor.contract.streams import SET_ASIDE, Floats, StreamInfo
 from monitor.contract.units import unit_named
 from monitor.inputs.matching.devices import Layout, devices, fits
 from monitor.inputs.matching.reading import Part, Reading, channels_per_part
@@ -53,8 +53,10 @@ def why_unused(info: StreamInfo, study: Study) -> str:
     found, problems = _match(info, study)
     if found:
         return f"Another stream also fits {' and '.join(found)}."
-    return " ".join(problems) or (
-        "No device profile fits it; to use it, name it under [streams.ROLE] in the study file."
+    return (
+        " ".join(problems)
+        or info.meta.get(SET_ASIDE)
+        or ("No device profile fits it; to use it, name it under [streams.ROLE] in the study file.")
     )
 
 
@@ -119,6 +121,8 @@ def _layouts(info: StreamInfo, role: str) -> Iterator[tuple[str, Layout]]:
     if info.format == "string":
         if role == MARKERS and (info.rate_hz == 0 or fits(_MARKER_TYPES, info.type)):
             yield "markers", Layout(role=role, rank=0, channels=[0])
+        return
+    if SET_ASIDE in info.meta:
         return
     known = [
         (device.name, layout)

@@ -12,7 +12,8 @@ from monitor.dsp.clock import ARRIVAL, LSL
 from monitor.errors import MonitorError
 from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.lsl.watcher import named_hosts
-from monitor.inputs.matching.offers import Offer, doubts, names, offers, why_unused
+from monitor.inputs.matching.advice import advise
+from monitor.inputs.matching.offers import Offer, doubts, names, offers
 from monitor.live.doctor.probe import Probe, ProbedStream, bridge_commands, is_sparse, listen_in
 from monitor.live.doctor.station import Finding, fault
 from monitor.live.streams import LiveStream
@@ -89,12 +90,12 @@ def judge(probe: Probe, study: Study) -> Iterator[Finding]:
 def _stream(probed: ProbedStream, roles: Mapping[str, Offer], study: Study) -> Iterator[Finding]:
     name = f'"{probed.info.name}"'
     unclear = doubts(probed.info, study)
-    for doubt in unclear:
+    for doubt in unclear if roles or not unclear else [advise(probed.info, study)]:
         yield Finding("warning", "streams", f"{name} is not fully understood.", doubt)
     if not roles:
         if not unclear:
             text = f"{name} is recorded, but not used."
-            yield Finding("note", "streams", text, why_unused(probed.info, study))
+            yield Finding("note", "streams", text, advise(probed.info, study))
         return
     gives = f"{name} gives {', '.join(roles)}"
     if is_sparse(probed.info, study):

@@ -116,7 +116,7 @@ def test_an_embraceplus_days_successive_files_are_one_visit(data, tmp_path):
         ("a.xdf", "hello", "not an XDF file"),
         ("a.zip", "PK\3\4", "not a whole zip"),
         ("a.avro", "Obj\1\7", "damaged"),
-        ("a.csv", "a,b\n1,2\n", "not a Gazepoint table"),
+        ("a.csv", "a,b\n1,2\n", "no header with a column of times"),
         ("EDA.csv", "a\nb\nc\n", "not from an E4"),
         ("a.pdf", "%PDF", "not a recording"),
         (".", None, "holds no recording"),

@@ -1,0 +1,43 @@
+"""Binary files in which frames of one size follow each other, each with a part of every channel."""
+
+import mmap
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from monitor.contract.streams import Ints
+from monitor.errors import reading
+from monitor.inputs.files.text.decimals import Bytes
+
+BLOCK_BYTES = 2_000_000  # of the file, mapped at one time
+CHANNEL_BYTES = 250_000  # of one channel, handed out at one time
+
+
+class Frames:
+    """The whole frames of a file, from `start` on."""
+
+    def __init__(self, path: Path, start: int, size: int, limit: int | None = None) -> None:
+        self.path, self.start, self.size = path, start, size
+        held = max(path.stat().st_size - start, 0) // size
+        self.count = held if limit is None else min(held, limit)
+
+    def read(self, place: slice | Ints) -> Iterator[Bytes]:
+        """One channel's bytes, frames by bytes. The other channels' are not copied."""
+        width = place.stop - place.start if isinstance(place, slice) else len(place)
+        step = max(min(BLOCK_BYTES // self.size, CHANNEL_BYTES // width), 1)
+        for first in range(0, self.count, step):
+            with reading(self.path):
+                block = self._block(first, min(step, self.count - first), place)
+            yield block
+
+    def _block(self, first: int, count: int, place: slice | Ints) -> Bytes:
+        page, skip = divmod(self.start + first * self.size, mmap.ALLOCATIONGRANULARITY)
+        length, offset = skip + count * self.size, page * mmap.ALLOCATIONGRANULARITY
+        with self.path.open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ, offset=offset)
+        if not isinstance(place, slice):
+            return np.ndarray((count, self.size), np.uint8, mapped, skip).take(place, axis=1)
+        width = place.stop - place.start
+        parts = np.ndarray(count, f"V{width}", mapped, skip + place.start, self.size)
+        return parts.copy().view(np.uint8).reshape(count, width)

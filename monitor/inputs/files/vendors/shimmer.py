@@ -1,0 +1,37 @@
+"""Shimmer's exports from Consensys and ShimmerCapture: names, then units, then samples."""
+
+import re
+from pathlib import Path
+
+from monitor.contract.streams import Recording
+from monitor.errors import MonitorError
+from monitor.inputs.files.channels import channel
+from monitor.inputs.files.text.table import Table
+from monitor.inputs.files.vendors.timed_table import read_columns, take_units
+
+# Channels that say nothing of the body. The temperature is the case's.
+_IGNORED = re.compile(r"timestamp|gyro|mag|batt|pressure|temperature|range|quat|axis|status", re.I)
+
+
+def read(path: Path) -> Recording:
+    table = Table(path, r".*timestamp.*", "a Shimmer export")
+    units = take_units(table)
+    # ShimmerCapture says in a row of its own which columns are calibrated.
+    forms, units = (units, take_units(table)) if "CAL" in map(str.upper, units) else ([], units)
+    pad = [""] * len(table.headings)
+    calibrated = {
+        column: re.sub(r"(?i)_cal$", "", heading)
+        for column, (heading, form) in enumerate(zip(table.headings, forms + pad, strict=False))
+        if form.upper() == "CAL" or heading.upper().endswith("_CAL")
+    }
+    times = [column for column, name in calibrated.items() if "timestamp" in name.lower()]
+    if not times:
+        raise MonitorError(f"{path} holds only raw counts. Export it with calibrated data.")
+    time = max(times, key=lambda column: bool(re.search("(?i)unix|system", calibrated[column])))
+    device = re.split("(?i)(system_?)?timestamp", calibrated[time])[0]
+    columns = {
+        column: channel(name.removeprefix(device), (units + pad)[column].rstrip("*"), column)
+        for column, name in calibrated.items()
+        if not _IGNORED.search(name.removeprefix(device))
+    }
+    return read_columns(table, time, "ms", columns)
