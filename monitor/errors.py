@@ -13,6 +13,7 @@ _PLAINER = {
     "extra_forbidden": "no such setting",
     "missing": "this is needed",
     "model_type": "give named values, in braces or under a heading",
+    "union_tag_not_found": "say which kind this is",
     "list_type": "give a list: values in brackets, or a heading in double brackets",
 }
 
@@ -49,7 +50,9 @@ def describe(error: ValidationError) -> str:
     """Say in one line which fields are wrong, without echoing their values."""
     problems = []
     for problem in error.errors()[:5]:
-        field = ".".join(str(part)[:40] for part in problem["loc"] if part != "[key]")
+        # People count a list's items from 1.
+        parts = (part + 1 if isinstance(part, int) else part for part in problem["loc"])
+        field = ".".join(str(part)[:40] for part in parts if part != "[key]")
         text = _PLAINER.get(problem["type"], problem["msg"].removeprefix("Value error, ")[:200])
         problems.append(f"{field}: {text}" if field else text)
     return "; ".join(problems)

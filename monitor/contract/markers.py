@@ -117,6 +117,9 @@ class Marker(BaseModel):
     completed: bool | None = Field(
         None, description="False where a trial, phase or rest was broken off."
     )
+    baseline_for: list[Literal["wrist", "eye", "face"]] | None = Field(
+        None, description="The sensors whose baseline a `baseline_end` replaces; by default all."
+    )
     left_out: SkipJsonSchema[Text | None] = None  # the fields that were sent but not valid
 
     @model_validator(mode="before")

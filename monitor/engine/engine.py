@@ -18,9 +18,10 @@ from monitor.contract.markers import Clip, Marker
 from monitor.contract.messages import Message, Source
 from monitor.contract.streams import Floats
 from monitor.dsp.ring import HISTORY_S
+from monitor.dsp.windows import Windows
 from monitor.engine.deadlines import Deadlines
 from monitor.engine.estimators import AffectEstimator, StressEstimator
-from monitor.engine.intake import Intake
+from monitor.engine.intake import Calibrate, Intake
 from monitor.engine.lanes import Hold
 from monitor.engine.person import Person
 from monitor.engine.readings import ExpressionReader, SignalsReader
@@ -31,7 +32,7 @@ from monitor.sensors.catalog import SENSOR_OF
 from monitor.sensors.context.sensor import Context
 from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.face.sensor import Face
-from monitor.sensors.sensor import Sensor
+from monitor.sensors.sensor import Baseline, Sensor
 from monitor.sensors.wrist.sensor import Wrist
 
 # A baseline's own windows reach back too, hence twice what one window may.
@@ -165,15 +166,31 @@ class Engine:
         edges_s = np.array(calibration.edges_s)
         span = at, edges_s[:-1], edges_s[1:]
         if calibration.kind == "rest":
-            for intake in self._intakes.values():
-                intake.request(*span, intake.sensor.rest_baseline)
+            for name, intake in self._intakes.items():
+                if calibration.sensors is None or name in calibration.sensors:
+                    intake.request(*span, self._dated(intake.sensor.rest_baseline, calibration))
         elif calibration.kind == "neutral":
             self._intakes["eye"].request(*span, self._eye.neutral_baseline)
         else:
             levels = np.array(calibration.brightness)
-            self._intakes["eye"].request(
-                *span, lambda steps, before: self._eye.light_baseline(steps, levels, before)
-            )
+
+            def fit(steps: Windows, before: Baseline) -> Baseline:
+                return self._eye.light_baseline(steps, levels, before)
+
+            self._intakes["eye"].request(*span, self._dated(fit, calibration))
+
+    def _dated(self, calibrate: Calibrate, request: CalibrationRequest) -> Calibrate:
+        """Have a new baseline say when it was taken and over how long, as in `taken_rest_unix`."""
+        start_s, *_, end_s = request.edges_s
+        stamp = {f"taken_{request.kind}_s": end_s - start_s}
+        if self.unix_at_zero is not None:
+            stamp[f"taken_{request.kind}_unix"] = self.unix_at_zero + end_s
+
+        def dated(windows: Windows, before: Baseline) -> Baseline:
+            found = calibrate(windows, before)
+            return {**found, **stamp} if found and found != before else found
+
+        return dated
 
     def _estimate(self, schedule: KindSchedule, until_s: float) -> Iterator[Message]:
         estimator = schedule.estimator

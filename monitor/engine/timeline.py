@@ -7,7 +7,7 @@ waits for markers, and a late one still measures the right stretch of signal.
 
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -38,6 +38,7 @@ class CalibrationRequest(NamedTuple):
     kind: Literal["rest", "light", "neutral"]
     edges_s: list[float]  # of one window, or of the grey steps
     brightness: list[float]
+    sensors: Sequence[str] | None = None  # those that a rest is for, if not all
 
 
 @dataclass(frozen=True)
@@ -180,7 +181,8 @@ class Timeline:
             self._rest_from_s = t
         elif marker.event == "baseline_end" and self._rest_from_s is not None:
             start, self._rest_from_s = self._rest_from_s, None
-            return CalibrationRequest("rest", [min(max(start, t - LONGEST_S), t), t], [])
+            edges_s = [min(max(start, t - LONGEST_S), t), t]
+            return CalibrationRequest("rest", edges_s, [], marker.baseline_for)
         elif marker.event == "light_step" and marker.brightness is not None:
             self._grey_steps = [*self._recent_steps(t), (t, marker.brightness)]
         elif marker.event == "light_end":

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.contract.cards import Model
-from monitor.contract.markers import Marker
+from monitor.contract.markers import Marker, left_out_notes
 from monitor.contract.messages import Message
 from monitor.contract.roles import FACE, ROLES
 from monitor.contract.streams import Bools, Floats
@@ -77,6 +77,7 @@ class Replay:
         if plan.as_live and not self.end_t < LONGEST_RECORDING_S:
             raise MonitorError(f"{visit.recording.name} is damaged, or over the limit of 14 days.")
         self.notes = [*visit.recording.notes, *plan.notes]
+        self.notes += left_out_notes((timed.t, timed.marker) for timed in plan.markers)
         self.markers = sorted(
             plan.markers + self._baseline_markers(baseline), key=lambda timed: timed.at
         )
