@@ -13,9 +13,11 @@ import monitor
 from benchmarks.measure import Row, cpu_s, show
 from monitor.dsp.ring import HISTORY_S
 from monitor.dsp.windows import Windows
+from monitor.sensors.heart.features import RATE_S
 from monitor.sensors.sensor import Features
 from monitor.sensors.wrist import stress_features
-from monitor.sensors.wrist.features import GROUPS, RATE_S, Wrist
+from monitor.sensors.wrist.features import GROUPS
+from monitor.sensors.wrist.sensor import Wrist
 from monitor.training.cache import find_dataset
 from monitor.training.datasets import physionet, stress_predict
 

@@ -118,6 +118,14 @@ ROLES: Mapping[str, Role] = {
     "motion": _axes("motion", "xyz"),
     "motion_y": _axes("motiony", "y", completes="motion"),
     "motion_z": _axes("motionz", "z", completes="motion"),
+    "steps": Role(
+        "motion",
+        "the step counter",
+        ("steps",),  # taken since the sample before
+        {"count": units.WAVE["any"]},
+        sparse=True,
+        stands_in_for="motion",
+    ),
     "gaze": Role(
         "gaze",
         "gaze",

@@ -12,6 +12,9 @@ from monitor.contract.streams import Floats
 WAIT_S = {"wrist": SKIN_LAG_S, "eye": 0.25, "face": 0.4}
 SILENT_AFTER_S = 2.0  # beyond its wait; nothing waits for a silent lane
 NUDGE_S = 1e-6
+# Some senders date each packet back from its arrival, so packets overlap. These roles' stages time
+# beats by the count of samples, and a sample that steps back less than this is kept as a burst's.
+OVERLAP_S = {"ecg": 1.0, "bvp": 1.0}
 STEP_SLACK = 1.02  # so that a sample due exactly at a window's end is not waited for
 LONGEST_STEP = 1 / 8  # of the wait; a longer one is a gap, and foretells nothing
 
@@ -60,8 +63,9 @@ class Lane:
         """Samples that share a stamp, as a burst's do, are set `NUDGE_S` apart."""
         stamp_s, repeats = self._burst
         t = np.where(np.isfinite(t), t, np.nan)
-        kept = t >= np.fmax.accumulate(np.concatenate(([stamp_s], t)))[:-1]
-        t, values = t[kept], values[kept]
+        newest = np.fmax.accumulate(np.concatenate(([stamp_s], t)))[1:]
+        kept = t >= newest - OVERLAP_S.get(self.role, 0.0)
+        t, values = newest[kept], values[kept]
         if not len(t):
             return t, values
         place = np.arange(len(t)) - t.searchsorted(t) + np.where(t == stamp_s, repeats + 1, 0)

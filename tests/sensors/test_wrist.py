@@ -77,6 +77,7 @@ def test_rings_have_the_same_bits_for_any_chunking(seed):
         "heart_rate": (stamps(100, 1), random.normal(70, 1, (100, 1))),
         "temperature": (stamps(100, 4), random.normal(33, 0.02, (400, 1))),
         "motion": shaking(100, lambda t: 0.1 + t / 1000),
+        "steps": (stamps(100, 0.2), random.integers(9, size=(20, 1)) * 1.0),
     }
     whole, pieces = Wrist(), Wrist()
     for role, (t, values) in roles.items():
@@ -88,7 +89,7 @@ def test_rings_have_the_same_bits_for_any_chunking(seed):
         for first, stop in pairwise(cuts):
             pieces.push(role, t[first:stop], values[first:stop])
     for name, ring in whole.rings.items():
-        assert len(ring) or name in ("motion_y", "motion_z")
+        assert len(ring) or ring.role not in roles
         for column in ring.columns:
             np.testing.assert_array_equal(ring[column], pieces.rings[name][column], name + column)
 
@@ -132,6 +133,15 @@ def test_noise_after_real_eda_never_comes_to_look_like_skin_at_rest():
     t, rows = skin(1200)
     rows[t > 200] = junk("loud noise", "eda", 1200)[1][t > 200]
     assert reasons(wrist(eda=(t, rows)), "eda", every(225, 1195, 1)) == {"no_signal"}
+
+
+@pytest.mark.parametrize(("sd_us", "beside"), [(0.001, ()), (0.006, ("bvp",)), (0.015, ("bvp",))])
+def test_faint_noise_after_real_eda_is_dropped_in_about_a_minute(sd_us, beside):
+    t, rows = skin(500, [50, 120, 170])
+    rows[t > 200, 0] = np.random.default_rng(1).normal(2, sd_us, (t > 200).sum())
+    sensor = wrist(eda=(t, rows), **dict.fromkeys(beside, pulse(beat_times(500))))
+    assert reasons(sensor, "eda", every(30, 200)) == {""}
+    assert "" not in reasons(sensor, "eda", every(270, 495, 1))
 
 
 def test_a_noisy_amplifier_on_resting_fingers_is_still_skin():
@@ -209,6 +219,22 @@ def test_exercise_is_refused_and_larger_gestures_are_not():
     assert reasons(wrist(**startled(), motion=noise), "eda", late) == {""}
     one_axis = cycling[0], cycling[1][:, :1]
     assert reasons(wrist(**startled(), motion_y=one_axis), "pulse", late) == {"moving"}
+
+
+def test_stop_and_go_walking_is_refused():
+    walking = shaking(480, lambda t: 0.3 * (t % 25 < 12) * (t < 300))
+    sensor = wrist(**startled(), motion=walking)
+    assert reasons(sensor, "eda", every(45, 300)) == {"moving"}
+    assert reasons(sensor, "eda", every(360, 475)) == {""}
+
+
+def test_counted_steps_are_walking_though_the_hand_is_still_and_a_few_are_not():
+    t = stamps(480, 0.2)
+    sensor = wrist(**startled(), steps=(t, 8.0 * ((t == 100) | (t > 200) & (t <= 260))[:, None]))
+    assert reasons(sensor, "pulse", every(30, 210)) == {""}
+    assert reasons(sensor, "pulse", every(220, 305)) == {"moving"}
+    total = wrist(**startled(), steps=(t, np.full((len(t), 1), 4210.0)))
+    assert reasons(total, "pulse", every(30, 475)) == {""}
 
 
 def test_the_papers_features_have_their_planted_values():

@@ -26,12 +26,14 @@ _BLOCK: dict[str, Any] = {
     ],
 }
 _CLOCK = "the band's start time and rate"
+_SAMPLED = ("eda", "bvp", "temperature", "accelerometer")
 _STREAMS = {
     "eda": ("EDA", ("eda_us",), "microsiemens"),
     "bvp": ("BVP", ("bvp",), "nW"),
     "temperature": ("Temperature", ("skin_temp_c",), "celsius"),
     "accelerometer": ("ACC", ("x_g", "y_g", "z_g"), "g"),
     "systolicPeaks": ("IBI", ("interval_s",), "seconds"),
+    "steps": ("Steps", ("steps",), "count"),
 }
 
 
@@ -44,7 +46,7 @@ def embrace_recording(path: Path) -> Recording:
     try:
         for record in _records(path):
             raw = record["rawData"]
-            origin_us = origin_us or max(raw[name].get("timestampStart", 0) for name in _STREAMS)
+            origin_us = origin_us or max(raw[name]["timestampStart"] for name in _SAMPLED)
             for name, rate_hz, stamps, values in _signals(raw, origin_us):
                 if name not in spools:
                     spools[name] = Spool(_info(name, rate_hz, record.get("deviceSn") or ""))
@@ -98,7 +100,7 @@ def _info(name: str, rate_hz: float, serial: str) -> StreamInfo:
 
 def _signals(raw: Any, origin_us: int) -> Iterator[tuple[str, float, Floats, Floats]]:
     """A record's signals, each with a start of its own. A sensor that was off has the rate 0."""
-    for name in ("eda", "bvp", "temperature", "accelerometer"):
+    for name in (*_SAMPLED, "steps") if "steps" in raw else _SAMPLED:
         signal = raw[name]
         if (rate_hz := signal["samplingFrequency"]) > 0:
             values = _in_g(signal) if name == "accelerometer" else np.array(signal["values"], float)

@@ -13,17 +13,21 @@ from monitor.contract.streams import Bools, Floats
 from monitor.dsp.rolling import Tail, rolling, rolling_known_mean
 
 # In cells of the 4 Hz grid.
-SHORT, MIDDLE, LONG, LONGEST = 64, 256, 1024, 2048
+SHORT, BRIEF, MIDDLE, LONG, LONGEST = 64, 128, 256, 1024, 2048
 FEWEST = 32
 
 FLAT_US = 1e-6  # far below any converter's step
+STUCK_US = 2e-5  # a range that only rounding makes: an EmotiBit at the floor of its scale
+FLOOR_US = 0.05  # a reading that is stuck below this is an open circuit
 LOUD_US = 0.02  # a bend that would hide responses at the wrist
 NOISE_BEND_OVER_RANGE = 0.07  # over `SHORT`
 LIVELY_BEND_OVER_SD = 0.33  # over `MIDDLE`
 DRIFT_BEND_OVER_SD = 0.5  # over `LONG`, where noise strays less from its usual 0.7
+WHITE_BEND_OVER_SD = 0.47  # over `BRIEF` or `MIDDLE`: no slow structure at all
 MIN_BEND_US = 0.0005  # or a reading that seldom flips its last bit would look smooth
 FAINT_US = 0.003  # the bend of a converter's own noise, which is all that dry skin shows
 NOISIER = 3.0  # than at its quietest: more is a new fault, not the same skin at rest
+NOISIER_IF_WHITE = 2.0
 STILL_US = 0.008  # the range of such a signal
 DRY_US = 0.02  # Kleckner et al. (2018) take 0.05, but bands with a clear pulse read less
 LIFT_US = 0.05  # a fall within one cell that only the electrodes can cause
@@ -31,7 +35,7 @@ LIFT_US = 0.05  # a fall within one cell that only the electrodes can cause
 
 class Contact(IntEnum):
     NONE = 0  # missing, flat or noise
-    OPEN = 1  # reads zero
+    OPEN = 1  # reads zero, or the floor of its scale
     EARLY = 2  # too little has been seen
     DOUBTFUL = 3  # very dry skin, or none: only a pulse can tell
     SKIN = 4
@@ -57,29 +61,42 @@ class ContactJudge:
         swing = high - rolling(np.fmin, recent[0], SHORT)
         noise = rolling_known_mean(recent[2], SHORT, FEWEST // 4) ** 2
 
-        roughness = _bend_over_sd(moments[:, LONG - MIDDLE :], MIDDLE, FEWEST)
-        lively, early = roughness < LIVELY_BEND_OVER_SD, np.isnan(roughness)
-        drifts = _bend_over_sd(moments, LONG, LONG // 2) < DRIFT_BEND_OVER_SD
+        early, lively, drifts, white, turned_white = _structure(moments)
         (was_lively,) = rolling(np.fmax, self._lively.extended(lively), LONG)
         # The step into a fault looks lively, so what came before it is remembered for longer.
         lows = self._lows.extended(step, level, np.where(early, np.nan, noise))
         drop, lowest, hush = rolling(np.fmin, lows, LONGEST)
         faint = noise < FAINT_US
         resting = (drifts | (was_lively == 1)) & (faint | (noise < NOISIER * hush))
+        # Only dry skin comes so far to rest that it shows nothing but noise, and the same noise.
+        new_noise = noise > NOISIER_IF_WHITE * np.maximum(hush, MIN_BEND_US)
+        fault = turned_white & new_noise | white & ~faint
+        fault &= noise <= LOUD_US  # a loud amplifier can hide resting skin
         loud = (noise > LOUD_US) & ~(noise < NOISE_BEND_OVER_RANGE * swing) & ~resting
 
         lifted = (drop < -LIFT_US) & (high - lowest < STILL_US) | known & (high < DRY_US)
-        varies = swing > FLAT_US
+        varies = swing > STUCK_US
 
         contact = np.where(faint, float(Contact.DOUBTFUL), Contact.NONE)
         contact[lively | resting] = Contact.SKIN
-        contact[lifted & (swing < STILL_US)] = Contact.DOUBTFUL
+        contact[lifted & (swing < STILL_US) | white & faint] = Contact.DOUBTFUL
         contact[early] = Contact.EARLY
-        contact[loud | ~(varies | early) | np.isnan(swing)] = Contact.NONE
-        contact[zero & ~varies] = Contact.OPEN
+        contact[loud | fault & ~lifted | ~(varies | early) | np.isnan(swing)] = Contact.NONE
+        contact[(zero | known & ~early & (high < FLOOR_US)) & ~varies] = Contact.OPEN
         return Texture(contact, noise, loud)
 
 
-def _bend_over_sd(moments: Floats, cells: int, fewest: int) -> Floats:
+def _structure(moments: Floats) -> tuple[Bools, Bools, Bools, Bools, Bools]:
+    """Whether it is early, and whether the signal is lively, drifts, is white, or has turned so."""
+    bend, sd = _bend_and_sd(moments[:, LONG - MIDDLE :], MIDDLE, FEWEST)
+    early, white = np.isnan(bend + sd), bend > WHITE_BEND_OVER_SD * sd
+    lively = np.maximum(bend, MIN_BEND_US) < LIVELY_BEND_OVER_SD * sd
+    bend, sd = _bend_and_sd(moments, LONG, LONG // 2)
+    drifts = np.maximum(bend, MIN_BEND_US) < DRIFT_BEND_OVER_SD * sd
+    bend, sd = _bend_and_sd(moments[:, LONG - BRIEF :], BRIEF, BRIEF)
+    return early, lively, drifts, white, white | (bend > WHITE_BEND_OVER_SD * sd)
+
+
+def _bend_and_sd(moments: Floats, cells: int, fewest: int) -> tuple[Floats, Floats]:
     mean, square, root = rolling_known_mean(moments, cells, fewest)
-    return np.maximum(root * root, MIN_BEND_US) / (np.sqrt(np.abs(square - mean * mean)) + FLAT_US)
+    return root * root, np.sqrt(np.abs(square - mean * mean)) + FLAT_US

@@ -6,6 +6,7 @@ import numpy as np
 
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span
+from monitor.sensors.heart import pulse
 from monitor.sensors.heart.sources import SOURCES, by_source, mean_rate, rate_sources
 from monitor.sensors.sensor import FRESH_S, Features, Group, Sensor
 
@@ -20,6 +21,14 @@ def _rmssd_ms(beats: Span) -> Floats:
     return 1000 * np.sqrt(squares / np.where(pairs >= MIN_PAIRS, pairs, np.nan))
 
 
+def _with_rhythm(beats: Span, rhythm: Span) -> Floats:
+    """The mean rate of a pulse wave's beats, with the tracked rate for the time that they miss."""
+    beats_s, tracked = beats.sum("clean_s"), rhythm.latest("hr_bpm")
+    share = np.minimum(beats_s / (RATE_S - pulse.LAG / pulse.RATE_HZ), 1.0)
+    hr_bpm = tracked + share * np.nan_to_num(mean_rate(beats) - tracked)
+    return np.where((beats_s >= MIN_BEATS_S) | (rhythm.latest("clear") == 1), hr_bpm, np.nan)
+
+
 def _heart(features: Features[Sensor]) -> Mapping[str, Floats]:
     windows, rings = features.windows, features.sensor.rings
 
@@ -29,9 +38,8 @@ def _heart(features: Features[Sensor]) -> Mapping[str, Floats]:
         hr_bpm = np.where(recent.sum("clean_s") >= MIN_BEATS_S, mean_rate(recent), np.nan)
         if SOURCES[name].beats is None:
             return hr_bpm, np.full(len(windows), np.nan)
-        if name == "rhythm" and (beatless := np.isnan(hr_bpm)).any():
-            tracked = windows.last(rings[name], FRESH_S)
-            hr_bpm = np.where(beatless & (tracked.min("clear") == 1), mean_rate(tracked), hr_bpm)
+        if name == "rhythm":
+            hr_bpm = _with_rhythm(recent, windows.last(rings[name], FRESH_S))
         return hr_bpm, _rmssd_ms(windows.last(ring, RMSSD_S))
 
     sources, count = rate_sources(rings, windows), len(windows)

@@ -1,81 +1,108 @@
 """Follow the heart rate through movement, when single beats can no longer be found.
 
-Every 2 s, the spectrum of the last 8 s updates a belief over all rates (the forward pass of a
-hidden Markov model). A clear pulse moves the belief at once; a disturbed one only nudges it.
+Every 2 s, the spectrum of the last 6 s updates a belief over all rates (the forward pass of a
+hidden Markov model). A clear pulse moves the belief at once; a disturbed one only nudges it, and
+without either it sinks back to the rates of the last few minutes.
 """
 
-import numpy as np
+from collections.abc import Callable
 
-from monitor.contract.streams import Bools, Floats
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from monitor.contract.streams import Bools, Floats, Ints
 from monitor.dsp.ring import Ring
 from monitor.dsp.rolling import Tail, rolling_mean
 from monitor.dsp.running_baseline import RunningBaseline
+from monitor.dsp.windows import row_sum
 from monitor.sensors.heart.beats import RATE_COLUMNS
 
 RATE_HZ = 16
-FRAME, HOP = 8 * RATE_HZ, 2 * RATE_HZ
-LEVELLING = RATE_HZ  # each second gets the same power, so that one jolt cannot fill a frame
+FRAME, HOP = 6 * RATE_HZ, 2 * RATE_HZ
+LEVELLING = RATE_HZ  # a second counts for less the louder it is: that is movement, not pulse
 RATES_BPM = np.arange(40.0, 191.0, 2.0)
 
-# Chosen by how well the belief foretold the E4's next clean beats after a disturbance.
-TRUST = 2.5  # log likelihood of a rate that holds all of a frame's power
+# Chosen against the chest strap, on every other person of Office Tasks.
+TRUST = 4.0  # log likelihood of a rate that holds all of a frame's power
 DRIFT_BPM = 1.2  # typical change from one frame to the next
-BEAT_SPREAD, DOUBT = 0.12, 0.02  # how far a beat lies from the rate, and how often it is wrong
+BEAT_SPREAD, DOUBT = 0.14, 0.02  # how far a beat lies from the rate, and how often it is wrong
+RETURN, RECENT_FRAMES = 0.03, 64  # chance per frame of a return to the rates of so many frames
 RESTART = 1e-3  # chance per frame that the rate is anywhere, so a wrong track is left
+LARGEST_DOUBT_BPM = 5.5  # the belief's mean deviation, for a rate to be reported
+
+# A sensor's electronics leave faint lines in its hiss. Only power above this many times the
+# wave's mean squared bend can be a pulse.
+OVER_HISS = 4.0
+NEIGHBOURS_BPM = 20.0  # noise of any colour has as much power this far from a rate as at it
 
 # Mean clarity over so many frames. Hours of white, brown and band-limited noise stay below each.
-CLEAR = (8, 0.17)
-FAINT = ((32, 0.10), (64, 0.09))
+# Noise as narrow as the pulse's own band passes for 3% of the time.
+CLEAR = (8, 0.15)
+FAINT = ((16, 0.11), (32, 0.065), (64, 0.045), (128, 0.035))
 # A faint pulse is dropped once its recent frames are no better than most noise.
-LOST = (16, 0.075)
-NOISE_CLARITY, FULL_CLARITY = 0.05, 0.3
+LOST = (16, 0.012)
+RECENT = (8, 0.015)  # and its rate is withheld sooner
+FULL_CLARITY = 0.25
 
 _PRIOR = np.exp(-0.5 * (np.log(RATES_BPM / 80) / 0.25) ** 2)
 _PRIOR /= _PRIOR.sum()
-_DRIFT = np.exp(-np.abs(RATES_BPM[:, None] - RATES_BPM) / DRIFT_BPM)
-_STEP = (1 - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART * _PRIOR[:, None]
+_APART_BPM = np.abs(RATES_BPM[:, None] - RATES_BPM)
+_DRIFT = np.exp(-_APART_BPM / DRIFT_BPM)
+_STEP = (1 - RETURN - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART * _PRIOR[:, None]
+_NEAR = np.exp(-0.5 * (_APART_BPM / NEIGHBOURS_BPM) ** 2)
+_CONTRAST = np.eye(len(RATES_BPM)) - _NEAR / _NEAR.sum(axis=1, keepdims=True)
 _TAPER = np.sqrt(np.hanning(FRAME + 2)[1:-1])
-_ANGLE = 2 * np.pi * np.outer(RATES_BPM / 60, np.arange(FRAME) / RATE_HZ)
-_WAVES = np.concatenate([wave(k * _ANGLE) for wave in (np.cos, np.sin) for k in (1, 2)])
+_HARMONICS_HZ = np.array((RATES_BPM, 2 * RATES_BPM)) / 60
+_ANGLE = 2 * np.pi * np.outer(_HARMONICS_HZ, np.arange(FRAME) / RATE_HZ)
+_WAVES = np.concatenate((np.cos(_ANGLE), np.sin(_ANGLE)))
 
 
 class Rhythm:
-    """Tracks the rate. A frame's clarity is the share of its power at the rate expected for it.
+    """Tracks the rate. A frame's clarity is how far its power stands out at the expected rate.
 
     `clear` is 1 where `hr_bpm` is good enough to report. `followed` is 1 where there is a pulse
     at all, so that a mean weighted by `clean_s` means something.
     """
 
-    def __init__(self, beats: Ring) -> None:
-        self._beats = beats
+    def __init__(self, beats: Ring, gain: Callable[[Floats], Floats]) -> None:
+        """`gain` gives, for frequencies in Hz, the size in the slope of a sine in the raw wave."""
+        self._beats, self._hiss_floor = beats, OVER_HISS * gain(_HARMONICS_HZ) ** 2
         self.ring = Ring("bvp", (*RATE_COLUMNS, "clear", "followed"))
-        self._tail = Tail(FRAME + LEVELLING - 2, 1)
+        self._tail = Tail(FRAME + LEVELLING - 2, 2)
         self._clarities = Tail(FAINT[-1][0] - 1, 1)
-        self._belief, self._usual = _PRIOR, RunningBaseline()
+        self._belief = self._recent = _PRIOR
+        self._frames, self._usual = 1, RunningBaseline()
 
-    def push(self, t: Floats, at: Floats, slope: Floats) -> None:
-        """Take cells of the pulse wave's slope, at `RATE_HZ`."""
-        (slope,) = self._tail.extended(slope)
+    def push(self, t: Floats, at: Floats, slope: Floats, bend: Floats) -> None:
+        """Take cells of the filtered wave's slope and the raw wave's bend, at `RATE_HZ`."""
+        cells = self._tail.extended(slope, bend)
         ends = np.flatnonzero(np.floor(t * RATE_HZ) % HOP == 0)
         if not len(ends):
             return
-        middle = slope[LEVELLING // 2 : 1 - LEVELLING // 2]
-        level = middle / np.sqrt(rolling_mean(slope * slope, LEVELLING) + 1e-30)
-        frames = np.where(np.isnan(level), 0.0, level)[ends[:, None] + np.arange(FRAME)] * _TAPER
-        # A stack of products, one per frame, has the same bits in any batch.
-        parts = (_WAVES @ frames[:, :, None]).reshape(len(ends), 2, 2, -1) ** 2
-        power = np.maximum(frames[:, None, :] @ frames[:, :, None], FRAME / 4) * (FRAME / 2)
-        first, second = ((parts[:, 0] + parts[:, 1]) / power).transpose(1, 0, 2)
-        # The second harmonic supports its fundamental, but cannot stand in for it.
-        share = first + np.minimum(second, 2 * first)
+        share = self._shares(cells, ends)
         beat_bpm = self._last_beat_bpm(at[ends])
         # A slow, sharp pulse has more power in its harmonics; a clean beat settles which is which.
         off = np.nan_to_num(RATES_BPM / beat_bpm[:, None] - 1) / BEAT_SPREAD
         expected, beliefs = self._follow(np.exp(TRUST * share) * (np.exp(-off * off / 2) + DOUBT))
-        hr_bpm = np.add.accumulate(beliefs * RATES_BPM, axis=1)[:, -1]
-        clarity = np.add.accumulate(expected * share, axis=1)[:, -1]
+        hr_bpm = row_sum(beliefs * RATES_BPM)
+        doubt_bpm = row_sum(beliefs * np.abs(RATES_BPM - hr_bpm[:, None]))
+        clarity = (expected[:, None, :] @ (_CONTRAST @ share[:, :, None]))[:, 0, 0]
         clarity = np.where(np.isnan(beat_bpm), clarity, np.maximum(clarity, FULL_CLARITY))
-        self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, clarity)
+        self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, doubt_bpm, clarity)
+
+    def _shares(self, cells: Floats, ends: Ints) -> Floats:
+        """For each frame and rate, the share of the frame's power that such a pulse explains."""
+        size = np.sqrt(rolling_mean(cells[0] * cells[0], LEVELLING) + 1e-30)
+        level = cells[:, LEVELLING // 2 : 1 - LEVELLING // 2] / (size * np.sqrt(size))
+        level = np.where(np.abs(level[0]) > 0, level, 0.0)  # neither missing nor flat
+        frames, bends = sliding_window_view(level, FRAME, axis=1)[:, ends] * _TAPER
+        # A stack of products, one per frame, has the same bits in any batch.
+        parts = (_WAVES @ frames[:, :, None]).reshape(len(ends), 2, 2, -1) ** 2
+        power, hiss = (x[:, None, :] @ x[:, :, None] for x in (frames, bends))
+        lines = np.maximum(parts[:, 0] + parts[:, 1] - hiss * self._hiss_floor, 0.0)
+        first, second = (lines / (power * (FRAME / 2) + 1e-300)).transpose(1, 0, 2)
+        # The second harmonic supports its fundamental, but cannot stand in for it.
+        return first + np.minimum(second, 2 * first)
 
     def _last_beat_bpm(self, at: Floats) -> Floats:
         """The rate by each frame's last beat; NaN if none was accepted during its hop."""
@@ -85,16 +112,18 @@ class Rhythm:
         rates[stop > first] = self._beats["hr_bpm"][stop[stop > first] - 1]
         return rates
 
-    def _publish(self, t: Floats, at: Floats, hr_bpm: Floats, clarity: Floats) -> None:
-        (recent,) = np.fmax(self._clarities.extended(clarity), 0.0)
+    def _publish(
+        self, t: Floats, at: Floats, hr_bpm: Floats, doubt_bpm: Floats, clarity: Floats
+    ) -> None:
+        (recent,) = np.nan_to_num(self._clarities.extended(clarity))
 
         def reaches(frames: int, least: float) -> Bools:
             return rolling_mean(recent[1 - len(t) - frames :], frames) >= least
 
-        clear = reaches(*CLEAR)
-        followed = clear | (reaches(*FAINT[0]) | reaches(*FAINT[1])) & reaches(*LOST)
-        worth = (clarity - NOISE_CLARITY) / (FULL_CLARITY - NOISE_CLARITY)
-        clean_s = np.minimum(np.maximum(worth, 0.0), 1.0) * (HOP / RATE_HZ)
+        faint = np.logical_or.reduce([reaches(*level) for level in FAINT])
+        followed = reaches(*CLEAR) | faint & reaches(*LOST)
+        clean_s = np.minimum(np.maximum(clarity / FULL_CLARITY, 0.0), 1.0) * (HOP / RATE_HZ)
+        clear = followed & (doubt_bpm <= LARGEST_DOUBT_BPM) & (clarity != 0) & reaches(*RECENT)
         self.ring.append(
             t,
             at,
@@ -109,6 +138,8 @@ class Rhythm:
         """The belief before and after each frame."""
         before, after = np.empty((2, *likelihoods.shape))
         for i, likelihood in enumerate(likelihoods):
-            before[i] = expected = _STEP @ self._belief
+            before[i] = expected = _STEP @ self._belief + RETURN * self._recent
             after[i] = self._belief = expected * likelihood / (expected @ likelihood)
+            self._frames = min(self._frames + 1, RECENT_FRAMES)
+            self._recent = self._recent + (self._belief - self._recent) / self._frames
         return before, after

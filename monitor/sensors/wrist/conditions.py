@@ -10,9 +10,10 @@ from monitor.dsp.windows import Span, Windows
 from monitor.sensors.eda import conductance
 from monitor.sensors.eda.contact import Contact
 from monitor.sensors.heart.sources import rate_sources
+from monitor.sensors.motion.steps import walking
 from monitor.sensors.sensor import Condition, Rings, latest
 
-MOTION_RINGS = roles_of("motion")
+MOTION_RINGS = [role for role in roles_of("motion") if role != "steps"]
 SHORTEST_S = 10.0  # a shorter window is judged on this much
 MIN_EDA_SHARE = 0.3
 PROOF_S = 60.0
@@ -56,9 +57,10 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     lost = np.where((skin == _OFF_WRIST) | (skin == _WARMING_UP), skin, _NO_SIGNAL)
     heart = np.where(pulse, _OK, lost)
     warmth = np.where((warm_share > 0) & (skin != _OFF_WRIST), _OK, lost)
+    moving = walking(rings["steps"], windows)
     for name in MOTION_RINGS:
-        if (moving := latest(rings[name], windows, "exercising") == 1).any():
-            skin[moving & (skin == _OK)] = heart[moving & pulse] = _MOVING
+        moving |= latest(rings[name], windows, "exercising") == 1
+    skin[moving & (skin == _OK)] = heart[moving & pulse] = _MOVING
     return {
         "eda": Condition(eda_share * (contact >= Contact.DOUBTFUL), _REASONS[skin]),
         "pulse": Condition(pulse_share, _REASONS[heart]),

@@ -12,6 +12,7 @@ from monitor.sensors.eda.conductance import RATE_HZ, Eda
 from monitor.sensors.heart.sources import rate_sources
 from monitor.sensors.heart.stages import Heart
 from monitor.sensors.motion.movement import Motion
+from monitor.sensors.motion.steps import Steps
 from monitor.sensors.sensor import Baseline, Condition
 from monitor.sensors.temperature.warmth import Temperature
 from monitor.sensors.wrist.conditions import MOTION_RINGS, conditions
@@ -24,7 +25,7 @@ class Wrist:
     """Skin, heart, temperature and motion, also from a chest strap or finger electrodes."""
 
     def __init__(self) -> None:
-        self._eda, heart, warmth = Eda(), Heart(), Temperature()
+        self._eda, heart, warmth, steps = Eda(), Heart(), Temperature(), Steps()
         axes = {role: Motion(role) for role in MOTION_RINGS}
         self._usual, self._activity = SkinBaseline(self._eda.ring), SkinActivity(self._eda.ring)
         self._push = {
@@ -32,6 +33,7 @@ class Wrist:
             **heart.pushes,
             "temperature": warmth.push,
             **{role: stage.push for role, stage in axes.items()},
+            "steps": steps.push,
         }
         self.roles = tuple(self._push)
         self.rings = {
@@ -42,6 +44,7 @@ class Wrist:
             **heart.rings,
             "temperature": warmth.ring,
             **{role: stage.ring for role, stage in axes.items()},
+            "steps": steps.ring,
         }
 
     def push(self, role: str, t: Floats, values: Floats) -> None:

@@ -101,7 +101,7 @@ def test_an_embraceplus_days_successive_files_are_one_visit(data, tmp_path):
     for name in ("a.avro", "b.avro"):
         with (tmp_path / name).open("wb") as file:
             fastavro.writer(file, reader.writer_schema, [record])
-        for signal in ("eda", "bvp", "temperature", "accelerometer"):
+        for signal in ("eda", "bvp", "temperature", "accelerometer", "steps"):
             raw[signal]["timestampStart"] += 120 * 10**6
         raw["systolicPeaks"]["peaksTimeNanos"] = []
     summary = summarize(open_visit([tmp_path], Study()))

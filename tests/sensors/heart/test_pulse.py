@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -53,3 +55,61 @@ def test_no_interval_spans_a_gap():
     beats = wrist(bvp=(t[kept], wave[kept])).rings["beats"]
     assert len(beats) > 45
     assert not ((beats["start_s"] < 30.6) & (beats["end_s"] > 30)).any()
+
+
+@pytest.mark.parametrize(("hr_bpm", "after_s"), [(50, 0.45), (62, 0.48), (75, 0.38)])
+def test_a_second_wave_after_each_beat_does_not_double_the_rate(hr_bpm, after_s):
+    t, beats_s = stamps(90, 100), beat_times(92, hr_bpm)
+    since = t[:, None] - beats_s
+    wave = np.exp(-((since / 0.09) ** 2)) + 0.65 * np.exp(-(((since - after_s) / 0.09) ** 2))
+    sensor = wrist(bvp=(t, wave.sum(axis=1, keepdims=True)))
+    assert reported(sensor, "hr_bpm", every(25, 85)) == pytest.approx(hr_bpm, abs=1.5)
+
+
+@pytest.mark.parametrize("line_bpm", [120, 174])
+def test_a_faint_line_in_a_sensors_hiss_is_no_pulse(line_bpm):
+    t = stamps(300, 25)
+    x = np.random.default_rng(0).normal(size=len(t)) + 0.35 * np.sin(line_bpm / 30 * np.pi * t)
+    assert np.isnan(reported(wrist(bvp=(t, x[:, None])), "hr_minute_bpm", every(1, 300, 1))).all()
+
+
+def in_bursts(t, burst_s):
+    """Stamps as a bridge gives them that sends what has gathered, a few milliseconds late."""
+    burst = np.floor(t / burst_s).astype(int)
+    late_s = np.random.default_rng(0).exponential(0.004, burst[-1] + 1)
+    return (
+        (burst + 1) * burst_s
+        + late_s[burst]
+        + 1e-5 * (np.arange(len(t)) - burst.searchsorted(burst))
+    )
+
+
+@pytest.mark.parametrize("burst_s", [0.1, 0.25, 0.5])
+@pytest.mark.parametrize("rate_hz", [25, 135])
+def test_stamps_in_bursts_give_the_rmssd_of_even_ones(rate_hz, burst_s):
+    t, wave = pulse(beat_times(120), rate_hz)
+    even, bunched = (
+        reported(wrist(bvp=(times, wave)), "rmssd_ms", every(40, 115))
+        for times in (t, in_bursts(t, burst_s))
+    )
+    assert bunched == pytest.approx(even, rel=0.05)
+
+
+def test_bursts_with_a_gap_give_the_same_beats_for_any_chunking_and_none_across_it():
+    t, wave = pulse(beat_times(60), 25)
+    kept = (t < 30) | (t > 31.5)
+    t, wave, pieces = in_bursts(t, 0.1)[kept], wave[kept], wrist()
+    cuts = np.unique([0, 1, len(t), *np.random.default_rng(0).integers(len(t), size=300)])
+    for first, stop in pairwise(cuts):
+        pieces.push("bvp", t[first:stop], wave[first:stop])
+    beats = wrist(bvp=(t, wave)).rings["beats"]
+    assert len(beats) > 50
+    assert not ((beats["start_s"] < 31.4) & (beats["end_s"] > 30.2)).any()
+    for column in beats.columns:
+        np.testing.assert_array_equal(pieces.rings["beats"][column], beats[column])
+
+
+def test_no_rate_lingers_after_the_wave_has_died():
+    t, wave = pulse(beat_times(200))
+    wave[t > 150] = 0
+    assert np.isnan(reported(wrist(bvp=(t, wave)), "hr_bpm", every(163, 195, 1))).all()
