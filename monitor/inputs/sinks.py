@@ -119,8 +119,10 @@ def end_with_stdin() -> None:
 
     def watch() -> None:
         # Not `sys.stdin`: a thread that holds its lock makes the interpreter abort at exit.
-        while os.read(0, 1024):
-            pass
+        while received := os.read(0, 1024):
+            if b"\0" in received:  # the parent asks whether this process is frozen
+                with suppress(OSError):
+                    os.write(2, b"\0\n")
         _thread.interrupt_main()
         time.sleep(PARTING_S)
         os._exit(0)

@@ -27,6 +27,7 @@ LATE_S = 1.0  # even for the promptest of a stream's chunks
 _EYES = "Seat the participant facing the tracker, out of sunlight, and calibrate it."
 _SKIN = "Put the sensor on, snugly, with its contacts on bare skin."
 _REMEDY_FOR = {
+    "ecg": "Moisten the strap's electrodes and fit it snugly, or check the leads.",
     "gaze": _EYES,
     "pupil": _EYES,
     FACE: "Aim the camera at the face, and light the face from the front.",

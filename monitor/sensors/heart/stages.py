@@ -1,7 +1,7 @@
 """The stage behind each role that measures the heart, and the rings that they fill."""
 
 from monitor.sensors.heart.beats import DeviceIntervals, DeviceRate
-from monitor.sensors.heart.ecg import Ecg
+from monitor.sensors.heart.ecg.stage import Ecg
 from monitor.sensors.heart.pulse import Pulse
 
 
