@@ -29,7 +29,8 @@ def _line(profile: "Profile") -> str:
     scopes = "  ".join(f"{scope}={'yes' if on else 'no'}" for scope, on in profile.consent)
     calibrated = ",".join(profile.person.baselines) or "no"
     traits = "yes" if profile.person.traits else "no"
-    return f"{profile.id}  {scopes}  calibrated={calibrated}  traits={traits}"
+    line = f"{profile.id}  {scopes}  calibrated={calibrated}  traits={traits}"
+    return line if profile.asked else f"{line}  (never asked: these are the defaults)"
 
 
 @app.command()
@@ -69,7 +70,7 @@ def add(
     }
     with validating("The participant cannot be added"):
         given = Enrolment.model_validate({k: v for k, v in fields.items() if v is not None})
-    print(_line(enrol(Profiles(_study(study, data_dir).data_dir), given)))
+    print(_line(enrol(Profiles(_study(study, data_dir).data_dir), given).permitted()))
     tell("Tell them that emotion recognition will run. The dashboard has a notice to read out.")
 
 
@@ -93,12 +94,14 @@ def list_all(
     from monitor.store.layout import list_people
 
     folder = _study(study, data_dir).data_dir
-    people = list_people(folder)
+    people, faults = list_people(folder)
+    for fault in faults.values():
+        tell(fault)
     if as_json:
         print(json.dumps([profile.summary() for profile in people]))
     elif people:
         print("\n".join(map(_line, people)))
-    else:
+    elif not faults:
         tell(f"There are no participants in {folder}.")
 
 
@@ -115,7 +118,7 @@ def forget(
     settings = _study(study, data_dir)
     held = withdrawal.find_holdings(settings, participant)
     if not yes:
-        tell("\n".join(map(str, (*held.profile, *held.recordings, *held.exports))))
+        tell("\n".join(map(str, (*held.profile, *held.sessions, *held.recordings, *held.exports))))
         tell(f"Delete all of this, held about {participant}, for good? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise MonitorError("Nothing was deleted. Answer y, or give --yes.")

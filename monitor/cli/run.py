@@ -7,16 +7,21 @@ import typer
 
 from monitor.cli import serving
 from monitor.cli.common import DataDirOption, StudyOption
+from monitor.errors import MonitorError
 
 HostOption = Annotated[
     list[str] | None,
     typer.Option("--host", metavar="NAME", help="Also take the streams of this other computer."),
+]
+AnonymousOption = Annotated[
+    bool, typer.Option("--anonymous", help="Record and send at once, under no name.")
 ]
 
 
 def live_command(summary: str, *, demo: bool) -> Callable[..., None]:
     def command(
         participant: serving.ParticipantOption = None,
+        anonymous: AnonymousOption = False,
         station: serving.StationOption = None,
         mqtt: serving.MqttOption = None,
         broker_port: serving.BrokerPortOption = None,
@@ -30,6 +35,8 @@ def live_command(summary: str, *, demo: bool) -> Callable[..., None]:
     ) -> None:
         from monitor.config.study import load_study
 
+        if anonymous and participant:
+            raise MonitorError("Give --participant or --anonymous, not both.")
         study = load_study(study_file)
         study = study.overridden(
             station=station,
@@ -40,7 +47,9 @@ def live_command(summary: str, *, demo: bool) -> Callable[..., None]:
             server__port=port,
             camera__source=serving.camera_source(camera),
         )
-        serving.monitor_live(study, participant, duration, no_browser, demo=demo)
+        serving.monitor_live(
+            study, participant, duration, no_browser, demo=demo, anonymous=anonymous
+        )
 
     command.__doc__ = summary
     return command

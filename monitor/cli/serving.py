@@ -11,10 +11,10 @@ import typer
 from monitor.cli.common import tell
 
 if TYPE_CHECKING:
-    import asyncio
     import socket
 
     from monitor.config.study import Study
+    from monitor.live.lifetime import Stop
 
 ParticipantOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Whose profile and consent to use.")
@@ -65,7 +65,13 @@ def announce(study: Study, sock: socket.socket, broker: object, no_browser: bool
 
 
 def monitor_live(
-    study: Study, participant: str | None, duration_s: float | None, no_browser: bool, *, demo: bool
+    study: Study,
+    participant: str | None,
+    duration_s: float | None,
+    no_browser: bool,
+    *,
+    demo: bool,
+    anonymous: bool,
 ) -> None:
     from functools import partial
 
@@ -77,10 +83,10 @@ def monitor_live(
 
     profile = Profiles(study.data_dir).get_or_default(participant) if participant else None
 
-    async def main(stop: asyncio.Event) -> None:
+    async def main(stop: Stop) -> None:
         with take_dashboard_port(study) as sock:
             demo_id = new_demo_id() if demo else None
-            live = Live(study, profile, demo_id)
+            live = Live(study, profile, demo_id, anonymous=anonymous)
             others = [live.publisher.run(), until_cancelled(partial(serve, live, sock))]
             if demo_id:
                 others.append(start_participant(live, demo_id, duration_s))

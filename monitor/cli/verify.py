@@ -27,4 +27,9 @@ def command(
         )
         count = f"{result.different} of {result.different + result.equal} messages"
         raise MonitorError("\n  ".join([f"{cause} {count}.", *result.examples]))
+    if result.cut_short:
+        raise MonitorError(
+            f"{xdf} is incomplete: the disk was full, and its end has not been written. The "
+            f"{result.equal} messages that it has equal their replay."
+        )
     print(f"The replay equals what was published: {result.equal} messages.")

@@ -25,6 +25,10 @@ class Children:
     def running(self) -> list[PipeSource]:
         return [*self._bridges, *filter(None, [self._camera])]
 
+    @property
+    def video_failed(self) -> bool:
+        return bool(self._camera and self._camera.trouble)
+
     def start_bridges(self) -> None:
         for bridge in self._study.bridges:
             command = [sys.executable, "-m", "monitor", *bridge.arguments()]

@@ -6,22 +6,39 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from typing import Any
+
+from monitor.live.console import unhurried_stderr
 
 Work = Coroutine[Any, Any, None]
 LAST_MESSAGES_S = 0.05  # for the outputs to send what closing the recording gave
 EXIT_S = 0.3
 
 
-def run_until_stopped(main: Callable[[asyncio.Event], Work], duration_s: float | None) -> None:
+class Stop(asyncio.Event):
+    """The request to end a command."""
+
+    for_good = False  # Ctrl+C or the duration's end; after anything else a restart may follow
+
+    def request(self, for_good: bool) -> None:
+        self.for_good = for_good
+        self.set()
+
+    async def wait_for(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.wait(), seconds)
+
+
+def run_until_stopped(main: Callable[[Stop], Work], duration_s: float | None) -> None:
     """Run `main(stop)`. Ctrl+C, a request to terminate, or the duration's end sets `stop`."""
 
     async def run() -> None:
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop, stop = asyncio.get_running_loop(), Stop()
 
-        def on_signal(*_: object) -> None:
+        def on_signal(number: int, _: object) -> None:
             if not loop.is_closed():
-                loop.call_soon_threadsafe(stop.set)
+                loop.call_soon_threadsafe(stop.request, number == signal.SIGINT)
 
         # Not `add_signal_handler`, which Windows lacks.
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
@@ -29,8 +46,9 @@ def run_until_stopped(main: Callable[[asyncio.Event], Work], duration_s: float |
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
                 signal.signal(number, on_signal)
         if duration_s is not None:
-            loop.call_later(duration_s, stop.set)
-        await main(stop)
+            loop.call_later(duration_s, stop.request, True)
+        with unhurried_stderr():
+            await main(stop)
         # All is saved. A thread that still dials an unreachable broker must not keep us here.
         deadline = threading.Timer(EXIT_S, os._exit, (0,))
         deadline.daemon = True

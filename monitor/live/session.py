@@ -14,15 +14,15 @@ import numpy as np
 from monitor import __version__
 from monitor.config.study import Study
 from monitor.contract.cards import Model
-from monitor.contract.face import STREAM_TYPE
 from monitor.contract.markers import Clip, Marker, clip_key, parse_marker
 from monitor.contract.messages import Message, Source, encode
-from monitor.contract.roles import FACE, MARKERS
+from monitor.contract.roles import MARKERS
 from monitor.contract.streams import Floats, Samples, StreamInfo
 from monitor.engine.engine import Engine
 from monitor.errors import MonitorError
 from monitor.inputs.events import Arrived, Ended, SourceEvent
 from monitor.inputs.matching.offers import offers
+from monitor.live.admission import admitted
 from monitor.live.history import History
 from monitor.live.streams import LiveStream
 from monitor.store import journal
@@ -51,7 +51,7 @@ class Session:
         clips: Mapping[str, Clip] | None = None,
     ) -> None:
         self.study, self.profile = study, profile
-        self.consent = consent
+        self.consent, self.source = consent, source
         self.path = path if self.consent.recording else None
         self.recorder = Recorder(self.path) if self.path else None
         self.streams: dict[int, LiveStream] = {}
@@ -115,8 +115,7 @@ class Session:
 
     def _add_stream(self, info: StreamInfo) -> None:
         offered = offers(info, self.study)
-        # The camera's stream is face data even where the study file gives the role to another.
-        if not all(map(self.consent.allows, [FACE] if info.type == STREAM_TYPE else offered)):
+        if not admitted(info, offered, self.consent, self.study):
             return
         self.streams[info.id] = LiveStream(info, offered, self._unix_offset_s)
         if self.recorder:

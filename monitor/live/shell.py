@@ -5,38 +5,38 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
+from dataclasses import replace
 from math import inf
+from typing import Any
 
 from monitor.config.study import Study
-from monitor.contract.markers import PROFILE_EVENTS, Marker, parse_marker
+from monitor.contract.markers import Marker
 from monitor.contract.messages import Message, Source, encode
 from monitor.contract.roles import MARKERS
-from monitor.contract.streams import ClockOffset, StreamInfo
-from monitor.engine.person import Person
+from monitor.contract.streams import StreamInfo
 from monitor.errors import MonitorError
-from monitor.inputs.events import Arrived, Ended, SourceEvent
+from monitor.inputs.events import Arrived, SourceEvent
 from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.lsl.watcher import Watcher, named_hosts
-from monitor.inputs.matching.offers import doubts
+from monitor.inputs.matching.offers import doubts, offers
 from monitor.live import health
+from monitor.live.agent_markers import AgentMarkers
 from monitor.live.children import END_S, Children
+from monitor.live.consent import Terms, between_sessions, terms_of
+from monitor.live.lifetime import Stop
 from monitor.live.session import Session
-from monitor.live.streams import keep_twins
+from monitor.live.sessions import Sessions
 from monitor.outputs.hub import Hub
+from monitor.outputs.player import is_played
 from monitor.outputs.publisher import Publisher
-from monitor.store.bundles import load_bundles
-from monitor.store.clips import load_clips
-from monitor.store.layout import new_recording_path
-from monitor.store.profiles import Consent, Profile, Profiles
+from monitor.store.profiles import Profile
 from monitor.store.recorder import FLUSH_S
 
 log = logging.getLogger(__name__)
 MIN_WAIT_S = 0.001
 PAUSED_S = 2.0  # if the loop has not run for so long, a backlog is on its way
 CATCH_UP_S = 0.5
-MAX_CONTEXTS_PER_S = 200
-_NOBODY = Consent(recording=False, video=False, feed=False)
+HAND_IN_S = 0.05  # for woken inlets to deliver what they hold
 
 
 class Live:
@@ -52,26 +52,40 @@ class Live:
         profile: Profile | None,
         demo_id: str | None = None,
         clock: Callable[[], float] | None = None,
+        *,
+        anonymous: bool = False,
     ) -> None:
         self.study, self._demo_id = study, demo_id
-        self.source: Source = "simulated" if demo_id else "live"
         self.clock: Callable[[], float] = clock or load_pylsl(peers=named_hosts(study)).local_clock
         self.feed, self.local = Hub(), Hub()
-        self.publisher = Publisher(study, self.feed, self.source, self._on_context)
-        self.models = load_bundles(study)
-        self._clips = load_clips(study.stimuli.folder) if study.stimuli.folder else None
-        self._profiles = Profiles(study.data_dir)
+        source: Source = "simulated" if demo_id else "live"
+        self.publisher = Publisher(study, self.feed, source, self._on_context)
         self._loop = asyncio.get_running_loop()
-        self._streams: dict[int, list[StreamInfo | ClockOffset]] = {}  # header and last offset
         self._watcher: Watcher | None = None
         self._children = Children(study, self._deliver)
         self._timer: asyncio.TimerHandle | None = None
         self._needs: dict[int, float] = {}  # by stream: when its samples are next needed
         self._awake_s, self._resume_s = inf, -inf
-        self._contexts = (0, 0)  # a second, and how many came in it
+        self._agent_markers = AgentMarkers(study)
         self._told: set[str] = set()
         self._statuses: dict[Hub, Message] = {}
-        self._open(profile, profile.consent if profile else Consent())
+        self._ended = False
+        self.sessions = Sessions(
+            study, profile, lambda: self.clock(), demo=bool(demo_id), anonymous=anonymous
+        )
+
+    @property
+    def session(self) -> Session:
+        return self.sessions.session
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """JSON values that other parts keep with the session. A resumed one has them back."""
+        return self.sessions.terms.state
+
+    def remember(self) -> None:
+        """Store `state` now, and not only at the next tick."""
+        self.sessions.remember()
 
     def streams(self) -> list[health.StreamState]:
         return health.stream_states(self.session, self.clock())
@@ -79,15 +93,38 @@ class Live:
     def problems(self) -> list[str]:
         complaints = [source.complaint for source in self._children.running]
         others = filter(None, (*complaints, self.publisher.mqtt.problem))
-        return [*health.problems(self.session), *others]
+        return [*health.problems(self.session), *self.sessions.problems(), *others]
+
+    @property
+    def recording_state(self) -> str:
+        recorder = self.session.recorder
+        waits = any(custody.writing for custody in self.sessions.unsettled)
+        if waits or (recorder and (recorder.failure or self._children.video_failed)):
+            return "failed"
+        return "on" if recorder else "off"
 
     def begin(self, profile: Profile | None) -> None:
         """Close the recording and start another, for this person and under their consent."""
-        self._switch(profile, profile.consent if profile else Consent())
+        self._switch(terms_of(profile))
 
     def finish(self) -> None:
         """Close the recording. Until `begin`, signals are checked but not stored or sent."""
-        self._switch(None, _NOBODY.model_copy(update={"face": self.session.consent.face}))
+        self._switch(between_sessions())
+
+    def follow_consent(self) -> None:
+        """Apply what `participant add` or `forget` has changed about the person in session."""
+        answers = self.sessions.custody.answers
+        try:
+            if terms := answers and answers.new_terms():
+                self._switch(replace(terms, state=self.state) if terms.profile else terms)
+        except (MonitorError, OSError) as error:
+            self.session.warn(f"A change of consent could not be followed. {error}")
+
+    async def catch_up(self) -> None:
+        """Take in the samples that are on their way, which a switch would have to drop."""
+        if self._watcher:
+            self.refresh()
+            await asyncio.sleep(max(self._resume_s - self.clock(), HAND_IN_S))
 
     def mark(self, marker: Marker) -> None:
         self.session.command(marker, self.clock())
@@ -100,7 +137,7 @@ class Live:
         if self._watcher:
             self._watcher.wake(inf)
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, stop: Stop) -> None:
         """Take streams until `stop` is set. The recording is closed however this ends."""
         try:
             self._watcher = Watcher(self.study, self._deliver, self._needed_at, self._demo_id)
@@ -109,19 +146,23 @@ class Live:
             self._children.start_camera(self.session)
             while not stop.is_set():
                 self.tend()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(stop.wait(), FLUSH_S)
+                await stop.wait_for(FLUSH_S)
         finally:
+            self._ended = True
             stops = [source.stop for source in self._children.running]
             stops += [self._watcher.stop] if self._watcher else []
             await asyncio.gather(*(asyncio.to_thread(end, END_S) for end in stops))
             self._watcher = None
             self.close()
-        if self.session.recorder and self.session.recorder.failure:
-            raise MonitorError("The recording is incomplete.")
+            self.sessions.leave(resumable=not stop.for_good)
+            await self.sessions.settle(stop)
 
     def take(self, event: SourceEvent) -> None:
-        self.session.take(event)
+        if isinstance(event, Arrived) and self._is_first_played(event):
+            log.warning("These streams come from `play`, so this session is marked as a replay.")
+            with self._surviving():
+                self._switch(self.sessions.terms, played=True)
+        self.sessions.take(event)
         if isinstance(event, Arrived):
             stream = self.session.streams.get(event.samples.stream)
             if stream and MARKERS in stream.offers:
@@ -129,16 +170,10 @@ class Live:
             elif event.arrival_s >= self._needed_at(event.samples.stream) or not self._needs:
                 self._advance()
         elif isinstance(event, StreamInfo):
-            self._streams[event.id] = [event]
-            stream = self.session.streams.get(event.id)
-            roles = ", ".join(stream.offers) if stream else ""
+            roles = ", ".join(offers(event, self.study))
             log.info('Found the stream "%s": %s.', event.name, roles or "no role")
             for doubt in doubts(event, self.study):
                 log.warning('"%s": %s', event.name, doubt)
-        elif isinstance(event, Ended):
-            self._streams.pop(event.stream, None)
-        elif event.stream in self._streams:
-            self._streams[event.stream][1:] = [event]
 
     def publish(self, messages: Iterable[tuple[Message, bytes]]) -> None:
         for message, payload in messages:
@@ -195,19 +230,14 @@ class Live:
         except Exception as error:
             self.session.warn(f"An estimate failed, but recording goes on: {error!r}")
 
+    def _is_first_played(self, event: Arrived) -> bool:
+        stream = self.session.streams.get(event.samples.stream)
+        live = self.session.source == "live" and not self._ended
+        return live and stream is not None and is_played(stream.info)
+
     def _on_context(self, text: str) -> None:
-        second, count = self._contexts
-        now = int(self.clock())
-        self._contexts = now, count + 1 if now == second else 1
         try:
-            if self._contexts[1] > MAX_CONTEXTS_PER_S:
-                raise MonitorError(f"More than {MAX_CONTEXTS_PER_S} markers came in a second.")
-            marker = parse_marker(text, self.study.markers)
-            if marker.event in PROFILE_EVENTS and not self.study.mqtt.allow_profile_changes:
-                raise MonitorError(
-                    f"{marker.event} changes a profile; to allow that, set allow_profile_changes "
-                    "under [mqtt]."
-                )
+            marker = self._agent_markers.parse(text, self.clock())
             if self._watcher:
                 with self._surviving():
                     self.mark(marker)
@@ -215,22 +245,22 @@ class Live:
             self.session.warn(f"A message from MQTT was not used. {error}")
 
     def tend(self) -> None:
-        """Look after the disk, the profile, the status and the warnings, twice a second."""
+        """Look after consent, the disk, the status and the warnings, twice a second."""
+        self.follow_consent()
         self.session.follow_wall_clock(time.time() - self.clock())
         self._advance()
         self.session.flush()
-        self._save_calibration()
+        self.sessions.tend()
+        self.sessions.remember()
         self._publish_status()
-        problems = set(health.problems(self.session))
+        problems = {*health.problems(self.session), *self.sessions.problems()}
         for problem in problems - self._told:
             log.warning(problem)
         self._told = problems
 
     def _publish_status(self) -> None:
-        recorder = self.session.recorder
-        online = self.publisher.offline | {"online": True}
-        status = online | health.sensor_states(self.session)
-        status["recording"] = ("failed" if recorder.failure else "on") if recorder else "off"
+        online = self.publisher.offline | {"online": True, "source": self.session.source}
+        status = online | health.sensor_states(self.session) | {"recording": self.recording_state}
         shared = status if self.session.consent.feed else online
         for hub, message in ((self.local, status), (self.feed, shared)):
             if message != self._statuses.get(hub):
@@ -238,66 +268,27 @@ class Live:
                 stamped = message | {"unix": round(time.time(), 3)}
                 hub.publish(stamped, encode(stamped))
 
-    def _save_calibration(self) -> None:
-        """Store baselines and ratings, given consent to recording: they are personal data too."""
-        profile, person = self.session.profile, self.session.engine.person
-        if (
-            profile
-            and self.session.consent.recording
-            and not self._demo_id
-            and person != self._saved
-        ):
-            before = self._saved
-            self._saved: Person = person
-            try:
-                # A profile that has just been forgotten must not come back.
-                if not self._stored or self._profiles.path(profile.id).exists():
-                    self._profiles.keep_calibration(profile.id, before, person)
-                    self._stored: bool = True
-            except (OSError, MonitorError) as error:
-                log.warning("The calibration of %s was not saved: %s", profile.id, error)
-
-    def _open(self, profile: Profile | None, consent: Consent) -> None:
-        self.session = Session(
-            self.study,
-            self.models,
-            profile,
-            new_recording_path(self.study.data_dir, profile.id if profile else None),
-            consent=consent,
-            source=self.source,
-            clock=self.clock,
-            unix_offset_s=time.time() - self.clock(),
-            clips=self._clips,
-        )
-        self._saved, self._needs = self.session.engine.person, {}
-        self._stored = profile is not None and self._profiles.path(profile.id).exists()
-        for event in chain(*self._streams.values()):
-            self.session.take(event)
-
     def close(self) -> None:
+        """Close the session. Its last messages are not sent if the person has just refused that."""
         if self._timer:
             self._timer.cancel()
+        answers = self.sessions.custody.answers
+        refused = answers is not None and answers.narrowed()
         with self._surviving():
-            self.publish(self.session.advance(complete=True))
-        self.session.close()
-        self._save_calibration()
+            last = list(self.session.advance(complete=True))
+            self.publish([] if refused else last)
+        self.sessions.close()
         for hub in (self.feed, self.local):
-            hub.forget()
-        if (recorder := self.session.recorder) and recorder.failure:
-            log.error("The end of %s could not be written: %s.", recorder.path, recorder.failure)
-        elif self.session.path:
-            log.info("Saved %s", self.session.path)
+            hub.forget(queued=refused)
 
-    def _switch(self, profile: Profile | None, consent: Consent) -> None:
+    def _switch(self, terms: Terms, *, played: bool = False) -> None:
+        if self._ended:
+            raise MonitorError("The monitor is stopping.")
         self._children.stop_camera()
         self.close()
-        streams = self.session.streams
+        self._needs = {}
         try:
-            self._open(profile, consent)
-        except MonitorError:
-            self._open(None, _NOBODY.model_copy(update={"face": False}))
-            raise
+            self.sessions.open_next(terms, played=played)
         finally:
-            keep_twins(streams, self.session.streams)
             self._children.start_camera(self.session)
             self._publish_status()

@@ -9,18 +9,24 @@ from monitor.dsp.clock import Correction, Corrections, LiveClock
 from monitor.inputs.matching.offers import Offer
 
 FLOOD_FACTOR = 20.0  # times the declared rate, which may itself be a few times too low
-FLOOD_BURST_S = 3.0  # so a backlog of a minute passes
+FLOOD_BURST_S = 3.0
+BACKLOG_SHARE = 0.25  # of the flood's rate: what may have piled up in each second of a silence
+BACKLOG_WITHIN_S = 10.0  # and how soon after the silence it must come
 ASSUMED_RATE_HZ = 250.0  # of a signal that declares none
 MARKER_RATE_HZ = 10.0
 REPLACE_AFTER_S = 3.0  # of silence, before another device takes a role
 RESTART_AFTER_S = 0.5  # the same, for a stream with the name and source of the silent one
 
 
+def is_sparse(info: StreamInfo, offers: Mapping[str, Offer]) -> bool:
+    """Whether seconds may pass between the stream's samples."""
+    return all(ROLES[role].sparse for role in offers) and (bool(offers) or not info.rate_hz)
+
+
 class LiveStream:
     def __init__(self, info: StreamInfo, offers: Mapping[str, Offer], unix_offset_s: float) -> None:
         self.info, self.offers = info, offers
-        sparse = all(ROLES[role].sparse for role in offers) and (bool(offers) or not info.rate_hz)
-        self.clock = LiveClock(unix_offset_s, sparse)
+        self.clock = LiveClock(unix_offset_s, is_sparse(info, offers))
         self.corrections = Corrections()
         self.first_arrival_s, self.last_arrival_s = inf, -inf
         self.ended = self.flooding = False
@@ -28,13 +34,20 @@ class LiveStream:
         self.former_roles: set[str] = set()
         usual_hz = MARKER_RATE_HZ if MARKERS in offers else ASSUMED_RATE_HZ
         self.limit_hz = FLOOD_FACTOR * max(info.rate_hz or usual_hz, 4.0)
-        self._allowance = 0.0
+        self._allowance = self._backlog = 0.0  # in samples
+        self._backlog_until_s = -inf
 
     def place(self, stamps: Floats, arrival_s: float) -> tuple[Floats, list[Correction]]:
         """Times on the recorder's clock, NaN if not to be used, and the decisions behind them."""
         full = self.limit_hz * FLOOD_BURST_S
-        earned = (arrival_s - self.last_arrival_s) * self.limit_hz
-        self._allowance = max(min(self._allowance + earned, full) - len(stamps), 0.0)
+        silent_s = arrival_s - self.last_arrival_s
+        if FLOOD_BURST_S < silent_s < inf:
+            self._backlog = silent_s * self.limit_hz * BACKLOG_SHARE
+            self._backlog_until_s = arrival_s + BACKLOG_WITHIN_S
+        excused = min(self._backlog, len(stamps)) if arrival_s < self._backlog_until_s else 0.0
+        self._backlog -= excused
+        allowance = min(self._allowance + silent_s * self.limit_hz, full)
+        self._allowance = max(allowance - (len(stamps) - excused), 0.0)
         self.flooding = self._allowance <= (full / 2 if self.flooding else 0)
         self.first_arrival_s, self.last_arrival_s = min(self.first_arrival_s, arrival_s), arrival_s
         decisions = self.clock.place(stamps, arrival_s, used=not self.flooding)

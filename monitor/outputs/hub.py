@@ -26,6 +26,11 @@ class Subscription:
         self._queue.append((expires_at, message, payload))
         self._filled.set()
 
+    def drop_estimates(self) -> None:
+        statuses = [entry for entry in self._queue if entry[1]["kind"] == "status"]
+        self._queue.clear()
+        self._queue.extend(statuses)
+
     def __aiter__(self) -> "Subscription":
         return self
 
@@ -63,8 +68,13 @@ class Hub:
         for listener in self.listeners:
             listener(message, payload)
 
-    def forget(self) -> None:
-        """Drop the latest messages: the next person must not be shown the last one's."""
+    def forget(self, *, queued: bool = False) -> None:
+        """Drop the latest messages: the next person must not be shown the last one's.
+
+        After a refusal, the `queued` ones that slow subscribers have not taken go too.
+        """
+        for subscription in self._subscriptions if queued else ():
+            subscription.drop_estimates()
         self._latest = {kind: kept for kind, kept in self._latest.items() if kind == "status"}
 
     @contextmanager

@@ -21,6 +21,11 @@ TICK_S = 0.01  # waking more often costs far more than the samples do
 MAX_SILENCE_S = 300.0  # with nothing on any stream for longer, a clock has jumped
 READ_AHEAD = 16  # samples; so that a few wild stamps cannot hold up the next block
 OWN_OUTPUT = "AffectMonitor"  # how the type of the journal and of published messages begins
+PLAYED = "play-"  # how the source ids of `play` begin
+
+
+def is_played(info: StreamInfo) -> bool:
+    return info.source_id.startswith(PLAYED)
 
 
 def playable(track: Track) -> bool:

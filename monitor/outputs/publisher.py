@@ -4,12 +4,13 @@ import asyncio
 import socket
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 from monitor.config.study import Study
 from monitor.contract.messages import Message, Source
 from monitor.errors import MonitorError
 from monitor.inputs.pipe import end_child, start_child
+from monitor.inputs.watchdog import Watchdog
 from monitor.outputs.hub import Hub
 from monitor.outputs.mqtt.address import broker_address
 from monitor.outputs.mqtt.client import MqttOutput
@@ -25,6 +26,14 @@ def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
     except OSError as error:
         why = (error.strerror or str(error)).partition(" (while")[0]
         raise MonitorError(f"{what} cannot use port {port} on {host}: {why}.", remedy) from None
+
+
+def _hear(answers: IO[bytes], watchdog: Watchdog) -> None:
+    """Pass on the broker's answers to pings, until it ends."""
+    watchdog.answered()
+    with answers:
+        for _ in answers:
+            watchdog.answered()
 
 
 class Publisher:
@@ -71,16 +80,17 @@ class Publisher:
         command = [sys.executable, "-m", "monitor.outputs.mqtt.broker", str(self.mqtt.address.port)]
         broker = start_child(command)
         assert broker.stdout
-        client = None
+        watchdog, client = Watchdog(broker), None
         try:
             if await asyncio.to_thread(broker.stdout.readline):
                 client = asyncio.create_task(self.mqtt.run())
-                stopped = asyncio.get_running_loop().run_in_executor(None, broker.wait)
+                stopped = asyncio.ensure_future(asyncio.to_thread(_hear, broker.stdout, watchdog))
                 either: list[asyncio.Future[Any]] = [client, stopped]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if client.done():
                     client.result()
-            self.mqtt.complain("The embedded broker stopped, and is started again.")
+            how = "froze" if watchdog.killed else "stopped"
+            self.mqtt.complain(f"The embedded broker {how}, and is started again.")
         finally:
             if client:
                 client.cancel()

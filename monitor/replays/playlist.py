@@ -12,10 +12,12 @@ from pathlib import Path
 from monitor.config.study import Study
 from monitor.contract.streams import Recording, StreamInfo, Track
 from monitor.errors import MonitorError
-from monitor.inputs.files.formats import group_visits, open_recording
+from monitor.inputs.files.formats import group_visits
 from monitor.inputs.matching.offers import offers
 from monitor.inputs.sinks import LslSink
-from monitor.outputs.player import playable
+from monitor.live.admission import admitted
+from monitor.outputs.player import PLAYED, playable
+from monitor.replays.opening import open_visit
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +29,18 @@ def open_playlist(paths: Sequence[Path], study: Study) -> list[Recording]:
     """Open files to play. Those of one visit keep their places; different visits start together."""
     recordings = []
     for number, visit in enumerate(group_visits(paths, study)):
-        recording = open_recording(visit, study)
+        opened = open_visit(visit, study)
+        recording, consent = opened.recording, opened.consent
+        if not consent.feed:
+            raise MonitorError(f"{opened.participant} refused that their data is sent to programs.")
         for note in recording.notes:
             log.warning("%s: %s", recording.name, note)
         tracks = [track for track in recording.tracks if playable(track)]
+        tracks = [t for t in tracks if admitted(t.info, offers(t.info, study), consent, study)]
         if not tracks:
             raise MonitorError(f"{recording.name} has no samples to play.")
         # Hashed, since a file's name often names the participant.
-        prefix = "play-" + hashlib.sha256(f"{number} {recording.name}".encode()).hexdigest()[:8]
+        prefix = PLAYED + hashlib.sha256(f"{number} {recording.name}".encode()).hexdigest()[:8]
         tracks = _renamed(_from_first_useful_sample(tracks, study), prefix)
         recordings.append(replace(recording, tracks=tracks))
     if len({(t.info.source_id, t.info.name) for r in recordings for t in r.tracks}) > MAX_STREAMS:
@@ -66,7 +72,7 @@ def _renamed(tracks: list[Track], prefix: str) -> list[Track]:
         name = track.info.name
         source_id = f"{prefix}/{track.info.source_id or name}"
         while ends_s.get((name, source_id), -math.inf) >= (track.start_s or 0.0):
-            source_id = f"twin-{source_id}"
+            source_id = source_id.replace("/", "-twin/", 1)
         ends_s[name, source_id] = track.end_s or 0.0
         renamed.append(replace(track, info=replace(track.info, source_id=source_id)))
     return renamed

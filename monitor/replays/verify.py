@@ -15,6 +15,7 @@ from monitor.errors import MonitorError
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.profiles import Consent
+from monitor.store.recorder import shortfall_mark
 from monitor.store.recordings import OwnRecording
 
 SHOWN_DIFFERENCES = 3
@@ -27,6 +28,7 @@ class Verification:
     examples: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # of version or models, since the run
     notes: list[str] = field(default_factory=list)
+    cut_short: bool = False  # the disk did not take all of it
 
     def differs(self, message: Message, how: str) -> None:
         self.different += 1
@@ -45,6 +47,8 @@ def verify(files: Sequence[Path] | Recording, study: Study) -> Verification:
     # A later refusal does not change what was published, and nothing is written here.
     replay = Replay(replace(visit, consent=Consent()))
     result = Verification(changes=list(_changes(recording, replay)), notes=replay.notes)
+    if not isinstance(files, Recording):
+        result.cut_short = any(shortfall_mark(path).exists() for path in files)
     published = _Published(recording)
     killed = recording.journal.end_t is None
     steps = replay.steps() if replay.follows_journal else ()

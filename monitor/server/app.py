@@ -14,7 +14,6 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from monitor.config.study import Study
-from monitor.live.consent import follow_consent
 from monitor.live.protocols.stage import Presenter
 from monitor.live.shell import Live
 from monitor.replays.playback import Playback
@@ -102,11 +101,8 @@ async def serve(monitor: Live | Playback, sock: socket.socket, stop: asyncio.Eve
         access_log=False,  # it would hold the token
         timeout_graceful_shutdown=1,
     )
-    chores = [asyncio.create_task(viewer.tend())]
-    if isinstance(monitor, Live):
-        chores.append(asyncio.create_task(follow_consent(monitor)))
+    tending = asyncio.create_task(viewer.tend())
     try:
         await _Server(config, stop).serve([sock])
     finally:
-        for chore in chores:
-            chore.cancel()
+        tending.cancel()

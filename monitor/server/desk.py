@@ -16,8 +16,8 @@ from monitor.server.overview import has_unnamed_recording, overview
 from monitor.server.replies import reply
 from monitor.server.viewer import Viewer
 from monitor.store.enrolment import Enrolment, enrol
-from monitor.store.layout import UNNAMED, list_people, recording_id
-from monitor.store.profiles import Profiles
+from monitor.store.layout import UNNAMED, delete_recording, list_people, recording_id
+from monitor.store.profiles import Profile, Profiles
 from monitor.store.withdrawal import find_holdings, forget
 
 log = logging.getLogger(__name__)
@@ -34,17 +34,20 @@ def begin_session(live: Live, arrival: Arrival) -> None:
     If it is this person's it goes, whatever they agree to: it names nobody, so withdrawal could
     never find it or what was made from it.
     """
+    unnamed = live.sessions.custody
     lead_in = live.session.path if has_unnamed_recording(live) else None
     if lead_in and arrival.lead_in is None:
         raise MonitorError("An unnamed recording is running. Say whose signals it holds.")
     notice = read_notice(live.study.data_dir)
     profiles = Profiles(live.study.data_dir)
-    profile = enrol(profiles, arrival, hashlib.sha256(notice.encode()).hexdigest())
     try:
-        live.begin(profile)
+        live.begin(enrol(profiles, arrival, hashlib.sha256(notice.encode()).hexdigest()))
+    except OSError:
+        live.finish()  # their answers could not be stored, so no earlier ones may go on
+        raise
     finally:
-        if lead_in and arrival.lead_in == "theirs":
-            lead_in.unlink(missing_ok=True)
+        if lead_in and arrival.lead_in == "theirs" and live.session is not unnamed.session:
+            unnamed.discard()
             log.info("Deleted %s, which was from before consent.", lead_in)
 
 
@@ -61,19 +64,21 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
 
     @routes.post("/session")
     async def begin(arrival: Arrival) -> Response:
+        await live.catch_up()
         begin_session(live, arrival)
         viewer.forget()
         return reply(overview(live))
 
     @routes.delete("/session")
     async def finish() -> Response:
-        session = live.session
+        await live.catch_up()
+        custody, session = live.sessions.custody, live.session
         live.finish()
-        if session.recorder and session.recorder.failure:
-            raise MonitorError(f"The end of {session.path} was lost: {session.recorder.failure}.")
-        return reply(
-            {"id": recording_id(session.path), "path": str(session.path)} if session.path else {}
-        )
+        if not (path := session.path):
+            return reply({})
+        if session.recorder and session.recorder.failure and not custody.writing:
+            raise MonitorError(f"The end of {path} was lost: {session.recorder.failure}.")
+        return reply({"id": recording_id(path), "path": str(path), "waiting": custody.writing})
 
     @routes.post("/markers")
     async def mark(request: Request) -> Response:
@@ -94,24 +99,23 @@ def _custody_routes(live: Live, viewer: Viewer) -> APIRouter:
 
     @routes.get("/participants")
     async def participants() -> Response:
-        people = await asyncio.to_thread(list_people, live.study.data_dir)
-        return reply([profile.summary() for profile in people])
+        people, faults = await asyncio.to_thread(list_people, live.study.data_dir)
+        damaged = [Profile(id=id).summary() | {"problem": text} for id, text in faults.items()]
+        return reply([*(profile.summary() for profile in people), *damaged])
 
     @routes.delete("/participants/{participant}")
     async def withdraw(participant: str) -> Response:
+        held = await asyncio.to_thread(find_holdings, live.study, participant)
         if live.session.profile and live.session.profile.id.lower() == participant.lower():
             live.finish()
         viewer.forget()
-        held = await asyncio.to_thread(find_holdings, live.study, participant)
         return reply(await asyncio.to_thread(forget, live.study, held))
 
     @routes.delete(f"/recordings/{UNNAMED}/{{name}}")
     async def discard(name: str) -> Response:
         path = viewer.path_of(f"{UNNAMED}/{name}")
-        if path == live.session.path:
-            raise MonitorError("That recording is still being written. Finish the session first.")
         viewer.forget()
-        path.unlink()
+        delete_recording(live.study.data_dir, path)
         return reply({})
 
     return routes

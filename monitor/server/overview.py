@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from monitor.contract.roles import SIGNALS
+from monitor.inputs.matching.offers import offers
+from monitor.live.admission import admitted
 from monitor.live.health import sensor_states
 from monitor.live.shell import Live
 from monitor.sensors.eye.pupil.light_response import LightResponse
+from monitor.store.profiles import Consent
 
 SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
 DEVICES = {"wrist": "Wristband", "eye": "Eye tracker", "face": "Camera"}
@@ -48,14 +51,14 @@ def has_unnamed_recording(live: Live) -> bool:
 
 def overview(live: Live) -> dict[str, Any]:
     session = live.session
-    recorder, baselines = session.recorder, session.engine.person.baselines
+    baselines = session.engine.person.baselines
     return {
         "station": live.study.station,
-        "source": live.source,
+        "source": session.source,
         "participant": session.profile and {"id": session.profile.id},
         "feed": session.consent.feed,
         "recording": {
-            "state": ("failed" if recorder.failure else "on") if recorder else "off",
+            "state": live.recording_state,
             "seconds": session.now_s(),
             "unnamed": has_unnamed_recording(live),
         },
@@ -63,10 +66,15 @@ def overview(live: Live) -> dict[str, Any]:
         "sensors": [_sensor(live, name, state) for name, state in sensor_states(session).items()],
         "signals": live.local.latest.get("signals"),
         "streams": [stream._asdict() for stream in live.streams()],
+        "other_streams": [
+            {"name": info.name, "without_face": admitted(info, (), Consent(face=False), live.study)}
+            for info in live.sessions.infos.values()
+            if not offers(info, live.study)
+        ],
         "calibration": {
             "rest": [part for part, baseline in baselines.items() if _has_rest(part, baseline)],
             "light": _light(baselines.get("eye", {})),
-            "kept": bool(session.profile and recorder and live.source == "live"),
+            "kept": live.sessions.custody.keeps_calibration,
         },
     }
 
@@ -83,7 +91,8 @@ def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
         "absent": _IF_ABSENT[device],
     }[state]
     if name == "face" and not live.session.consent.face:
-        advice = "The camera is off, since the participant refused face features."
+        why = "the participant refused face features" if live.session.profile else "no session runs"
+        advice = f"The camera is off, since {why}."
     return {"name": name, "device": device, "state": state, "quality": quality, "advice": advice}
 
 

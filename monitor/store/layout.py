@@ -8,17 +8,28 @@ from pathlib import Path
 
 from monitor.config.study import Study
 from monitor.errors import MonitorError
+from monitor.store.locks import Claim, claim, is_open
 from monitor.store.profiles import Profile, Profiles, checked_id
+from monitor.store.recorder import shortfall_mark
 
 UNNAMED = "_unnamed"  # the folder for recordings of no participant; no ID can start so
 _DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")  # how we begin a recording's name
 
 
-def new_recording_path(data_dir: Path, participant: str | None) -> Path:
+def claim_recording(data_dir: Path, participant: str | None) -> tuple[Path, Claim]:
+    """A path for a new recording, which no other monitor takes or deletes while it is claimed."""
     folder = data_dir / "recordings" / (participant or UNNAMED)
     stem = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
     paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.xdf" for n in count(1))
-    return next(path for path in paths if not path.exists())
+    claims = ((path, claim(data_dir, path)) for path in paths if not path.exists())
+    return next((path, held) for path, held in claims if held)
+
+
+def delete_recording(data_dir: Path, path: Path) -> None:
+    if is_open(data_dir, path):
+        raise MonitorError("That recording is still being written. Finish its session first.")
+    for file in (shortfall_mark(path), path):
+        file.unlink(missing_ok=True)
 
 
 def at_home_of(recording: Path, study: Study) -> Study:
@@ -50,10 +61,25 @@ def recording_id(path: Path) -> str:
     return f"{path.parent.name}/{path.stem}"
 
 
-def list_people(data_dir: Path) -> list[Profile]:
-    """The people with a profile, and those who were recorded without one."""
-    people = {profile.id.lower(): profile for profile in Profiles(data_dir).list()}
-    for path in list_recordings(data_dir).values():
+def has_people(data_dir: Path) -> bool:
+    return bool(_pseudonyms(data_dir))
+
+
+def list_people(data_dir: Path) -> tuple[list[Profile], dict[str, str]]:
+    """Everyone with a profile or a recording; and, by pseudonym, why a profile cannot be read."""
+    people, faults = [], {}
+    for name in _pseudonyms(data_dir):
+        try:
+            people.append(Profiles(data_dir).get_or_default(name))
+        except MonitorError as error:
+            faults[name] = str(error)
+    return people, faults
+
+
+def _pseudonyms(data_dir: Path) -> list[str]:
+    recorded = (path.parent.name for path in list_recordings(data_dir).values())
+    names = {}
+    for name in (*Profiles(data_dir).names(), *recorded):
         with suppress(MonitorError):
-            people.setdefault(path.parent.name.lower(), Profile(id=checked_id(path.parent.name)))
-    return [people[key] for key in sorted(people)]
+            names[checked_id(name).lower()] = name
+    return [names[key] for key in sorted(names)]

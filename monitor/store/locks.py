@@ -30,9 +30,7 @@ def own_folder(data_dir: Path, part: str = "") -> Path:
         for folder in (data_dir, data_dir / OWN_FOLDER, data_dir / OWN_FOLDER / part):
             private_folder(folder)
     except OSError as error:
-        raise MonitorError(
-            f"Cannot write in {data_dir}: {error.strerror}.", "Name another folder with --data-dir."
-        ) from None
+        raise _unwritable(data_dir, error) from None
     return folder
 
 
@@ -80,6 +78,8 @@ def claim(data_dir: Path, path: Path) -> Claim | None:
         lock.acquire(blocking=False)
     except Timeout:
         return None
+    except OSError as error:
+        raise _unwritable(data_dir, error) from None
     return Claim(lock)
 
 
@@ -88,6 +88,11 @@ def is_open(data_dir: Path, path: Path) -> bool:
     if free := claim(data_dir, path):
         free.release()
     return free is None
+
+
+def _unwritable(data_dir: Path, error: OSError) -> MonitorError:
+    remedy = "Name another folder with --data-dir."
+    return MonitorError(f"Cannot write in {data_dir}: {error.strerror}.", remedy)
 
 
 def _claim_file(data_dir: Path, path: Path) -> Path:

@@ -58,6 +58,11 @@ class Profile(BaseModel):
     notice_sha256: str | None = None  # of the notice that the dashboard showed
     person: Person = Person()
 
+    @property
+    def asked(self) -> bool:
+        """Whether `consent` holds any answer of theirs, and not only the defaults."""
+        return self.consented_at is not None or self.consent != Consent()
+
     def permitted(self) -> "Profile":
         """As much of the profile as may be stored."""
         person = self.person if self.consent.recording else Person()
@@ -67,6 +72,7 @@ class Profile(BaseModel):
 
     def summary(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include={"id", "consent", "consented_at"}) | {
+            "asked": self.asked,
             "calibrated": list(self.person.baselines),
             "traits": self.person.traits and self.person.traits.model_dump(),
         }

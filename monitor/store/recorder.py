@@ -34,6 +34,11 @@ COMMANDS = text_stream(3, "Affect Monitor commands", "Markers")  # from the dash
 FIRST_FREE_ID = 4
 
 
+def shortfall_mark(path: Path) -> Path:
+    """An empty file that lies beside a recording while the disk has not taken all of it."""
+    return path.with_name(f".{path.name}.incomplete")
+
+
 class Recorder:
     """Writes a recording. Samples gather for `FLUSH_S`, since few chunks are quick to read."""
 
@@ -54,6 +59,15 @@ class Recorder:
     def failure(self) -> str | None:
         """Why the disk does not take the recording, while it does not."""
         return self._file.failure
+
+    @property
+    def writing(self) -> bool:
+        """Whether the file is open. After `close` it is for as long as the disk stays full."""
+        return self._file.writing
+
+    def abandon(self) -> None:
+        """Give up what still waits for the disk."""
+        self._file.abandon()
 
     def add_stream(self, info: StreamInfo) -> None:
         self._infos[info.id] = info
@@ -91,9 +105,14 @@ class Recorder:
         self._file.write(b"".join(writer.stream_footer(*extent) for extent in extents))
         self._file.close()
         if not keep:
-            self.path.unlink(missing_ok=True)
-            with suppress(OSError):
-                self.path.parent.rmdir()
+            self.discard()
+
+    def discard(self) -> None:
+        self.abandon()
+        for file in (shortfall_mark(self.path), self.path):
+            file.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.path.parent.rmdir()
 
 
 class _File:
@@ -113,8 +132,9 @@ class _File:
         self.failure: str | None = None
         self._queue: deque[bytes] = deque()
         self._queued_bytes = self._written_bytes = 0
-        self._given_up = self._closing = False
-        self._wake = threading.Event()
+        self._given_up = self._closing = self._abandoned = False
+        self._mark = shortfall_mark(path)
+        self._wake, self._refused = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
 
@@ -127,15 +147,27 @@ class _File:
             self._queue.append(data)
         self._wake.set()
 
+    @property
+    def writing(self) -> bool:
+        return self._thread.is_alive()
+
     def close(self) -> None:
+        """Return once all is written, or the disk has refused it; the thread then keeps trying."""
         self._closing = True
         self._wake.set()
+        while self.writing and not self._refused.is_set():
+            self._thread.join(0.01)
+
+    def abandon(self) -> None:
+        self._abandoned = True
+        self._wake.set()
         self._thread.join()
+        self.failure = None
 
     def _run(self) -> None:
         synced_at, closing = time.monotonic(), False
-        while not closing:
-            self._wake.wait()
+        while not self._abandoned and (self._queue or not closing):
+            self._wake.wait(FLUSH_S if self._queue else None)
             self._wake.clear()
             closing = self._closing
             try:
@@ -143,9 +175,16 @@ class _File:
                 if closing or time.monotonic() - synced_at > SYNC_S:
                     os.fsync(self._handle)
                     synced_at = time.monotonic()
-                self.failure = self.failure if self._given_up else None
+                if self.failure and not self._given_up:
+                    self.failure = None
+                    self._mark.unlink(missing_ok=True)
             except OSError as error:
                 self.failure = self.failure or error.strerror
+            if self.failure:
+                with suppress(OSError):
+                    self._mark.touch(mode=0o600)
+                if closing:
+                    self._refused.set()
         os.close(self._handle)
 
     def _write_queue(self) -> None:

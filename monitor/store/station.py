@@ -63,7 +63,7 @@ class StationNote:
 
     def keep(self, session: OpenSession | None) -> None:
         """Make the note say this, and show that it still holds. Call again to retry a failure."""
-        session = session and session.model_copy(update={"port": self._port})
+        session = session and session.model_copy(update={"port": self._port}, deep=True)
         try:
             if session is None or (
                 self._written and self._written.participant != session.participant

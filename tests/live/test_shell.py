@@ -70,7 +70,7 @@ def test_real_recordings_go_from_lsl_to_agents_and_replay_the_same(
                 assert (
                     wait_for(lambda client=client: client.of("felt", trial="7"))[0]["state"] == "ok"
                 )
-                assert client.of("perceived", trial="7", valence_label="positive", source="live")
+                assert client.of("perceived", trial="7", valence_label="positive", source="replay")
             monitor.stop()
         wait_for(lambda: agent.of("status", online=False))
 

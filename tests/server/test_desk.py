@@ -1,11 +1,8 @@
-import asyncio
-
 import pytest
 
 from monitor.live.demo.simulated import simulate
 from monitor.store.enrolment import Enrolment, enrol
 from monitor.store.profiles import Profiles
-from tests.running import wait_for
 from tests.server.running import AGREES
 
 pytestmark = pytest.mark.anyio
@@ -61,9 +58,11 @@ async def test_withdrawal_in_mid_session_leaves_nothing(fitted, tmp_path):
 async def test_a_refusal_from_the_command_line_reaches_the_running_session(desk, tmp_path):
     await desk.ask("POST", "session", id="P1", **AGREES)
     enrol(Profiles(tmp_path), Enrolment(id="P1", feed=False))
-    await asyncio.to_thread(wait_for, lambda: not desk.live.session.consent.feed)
+    desk.live.tend()
+    assert not desk.live.session.consent.feed
     Profiles(tmp_path).path("P1").unlink()
-    await asyncio.to_thread(wait_for, lambda: desk.live.session.profile is None)
+    desk.live.tend()
+    assert desk.live.session.profile is None
 
 
 async def test_an_unnamed_recording_can_be_deleted_once_it_is_closed(fitted, tmp_path):

@@ -7,7 +7,7 @@ interface Answers {
   "GET protocols": Protocol[];
   "GET recordings": Recording[];
   "GET stations": Record<string, Latest>;
-  "DELETE session": { id?: string; path?: string };
+  "DELETE session": { id?: string; path?: string; waiting?: boolean };
   [route: `GET frame?${string}`]: Frame;
   [route: `GET stage?${string}`]: Stage;
   [route: `POST stage/${string}/done`]: Stage;
@@ -32,6 +32,7 @@ interface Desk {
   sensors?: { name: Signal; device: string; state: SensorState; quality: number; advice: string }[];
   signals?: Signals | null;
   streams?: Stream[];
+  other_streams?: OtherStream[];
   calibration?: { rest: string[]; light: LightFit | null; kept: boolean };
   stage?: Stage;
 }
@@ -49,6 +50,12 @@ interface Stream {
   rate_hz: number;
   roles: string[];
   silent_s: number | null;
+}
+
+/** A stream that fills no role, and whether it is recorded when the face is refused. */
+interface OtherStream {
+  name: string;
+  without_face: boolean;
 }
 
 interface LightFit {
@@ -148,6 +155,8 @@ interface Profile {
   id: string;
   consent: Record<string, boolean>;
   consented_at: string | null;
+  asked: boolean;
+  problem?: string;
   calibrated: string[];
   traits: Record<string, number> | null;
 }

@@ -4,23 +4,50 @@ import asyncio
 import logging
 import os
 import sys
+from contextlib import suppress
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from amqtt.broker import Broker
 from amqtt.session import Session
 
 PARTING_S = 0.3  # lets the last will of a monitor that was killed reach its subscribers
+MAX_UNSENT = 1000  # messages on their way to one subscriber; further ones are dropped
 
 
 class _Broker(Broker):  # type: ignore[misc]  # amqtt has no types
-    """Stops amqtt from sending a new client the retained messages of everyone's subscriptions.
+    """amqtt's broker, with a bound on its memory and one fault mended."""
 
-    One that only publishes and leaves does not read them, so its connection is reset, and its
-    message can be lost.
-    """
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        self._sends: WeakKeyDictionary[Any, set[asyncio.Task[Any]]] = WeakKeyDictionary()
+
+    async def _run_broadcast(self, running_tasks: object) -> None:
+        """Send one message to its subscribers, but for those that have stopped reading.
+
+        amqtt keeps every send in one queue until all before it are done, so one such subscriber
+        would make it keep everyone's.
+        """
+        message = await self._broadcast_queue.get()
+        for pattern, subscriptions in self._subscriptions.items():
+            for session, qos in subscriptions if self._matches(message["topic"], pattern) else ():
+                handler = self._get_handler(session)
+                connected = handler and session.transitions.state == "connected"
+                if connected and len(sends := self._sends.setdefault(handler, set())) < MAX_UNSENT:
+                    fields = message["topic"], message["data"], message.get("qos", qos)
+                    sends.add(
+                        send := asyncio.create_task(handler.mqtt_publish(*fields, retain=False))
+                    )
+                    send.add_done_callback(sends.discard)
 
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
     ) -> None:
+        """Keep from a new client the retained messages of everyone else's subscriptions.
+
+        One that only publishes and leaves does not read them, so its connection is reset, and its
+        message can be lost.
+        """
         if any(own is session for own, _ in self._subscriptions.get(subscription[0], ())):
             await super()._publish_retained_messages_for_subscription(subscription, session)
 
@@ -34,7 +61,9 @@ async def serve(port: int) -> None:
     }
     await _Broker(config).start()
     print("ready", flush=True)
-    await asyncio.to_thread(os.read, 0, 1)
+    while await asyncio.to_thread(os.read, 0, 1024):
+        with suppress(OSError):
+            os.write(1, b"\n")  # answers the monitor's ping, from the loop that serves clients
     await asyncio.sleep(PARTING_S)
     os._exit(0)  # amqtt's own shutdown waits for every client
 

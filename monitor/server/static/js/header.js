@@ -61,7 +61,9 @@ $("#finish").onclick = async () => {
     $("#saved"),
     finished.id
       ? [
-          `Recording saved as ${finished.path}. `,
+          finished.waiting
+            ? `The recording ${finished.path} will be complete once the disk has room. `
+            : `Recording saved as ${finished.path}. `,
           h("a", { href: `#review/${finished.id}` }, "Review it"),
         ]
       : "Session finished. Nothing was recorded.",

@@ -14,7 +14,8 @@ const radios = (name) => /** @type {RadioNodeList} */ (form.elements.namedItem(n
 const number = (name) => (field(name).value === "" ? null : Number(field(name).value));
 /** @type {Profile[]} */
 let known = [];
-let prefilled = false;
+/** The scopes that the operator has ticked. Nothing but the operator changes those. */
+const ticked = new Set();
 let unnamedS = 0;
 
 // Nothing is ticked beforehand: consent is an answer, and so is a refusal.
@@ -32,7 +33,13 @@ show(
           h(
             "label",
             {},
-            h("input", { type: "radio", name, value, required: true }),
+            h("input", {
+              type: "radio",
+              name,
+              value,
+              required: true,
+              onclick: () => ticked.add(name),
+            }),
             sentence(value),
           ),
         ),
@@ -50,17 +57,24 @@ show(
 
 export async function enter() {
   $("#notice").textContent = (await attempt("GET", "notice")) ?? "";
-  known = (await attempt("GET", "participants")) ?? [];
+  await lookUp();
+}
+
+/** Ask for the stored answers anew, since `participant add` may have changed them. */
+async function lookUp() {
+  known = (await attempt("GET", "participants")) ?? known;
   show(
     $("#known"),
     known.map(({ id }) => h("option", { value: id })),
   );
+  recognise();
 }
 
 export const leave = () => ($("#saved").hidden = true);
 
 /** @param {Desk} desk */
-export function update({ recording }) {
+export function update({ recording, other_streams: others = [] }) {
+  showOtherStreams(others);
   const asked = recording?.unnamed;
   $("#lead-in").hidden = $("#lead-in").disabled = !asked;
   if (asked)
@@ -69,6 +83,21 @@ export function update({ recording }) {
       `An unnamed recording has run for ${clock(recording.seconds)}. Whose signals does it hold?`,
     );
   unnamedS = asked ? recording.seconds : 0;
+  if (field("id").value) return lookUp();
+}
+
+/** @param {OtherStream[]} streams */
+function showOtherStreams(streams) {
+  /** @param {OtherStream[]} some */
+  const list = (some) => some.map(({ name }) => `“${name}”`).join(", ");
+  const unsure = streams.filter((stream) => !stream.without_face);
+  $("#other-streams").hidden = !streams.length;
+  show(
+    $("#other-streams"),
+    `These streams fill no role, but are recorded too: ${list(streams)}. `,
+    unsure.length > 0 &&
+      `If face features are refused, ${unsure.length < streams.length ? `these are left out: ${list(unsure)}` : "they are left out"}.`,
+  );
 }
 
 /** Fitting sensors takes minutes. A longer recording may be a session that someone wants. */
@@ -78,28 +107,34 @@ async function mayDeleteLeadIn() {
   return confirmed("Delete the unnamed recording?", text, "Delete and start");
 }
 
+/** Fill in a returning participant's earlier answers, where the operator has ticked nothing. */
 function recognise() {
   const profile = known.find(({ id }) => id.toLowerCase() === field("id").value.toLowerCase());
   $("#returning").hidden = !profile;
-  if (profile)
-    show(
-      $("#returning"),
-      `${profile.id} has been here before. Their calibration is kept; check that their answers still hold.`,
-    );
-  if (!profile && !prefilled) return;
+  if (profile) show($("#returning"), profile.problem ?? greeting(profile));
   // One person's answers must not linger under another's name.
-  prefilled = Boolean(profile?.consented_at);
-  for (const scope of Object.keys(SCOPES)) {
+  for (const scope of Object.keys(SCOPES).filter((name) => !ticked.has(name))) {
     for (const radio of radios(scope))
-      radio.checked = prefilled && (radio.value === "yes") === profile?.consent[scope];
+      radio.checked =
+        Boolean(profile?.asked) && (radio.value === "yes") === profile?.consent[scope];
   }
 }
 
+/** @param {Profile} profile */
+const greeting = ({ id, asked }) =>
+  asked
+    ? `${id} has been here before. Check that their answers still hold.`
+    : `${id} has been here before, but has never been asked.`;
+
 field("id").oninput = recognise;
+field("id").onchange = lookUp;
+form.onreset = () => ticked.clear();
 
 form.onsubmit = async (event) => {
   event.preventDefault();
   if (!(await mayDeleteLeadIn())) return;
+  await lookUp();
+  if (!form.reportValidity()) return;
   const sums = TRAITS.map((name) => [name, number(name)]).filter(([, sum]) => sum !== null);
   const started = await attempt("POST", "session", {
     id: field("id").value,

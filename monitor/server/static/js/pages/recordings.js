@@ -37,15 +37,9 @@ export async function enter() {
     $("#participants"),
     table(
       ["Pseudonym", "Consent", "Calibrated", "Traits", ""],
-      people.map(({ id, consent, calibrated, traits }) => [
+      people.map(({ id, consent, asked, problem, calibrated, traits }) => [
         id,
-        h(
-          "span",
-          { class: "chips" },
-          Object.entries(SCOPES).map(([scope, [title]]) =>
-            consent[scope] ? chip("good", title) : chip("absent", `No ${title.toLowerCase()}`),
-          ),
-        ),
+        problem ?? (asked ? answers(consent) : chip("warn", "Never asked")),
         calibrated.join(", ") || "No",
         traits ? "Yes" : "No",
         button("Forget…", id, () => forget(id), { "aria-label": `Forget ${id}` }),
@@ -54,6 +48,16 @@ export async function enter() {
     ),
   );
 }
+
+/** @param {Profile["consent"]} consent */
+const answers = (consent) =>
+  h(
+    "span",
+    { class: "chips" },
+    Object.entries(SCOPES).map(([scope, [title]]) =>
+      consent[scope] ? chip("good", title) : chip("absent", `No ${title.toLowerCase()}`),
+    ),
+  );
 
 /** @param {string} id */
 async function forget(id) {
