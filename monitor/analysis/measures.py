@@ -23,7 +23,7 @@ class Measure(NamedTuple):
 _SIGNED = Scale(-1.0, 1.0)
 STRESS = Measure("p_stress", "Stress", "probability", 2, "stress", SHARE)
 EDA = Measure("eda_mean_us", "Skin conductance", "µS", 2, "skin")
-HEART = Measure("hr_mean_bpm", "Heart rate", "per min", 1, "pulse")
+HEART = Measure("hr_bpm", "Heart rate", "per min", 1, "pulse")
 TEMPERATURE = Measure("skin_temp_mean_c", "Skin temperature", "°C", 2, "warmth")
 PUPIL = Measure("pupil_change", "Pupil size", "% change", 1, "eye", factor=100)
 SMILE = Measure("face_happy_mean", "Happy face", "probability", 2, "face", SHARE)
@@ -40,6 +40,10 @@ MEASURES = (
     SMILE,
 )
 CURVES = (STRESS, EDA, HEART, TEMPERATURE, PUPIL, SMILE)
+RESPONSES = (
+    Measure("scr_amplitude_us", "Skin response", "µS", 2, "skin"),
+    Measure("hr_response_bpm", "Heart response", "per min", 1, "pulse"),
+)
 SIGNAL_NAMES = {name: signal.title for name, signal in SIGNALS.items() if name != "motion"}
 
 

@@ -10,7 +10,7 @@ from monitor import __version__
 from monitor.contract.cards import Card
 from monitor.contract.kinds import KINDS, SKIN_LAG_S
 from monitor.contract.roles import ROLES
-from monitor.dataset import epochs
+from monitor.dataset import epochs, measurements, variability
 from monitor.dataset.dataset import Dataset
 from monitor.dataset.frames import numbers
 from monitor.sensors.eda import conductance
@@ -19,6 +19,7 @@ from monitor.sensors.eye.pupil import cleaning
 from monitor.sensors.heart import beats
 
 SIMULATED = "These data are simulated. They show how the software works and describe no person."
+_BEAT_ROLES = frozenset({"ecg", "bvp", "ibi"})
 
 
 def listed(words: Iterable[str], last: str = "and") -> str:
@@ -57,7 +58,7 @@ def in_sample(dataset: Dataset) -> Iterator[str]:
 
 
 def methods(dataset: Dataset) -> str:
-    parts = (_material, _wrist, _eye, _face, _estimates, in_sample, _baselines)
+    parts = (_material, _wrist, _eye, _face, _trials, _stretches, _estimates, in_sample, _baselines)
     return " ".join(sentence for part in parts for sentence in part(dataset))
 
 
@@ -81,7 +82,8 @@ def _material(dataset: Dataset) -> Iterator[str]:
     whose = f" of {people}" * all(visit.participant for visit in visits)
     yield (
         f"We processed {counted(len(visits), 'recording')}{whose} ({minutes:,.0f} min) with "
-        f"Affect Monitor {__version__}, whose estimates use only the signal that came before them."
+        f"Affect Monitor {__version__}, whose estimates use only the signal that came before them"
+        f"{' and the baseline' * any(visit.facts.rest for visit in visits)}, and no ratings."
     )
     signals = []
     for role, rates in _roles(dataset).items():
@@ -102,7 +104,12 @@ def _wrist(dataset: Dataset) -> Iterator[str]:
         )
     if "bvp" in roles:
         yield "Beats were placed at the steepest point of each upstroke of the pulse wave."
-    if "bvp" in roles or "ibi" in roles:
+    if "ecg" in roles:
+        yield (
+            "R peaks were found in the ECG by the slope energy of the QRS complex and timed "
+            "between samples; premature and misshapen beats were kept out of variability."
+        )
+    if not _BEAT_ROLES.isdisjoint(roles):
         yield (
             f"Beat intervals counted if they lasted {beats.SHORTEST_S:g} to {beats.LONGEST_S:g} s "
             f"and changed by at most {beats.LARGEST_CHANGE:.0%}."
@@ -136,6 +143,46 @@ def _eye(dataset: Dataset) -> Iterator[str]:
 def _face(dataset: Dataset) -> Iterator[str]:
     if dataset.has_face:
         yield "Facial expressions and action units were scored on single video frames."
+
+
+def _window(window_s: tuple[float, float]) -> str:
+    return f"{window_s[0]:g} to {window_s[1]:g} s".replace("-", "−")
+
+
+def _trials(dataset: Dataset) -> Iterator[str]:
+    if not (visits := [visit for visit in dataset.visits if len(visit.trials)]):
+        return
+    settings = visits[0].facts.analysis
+    signals = {signal for visit in visits for signal in visit.facts.usable}
+    if "eda" in signals:
+        yield (
+            f"A trial's skin response was the largest of at least {settings.scr_min_us:g} µS that "
+            f"began {_window(settings.scr_onset_s)} after its onset; overlapping responses were "
+            "parted at the dips in their slope, and measured from the extrapolated recovery."
+        )
+    until = f"to the trial's end, but at least to {measurements.PUPIL_UNTIL_AT_LEAST_S:g} s"
+    own = f"{measurements.PUPIL_FROM_S:g} s {until}"
+    means = {
+        "pupil": f"pupil size from {_window(settings.pupil_s) if settings.pupil_s else own}",
+        "pulse": f"heart rate from {_window(settings.hr_s)}",
+    }
+    if said := [text for signal, text in means.items() if signal in signals]:
+        yield (
+            f"Mean {listed(said)} {'were' if len(said) > 1 else 'was'} taken less the mean from "
+            f"{_window(settings.baseline_s)}. A window ended early where the next trial's began."
+        )
+
+
+def _stretches(dataset: Dataset) -> Iterator[str]:
+    measured = any(len(visit.phases) or len(visit.ratings) for visit in dataset.visits)
+    if measured and not _BEAT_ROLES.isdisjoint(_roles(dataset)):
+        yield (
+            "Heart-rate variability (Task Force, 1996) came from the accepted intervals inside "
+            f"each phase, where they covered {variability.MIN_COVERAGE:.0%} of it; band powers "
+            f"were means of Hann-tapered periodograms at the beats' own times, over segments of "
+            f"{variability.SEGMENT_S:g} s that were "
+            f"{variability.MIN_SPECTRUM_COVERAGE:.0%} covered."
+        )
 
 
 def _estimates(dataset: Dataset) -> Iterator[str]:

@@ -22,7 +22,7 @@ def command(
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="What a table among the paths calls a column."),
     ] = None,
-    baseline: batch.BaselineOption = None,
+    baseline: batch.RestOption = None,
     jobs: batch.JobsOption = None,
     scheduler: batch.SchedulerOption = None,
     data_dir: DataDirOption = None,
@@ -34,7 +34,8 @@ def command(
     from monitor.dataset.labels import Labels
     from monitor.dataset.rated_rows import is_table, read_rated_rows
 
-    study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
+    study = batch.settings(study_file, data_dir)
+    labels = Labels(ratings or (), traits, study.analysis.time_zone)
     tables = list(dict.fromkeys(filter(is_table, paths)))
     recordings = [path for path in paths if path not in tables]
     if (ratings and not recordings) or (column and not tables):

@@ -28,6 +28,12 @@ PathsArgument = Annotated[
 BaselineOption = Annotated[
     str | None, typer.Option(metavar="START:END", help="Seconds of rest, used from their end on.")
 ]
+RestOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="START:END|PHASE", help="The rest that the whole recording is set against."
+    ),
+]
 JobsOption = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="Processes.  [default: one per core]")
 ]
@@ -37,11 +43,14 @@ SchedulerOption = Annotated[
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")]
 RatingsOption = Annotated[
     list[Path] | None,
-    typer.Option("--ratings", "--phases", metavar="FILE", help="A table of ratings or phases."),
+    typer.Option(
+        "--ratings", "--phases", "--trials", metavar="FILE", help="A table of any of these."
+    ),
 ]
 TraitsOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of personality scores.")
 ]
+CACHE = ".replayed"
 PROGRESS_EVERY_S = 5.0  # in a log, where no bar can be drawn
 
 
@@ -102,13 +111,16 @@ class Batch:
 
     def dataset(self, study: Study, baseline: str | None, labels: Labels, out: Path) -> Dataset:
         """Replay what `out` has not kept from an earlier run, and join it with the tables."""
-        from monitor.analysis.export.tables import CACHE
+        from monitor.dataset.baseline import read_baseline
         from monitor.dataset.dataset import Dataset
         from monitor.dataset.observation import ObserveJob
+        from monitor.replays.cache import written
         from monitor.store.atomic import private_folder
+        from monitor.store.exports import note_also
 
         private_folder(out)
-        job = ObserveJob(study, parse_baseline(baseline), out.resolve() / CACHE)
+        cache = out.resolve() / CACHE
+        job = ObserveJob(study, read_baseline(baseline), labels, cache)
         observations = [seen for _, seen in self.run(job, "Replaying")]
         for seen in observations:
             for note in seen.facts.notes:
@@ -117,7 +129,12 @@ class Batch:
             tell(f"Skipped {skipped} recordings that have not changed, and used their last replay.")
         if not observations:
             self.raise_if_any_failed()
-        return Dataset.of(observations, labels)
+        dataset = Dataset.of(observations, labels)
+        for visit in dataset.visits:  # a table may only now have said whose replay was kept
+            if visit.participant and not visit.facts.participant:
+                for path in written(cache / visit.name):
+                    note_also(path, [visit.participant])
+        return dataset
 
     def raise_if_any_failed(self) -> None:
         if self.failed:

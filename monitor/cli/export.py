@@ -13,7 +13,7 @@ def command(
     out: batch.OutOption,
     ratings: batch.RatingsOption = None,
     traits: batch.TraitsOption = None,
-    baseline: batch.BaselineOption = None,
+    baseline: batch.RestOption = None,
     parquet: Annotated[bool, typer.Option("--parquet", help="Also write Parquet.")] = False,
     bids: Annotated[bool, typer.Option(help="Write the raw signals as BIDS, in DIR/bids.")] = True,
     jobs: batch.JobsOption = None,
@@ -21,7 +21,7 @@ def command(
     data_dir: DataDirOption = None,
     study_file: StudyOption = None,
 ) -> None:
-    """Write tidy tables of trials and windows, their dictionary, and BIDS files."""
+    """Write tidy tables of trials, epochs, phases and windows, their dictionary, and BIDS files."""
     from monitor.analysis.export.bids import prepare
     from monitor.analysis.export.tables import FACE_NOTICE, check_folder, write_tables
     from monitor.dataset.labels import Labels
@@ -29,7 +29,8 @@ def command(
     if parquet:
         import pyarrow  # noqa: F401  (its absence should show before the replay, not after)
 
-    study, labels = batch.settings(study_file, data_dir), Labels(ratings or (), traits)
+    study = batch.settings(study_file, data_dir)
+    labels = Labels(ratings or (), traits, study.analysis.time_zone)
     check_folder(out, [*(ratings or ()), *filter(None, [traits])])
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     dataset = work.dataset(study, baseline, labels, out)

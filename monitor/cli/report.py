@@ -8,7 +8,7 @@ def command(
     paths: batch.PathsArgument,
     out: batch.OutOption,
     ratings: batch.RatingsOption = None,
-    baseline: batch.BaselineOption = None,
+    baseline: batch.RestOption = None,
     jobs: batch.JobsOption = None,
     scheduler: batch.SchedulerOption = None,
     data_dir: DataDirOption = None,
@@ -18,7 +18,8 @@ def command(
     from monitor.analysis.report.page import write_reports
     from monitor.dataset.labels import Labels
 
-    study, labels = batch.settings(study_file, data_dir), Labels(ratings or ())
+    study = batch.settings(study_file, data_dir)
+    labels = Labels(ratings or (), None, study.analysis.time_zone)
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     dataset = work.dataset(study, baseline, labels, out)
     tell(f"Wrote {write_reports(dataset, out, work.failed)}.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 import platformdirs
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
+from monitor.config.analysis import Analysis
 from monitor.config.bridges import BridgeSetting
 from monitor.config.section import BACKSLASH_ADVICE, LocalPath, Section
 from monitor.config.streams import Streams
@@ -104,6 +105,7 @@ class Study(Section):
     room: Room = Room()
     stimuli: Stimuli = Stimuli()
     streams: Streams = {}
+    not_face: list[str] = []  # streams with no role that may be recorded when the face is refused
     files: Files = Files()
     markers: dict[str, Marker] = {}  # a lab's own codes
     bridges: list[BridgeSetting] = []
@@ -111,6 +113,7 @@ class Study(Section):
     mqtt: Mqtt = Mqtt()
     server: Server = Server()
     outputs: Outputs = Outputs()
+    analysis: Analysis = Analysis()
 
     @model_validator(mode="after")
     def _codes_differ(self) -> Self:

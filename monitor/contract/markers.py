@@ -61,6 +61,11 @@ def _text(value: object) -> object:
 OwnValue = bool | int | float | str
 Point = tuple[float, float]
 Hulls = dict[Region, Annotated[list[Point], Field(min_length=3, max_length=100)]]
+# Two points span a box, and more their convex hull.
+Areas = dict[
+    Annotated[str, BeforeValidator(_text), Field(min_length=1, max_length=MAX_NAME_CHARS)],
+    Annotated[list[Point], Field(min_length=2, max_length=100)],
+]
 Rect = tuple[float, float, Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]]
 Text = Annotated[str, BeforeValidator(_text), Field(max_length=MAX_TEXT_CHARS)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -100,6 +105,9 @@ class Marker(BaseModel):
     regions: Hulls | None = Field(
         None, description="Points around each region, in fractions of `rect` or of the screen."
     )
+    areas: Areas | None = Field(
+        None, description="A trial's areas of interest, by any name, placed like `regions`."
+    )
     room_lux: Annotated[float, Field(ge=0, le=200_000)] | None = None
     room_temp_c: Annotated[float, Field(ge=-20, le=60)] | None = None
     felt_valence: NinePoint | None = None
@@ -130,7 +138,7 @@ class Marker(BaseModel):
             return given
         fields = _by_folded_name(given)
         own = [name for name in fields if name not in cls.model_fields]
-        faults = []
+        faults = _other_regions_as_areas(fields)
         for place, name in enumerate(own):
             if (cell := _cell(fields.pop(name))) is None:
                 continue
@@ -241,14 +249,28 @@ def _number_or(word: str) -> OwnValue:
     return word.strip()
 
 
+def _other_regions_as_areas(fields: dict[str, Any]) -> list[str]:
+    """Move the regions that are no parts of a face to `areas`, and say so: it may be a slip."""
+    regions, areas = fields.get("regions"), fields.get("areas") or {}
+    if not (isinstance(regions, dict) and isinstance(areas, dict)):
+        return []
+    if not (others := {name: x for name, x in regions.items() if name not in REGIONS[:-1]}):
+        return []
+    fields["regions"] = {name: x for name, x in regions.items() if name not in others} or None
+    fields["areas"] = others | areas
+    names = ", ".join(f"regions.{str(_text(name))[:MAX_NAME_CHARS]}" for name in others)
+    return [f"{names}: no part of a face, so it counts only as an area of interest"]
+
+
 def _salvaged(fields: dict[str, Any]) -> Marker:
     """The marker without its bad fields. It is refused only if the rest would mean nothing."""
+    fields = _noting(fields, _other_regions_as_areas(fields))
     try:
         return Marker.model_validate(fields)
     except ValidationError as error:
         places, why = [problem["loc"] for problem in error.errors()], describe(error)
     for name, *within in filter(None, places):
-        if within and name in ("regions", "tlx") and name in fields:
+        if within and name in ("regions", "areas", "tlx") and name in fields:
             fields[name].pop(within[0], None)
         else:
             fields.pop(str(name), None)

@@ -3,26 +3,41 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from monitor.dataset.frames import has, numbers, stacked
 from monitor.dataset.labels import Labels
-from monitor.dataset.observation import ESTIMATES, Observation
+from monitor.dataset.names import numbered
+from monitor.dataset.observation import ESTIMATES, PERSONAL, Observation
 from monitor.dataset.rating_table import STRESS_RATINGS
-from monitor.dataset.visit import Visit, tabulate
+from monitor.dataset.tabulation import tabulate
+from monitor.dataset.visit import Visit
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+def _pooled(name: str) -> Any:
+    """A table of the study, made of each visit's."""
+    return property(lambda self: stacked([getattr(visit, name) for visit in self.visits]))
+
+
+@dataclass(frozen=True, repr=False)
 class Dataset:
     """A study's visits, and any tables of rated rows that came without their recordings."""
 
     visits: Sequence[Visit]
     imported: Sequence[pd.DataFrame] = ()
+
+    recordings, trials, windows = _pooled("recordings"), _pooled("trials"), _pooled("windows")
+    phases, ratings, notes = _pooled("phases"), _pooled("ratings"), _pooled("notes")
+    beats, responses = _pooled("beats"), _pooled("responses")
+    fixations, areas = _pooled("fixations"), _pooled("areas")
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {len(self.visits)} visits of {len(self.people)} people>"
 
     @classmethod
     def of(cls, observations: Iterable[Observation], labels: Labels) -> Self:
@@ -53,23 +68,43 @@ class Dataset:
     def has_face(self) -> bool:
         return any(visit.has_face for visit in self.visits)
 
+    @property
+    def factors(self) -> frozenset[str]:
+        """The names of the lab's own columns."""
+        return frozenset[str]().union(*(visit.factors for visit in self.visits))
+
+    @property
+    def baseline_phase(self) -> str:
+        """The phase that `--baseline` named, if it named one."""
+        return next((visit.facts.rest[2] for visit in self.visits if visit.facts.rest), "")
+
+    def epochs(self, *window: Any, **options: Any) -> pd.DataFrame:
+        """Each visit's epochs; see `Visit.epochs`."""
+        return stacked([visit.epochs(*window, **options) for visit in self.visits])
+
     def table(self, name: str) -> pd.DataFrame:
-        """One of `visit.TABLES` for all visits, with a last column `person`."""
+        """A table of all visits, with a last column `person`."""
         return stacked([getattr(v, name).assign(person=v.person) for v in self.visits])
 
     def counted(self, name: str) -> pd.DataFrame:
-        """The rows of "trials" or "ratings" that statistics may use.
+        """The rows of "trials", "ratings" or "phases" that statistics may use.
 
-        Practice is left out, and so are estimates by a model that learned from the person: they
-        would agree with the ratings by having seen them.
+        Practice and what was broken off are left out, and a second "rest" becomes "rest (2)".
+        Beside ratings, so are estimates by a model that learned from the person: they would agree
+        with the ratings by having seen them.
         """
         rows = self.table(name)
-        for column in {"p_stress", *ESTIMATES}.intersection(rows):
+        if len(rows):
+            names = map(numbered, rows.phase, rows.phase_repeat)
+            rows["phase"] = pd.array(list(names), dtype="str")
+        for column in (
+            {"p_stress", *ESTIMATES, *PERSONAL}.intersection(rows) if name != "phases" else ()
+        ):
             kind = "stress" if column == "p_stress" else column.partition("_")[0]
             seen = [v.person for v in self.visits if any(card.kind == kind for card in v.trained)]
             rows.loc[rows.person.isin(seen), column] = np.nan
-        imported = [table for table in self.imported if _kind_of(table) == name]
-        return without_practice(stacked([rows, *imported]))
+        rows = stacked([rows, *(table for table in self.imported if _kind_of(table) == name)])
+        return rows[(numbers(rows, "practice") != 1) & (numbers(rows, "completed") != 0)]
 
     def of_one_kind(self) -> "Dataset":
         """Leave out simulated people if there are real ones, since the two must not be pooled."""
@@ -80,10 +115,6 @@ class Dataset:
         if len(visits) < len(self.visits) or sum(map(len, imported)) < sum(map(len, self.imported)):
             log.warning("Left the simulated recordings out of the statistics.")
         return Dataset(visits, imported)
-
-
-def without_practice(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[numbers(rows, "practice") != 1]
 
 
 def _kind_of(imported: pd.DataFrame) -> str:

@@ -1,10 +1,12 @@
 """A visit's trials, phases and ratings, from its markers and from the lab's own tables."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
+from typing import Any
 
 from monitor.dataset import epochs
 from monitor.dataset.epochs import Markers, Phase
@@ -25,21 +27,30 @@ class Annotations:
     phases: list[Phase]
     pauses: list[Phase]  # between tasks; they are no phases of the study
     ratings: list[Phase]  # one for each rated stretch
+    described: list[Phase]  # what the tables' own columns say of trials, phases or the whole visit
+    excluded: Sequence[Phase] = ()  # artefacts, of which nothing is measured
 
     @property
     def counted_ratings(self) -> list[Phase]:
-        """The ratings that statistics and training may use: all but those of practice trials."""
+        """The ratings that statistics and training may use: none of practice or broken tasks."""
         practice = {trial.edges_s for trial in self.trials if epochs.is_practice(trial.name)}
-        return [rating for rating in self.ratings if rating.edges_s not in practice]
+        return [one for one in self.ratings if one.completed and one.edges_s not in practice]
 
 
 class Labels:
     """The lab's tables of ratings, phases and traits. Read first, they fail before the replay."""
 
-    def __init__(self, ratings: Sequence[Path] = (), traits: Path | None = None) -> None:
-        self._tables = [RatingTable(path) for path in ratings]
+    def __init__(
+        self, ratings: Sequence[Any] = (), traits: Path | None = None, time_zone: str | None = None
+    ) -> None:
+        self._tables = [RatingTable(table, time_zone) for table in ratings]
         self._traits_path, self.traits = traits, read_traits(traits) if traits else None
         self.people, self._phase_names = Spellings(), Spellings()
+
+    @property
+    def layout(self) -> object:
+        """All that the tables say of when phases were."""
+        return [table.layout for table in self._tables]
 
     def annotate(
         self,
@@ -57,10 +68,11 @@ class Labels:
         phases = _phases(markers, given, duration_s)
         return Annotations(
             participant=self.people.of(named or ""),
-            trials=[trial.cut_to(duration_s) for trial in epochs.trials(markers)],
-            phases=[Phase(*p.edges_s, self._phase_names.of(p.name)) for p in phases],
+            trials=[trial.cut_to(duration_s) for trial in epochs.trials(markers) or _trials(given)],
+            phases=_numbered([replace(p, name=self._phase_names.of(p.name)) for p in phases]),
             pauses=[phase for phase in epochs.phases(markers) if epochs.is_pause(phase)],
             ratings=_ratings(markers, given, duration_s),
+            described=[one.cut_to(duration_s) for one in given if one.factors],
         )
 
     def check_ratings(self) -> None:
@@ -80,10 +92,28 @@ class Labels:
             log.warning("%s has no row for %d people: %s.", self._traits_path, len(missing), names)
 
 
+def _trials(given: Sequence[Phase]) -> list[Phase]:
+    """The trials that tables give with their times, for a recording whose markers give none."""
+    timed = sorted((one for one in given if "trial" in one.factors), key=lambda one: one.start_s)
+    names = (str(one.factors["trial"] or number) for number, one in enumerate(timed, start=1))
+    return _numbered([Phase(*one.edges_s, name) for one, name in zip(timed, names, strict=True)])
+
+
+def _numbered(stretches: Sequence[Phase]) -> list[Phase]:
+    """Count those of one name. One that is resumed, or tried again, keeps its number."""
+    seen: Counter[str] = Counter()
+    found = []
+    for stretch in stretches:
+        seen[key(stretch.name)] -= "resumed_at_s" in stretch.factors and seen[key(stretch.name)] > 0
+        found.append(replace(stretch, repeat=seen[key(stretch.name)] + 1))
+        seen[key(stretch.name)] += stretch.completed
+    return found
+
+
 def _phases(markers: Markers, given: Sequence[Phase], duration_s: float) -> list[Phase]:
     """A table's phases, or else the markers'; and any rest that lies outside them."""
     marked = [phase for phase in epochs.phases(markers) if not epochs.is_pause(phase)]
-    phases = [phase for phase in given if phase.name] or marked
+    phases = [Phase(*phase.edges_s, phase.name) for phase in given if phase.name] or marked
     phases += [rest for rest in epochs.rests(markers) if not any(map(rest.overlaps, phases))]
     unique = {(*phase.edges_s, phase.name): phase.cut_to(duration_s) for phase in phases}
     return [phase for _, phase in sorted(unique.items()) if max(phase.start_s, 0) < phase.end_s]
@@ -97,8 +127,16 @@ def _ratings(markers: Markers, given: Sequence[Phase], duration_s: float) -> lis
         for label, value in rating.labels.items()
         if not any(label in row.labels and rating.overlaps(row) for row in given)
     )
-    found: dict[tuple[float, float], dict[str, float]] = {}
-    for rating in (*marked, *given):
-        if rating.labels:
-            found.setdefault(rating.cut_to(duration_s).edges_s, {}).update(rating.labels)
-    return [Phase(*edges_s, labels=found[edges_s]) for edges_s in sorted(found)]
+    stretches = (*epochs.trials(markers), *epochs.phases(markers))
+    broken = {one.cut_to(duration_s).edges_s for one in stretches if not one.completed}
+    found: dict[tuple[float, float], Phase] = {}
+    for rating in (*marked, *(replace(row, factors={}) for row in given if row.labels)):
+        edges_s = rating.cut_to(duration_s).edges_s
+        known = found.get(edges_s) or Phase(*edges_s, completed=edges_s not in broken)
+        found[edges_s] = replace(
+            known,
+            labels={**known.labels, **rating.labels},
+            factors={**known.factors, **rating.factors},
+            completed=known.completed and rating.completed,
+        )
+    return [found[edges_s] for edges_s in sorted(found)]

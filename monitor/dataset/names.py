@@ -15,3 +15,8 @@ def key(name: str) -> str:
     name = " ".join(name.casefold().split())
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
     return whole[1] if whole else name
+
+
+def numbered(name: str, repeat: float) -> str:
+    """A phase's name, told apart from earlier phases of that name: "rest", then "rest (2)"."""
+    return f"{name} ({repeat:.0f})" if repeat > 1 else name

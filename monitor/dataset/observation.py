@@ -1,37 +1,47 @@
 """Replay one visit and keep what `export`, `report` and `analyze` need of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
+from monitor.config.analysis import Analysis
 from monitor.config.study import Screen, Study
-from monitor.contract.cards import Card
+from monitor.contract.cards import AFFECT_CLASSES, Card
 from monitor.contract.markers import Marker
 from monitor.contract.messages import Message, Source
 from monitor.contract.roles import ROLES, SIGNALS
 from monitor.contract.streams import Floats
+from monitor.dataset.baseline import Baseline, find_rest, replay_against
+from monitor.dataset.epochs import Phase
+from monitor.dataset.labels import Labels
+from monitor.dataset.traces import TraceCollector, Traces, read_traces, write_traces
 from monitor.engine.engine import Observed
 from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import cached
-from monitor.replays.opening import OpenedVisit
+from monitor.replays.opening import OpenedVisit, open_visit
 from monitor.replays.replay import Replay
 from monitor.sensors.catalog import GROUP_OF, GROUPS
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
+from monitor.store.atomic import private_folder
 
+TRACES_FILE = "traces.npz"
+LAYOUT = 2  # of what is kept in the cache
 _WRIST = tuple(name for group in wrist.GROUPS for name in group.units)
 _EYE = (*eye.SUMMARY_FEATURES, "fixations_per_s", "blinks_per_min", "light_corrected")
 _FACE = (*face.EXPRESSION_FEATURES, "face_speaking_share", "face_blinks_per_min")
 _ROOM = ("screen_brightness", *(n for g in GROUPS["context"] for n in g.units if "room" in n))
-_TRIAL_WRIST = ("hr_bpm", "eda_us", "skin_temp_c", "eda_peaks", "eda_peak_amplitude_us")
 WINDOW_FEATURES = (*_WRIST, *_EYE, *_FACE, *face.ACTION_UNIT_FEATURES)
-TRIAL_FEATURES = (*_EYE, *_ROOM, *_TRIAL_WRIST, *_FACE)
+# The features that read their own window and nothing before it, so they describe what holds it.
+INSIDE_FEATURES = tuple(name for name in (*_EYE, *_FACE) if name != "blinks_per_min")
+TRIAL_FEATURES = (*INSIDE_FEATURES, *_ROOM)
 
 _STATE = {"state": "", "reason": "", "model": "", "quality": None, "calibrated": None}
 _STRESS = {"p_stress": None, "level": "", "evidence": "", **_STATE}
@@ -44,6 +54,7 @@ _AFFECT = {
 _KINDS = ("felt", "perceived")
 _TARGETS = ("valence", "arousal")
 ESTIMATES = tuple(f"{kind}_{target}_estimate" for kind in _KINDS for target in _TARGETS)
+PERSONAL = tuple(name.replace("_estimate", "_personal") for name in ESTIMATES)
 
 
 class Stream(BaseModel):
@@ -62,12 +73,14 @@ class Facts(BaseModel):
     data_dir: Path
     screen: Screen
     screen_assumed: bool
+    analysis: Analysis
+    rest: tuple[float, float, str] | None  # of --baseline: its edges, and its name if it has one
     streams: list[Stream]
     usable: dict[str, float]  # by signal that was recorded: the share of seconds with a value
     reasons: dict[str, dict[str, int]]  # by kind of message: counts by reason, "" for ok
     cards: list[Card]  # of the models that answered; `people` names at most this participant
     traits: dict[str, float]
-    markers: list[tuple[float, Marker]]
+    markers: list[tuple[float, Marker]]  # less the notes that name no trial
     notes: list[str]
 
 
@@ -79,7 +92,10 @@ class Observation:
     facts: Facts
     windows: dict[str, list[Any]]  # a row for each stress estimate
     trials: dict[str, list[Any]]  # a row for each trial that ended, in order
-    skipped: bool
+    notes: dict[str, list[Any]]  # `t` and `text` of each note among the markers
+    traces: Callable[[], Traces]  # a study's traces are too large to be held at once
+    reopen: Callable[[], OpenedVisit]
+    skipped: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,23 +103,44 @@ class ObserveJob:
     """Replays a visit, unless the folder `cache` has its observation."""
 
     study: Study
-    baseline: tuple[float, float] | None
-    cache: Path
+    baseline: Baseline | None
+    labels: Labels  # for the phase that `baseline` may name
+    cache: Path | None = None
 
-    def __call__(self, visit: VisitFiles) -> Observation:
-        folder = self.cache / visit.name
-        seen, skipped = cached(folder, visit, self.study, ("observe", self.baseline), self._observe)
-        facts = Facts.model_validate(seen["facts"])
-        return Observation(visit, facts, seen["windows"], seen["trials"], skipped)
+    def __call__(self, files: VisitFiles) -> Observation:
+        reopen = partial(open_visit, files.paths, self.study)
+        if not self.cache:
+            return self.in_memory(files, reopen)
+        folder = self.cache / files.name
 
-    def _observe(self, visit: OpenedVisit) -> dict[str, Any]:
+        def work(visit: OpenedVisit) -> dict[str, Any]:
+            seen, traces = self._observe(files, visit)
+            private_folder(folder)
+            write_traces(folder / TRACES_FILE, traces)
+            return seen | {"facts": seen["facts"].model_dump(mode="json")}
+
+        named = self.labels.layout if isinstance(self.baseline, str) else None
+        options = "observe", LAYOUT, self.baseline, named
+        seen, skipped = cached(folder, files, self.study, options, work)
+        seen["facts"] = Facts.model_validate(seen["facts"])
+        traces = partial(read_traces, folder / TRACES_FILE)
+        return Observation(files, **seen, traces=traces, reopen=reopen, skipped=skipped)
+
+    def in_memory(self, files: VisitFiles, reopen: Callable[[], OpenedVisit]) -> Observation:
+        """Observe a visit, and leave nothing of it on disk."""
+        seen, traces = self._observe(files, reopen())
+        return Observation(files, **seen, traces=traces.copy, reopen=reopen)
+
+    def _observe(self, files: VisitFiles, visit: OpenedVisit) -> tuple[dict[str, Any], Traces]:
+        rest = (
+            find_rest(self.baseline, visit, files.paths[0], self.labels) if self.baseline else None
+        )
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
-        replay = Replay(visit, baseline=self.baseline, observe=observe)
+        replay = replay_against(visit, rest, observe=observe, ratings_apart=True)
         collector = _Collector(replay)
         for messages in replay.steps():
             collector.take(messages)
-        facts = collector.facts().model_dump(mode="json", exclude_none=False)
-        return {"facts": facts, "windows": collector.windows(), "trials": collector.trials()}
+        return collector.observed(rest), collector.traces()
 
 
 class _Collector:
@@ -121,6 +158,7 @@ class _Collector:
         self._features: dict[str, list[dict[str, Floats]]] = {"stress": [], "felt": []}
         self._emotions: list[str] = []
         self._starts: list[float] = []
+        self._traces = TraceCollector(replay)
 
     def take(self, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -132,8 +170,8 @@ class _Collector:
             elif kind in _KINDS:
                 if "trial" in message:
                     self._trials[kind].append(message)
-                for target in _TARGETS if "valence" in message else ():
-                    self._add(f"{kind}_{target}_estimate", t, message[target])
+                for name, value in _estimates(message).items():
+                    self._add(name, t, value)
             else:
                 for signal in self._signals:
                     if (signal == "face") == (kind == "expression"):
@@ -141,6 +179,21 @@ class _Collector:
         for kind, batches in self._replay.engine.observed.items():
             self._features[kind] += [self._rows(kind, batch) for batch in batches]
             batches.clear()
+        self._traces.take()
+
+    def traces(self) -> Traces:
+        return self._traces.traces(self._series.get("eda_usable", []))
+
+    def observed(self, rest: Phase | None) -> dict[str, Any]:
+        """The fields of an `Observation` that JSON can hold."""
+        notes = [timed for timed in self._replay.markers if timed.marker.event == "note"]
+        texts = [one.marker.text or one.marker.as_text() for one in notes]
+        return {
+            "facts": self._facts(rest),
+            "windows": self._windows(),
+            "trials": self._trial_columns(),
+            "notes": {"t": [round(one.t, 3) for one in notes], "text": texts},
+        }
 
     def _add(self, name: str, t: float, value: float) -> None:
         self._series.setdefault(name, []).append((t, value))
@@ -154,10 +207,9 @@ class _Collector:
         return {name: batch.features[name][rows] for name in self._kept(kind)}
 
     def _kept(self, kind: str) -> list[str]:
-        """The features to keep: of signals that were recorded, and for trials the paper's."""
-        if kind == "felt":
-            return [n for n in TRIAL_FEATURES if n not in _FACE or "face" in self._signals]
-        return [n for n in WINDOW_FEATURES if GROUP_OF[n].signals[0] in self._signals]
+        """The features to keep: those of the room, and of signals that were recorded."""
+        names = TRIAL_FEATURES if kind == "felt" else WINDOW_FEATURES
+        return [n for n in names if n in _ROOM or GROUP_OF[n].signals[0] in self._signals]
 
     def _feature_columns(self, kind: str) -> dict[str, Any]:
         pieces = self._features[kind]
@@ -166,24 +218,28 @@ class _Collector:
             for name in self._kept(kind)
         }
 
-    def windows(self) -> dict[str, Any]:
+    def _windows(self) -> dict[str, Any]:
         start, t = np.array(self._starts), np.array([message["t"] for message in self._stress])
         columns = {"start_s": start, "t": t, **_fields(self._stress, _STRESS)}
         if any("p_low" in message for message in self._stress):
             columns |= _fields(self._stress, dict.fromkeys(_THREE_LEVELS))
-        for name in (*ESTIMATES, *(f"{signal}_usable" for signal in self._signals)):
+        personal = (name for name in PERSONAL if name in self._series)
+        for name in (*ESTIMATES, *personal, *(f"{signal}_usable" for signal in self._signals)):
             columns[name] = _window_means(self._series.get(name, []), start, t)
         return columns | self._feature_columns("stress")
 
-    def trials(self) -> dict[str, Any]:
+    def _trial_columns(self) -> dict[str, Any]:
         columns: dict[str, Any] = {"emotion": self._emotions}
         for kind, messages in self._trials.items():
             messages.sort(key=lambda message: message["seq"])
-            columns |= {f"{kind}_{t}_estimate": [m.get(t) for m in messages] for t in _TARGETS}
-            columns |= {f"{kind}_{k}": v for k, v in _fields(messages, _AFFECT).items()}
+            names = [n for n in (*ESTIMATES, *PERSONAL) if n in ESTIMATES or n in self._series]
+            numbers = {name: None for name in names if name.startswith(kind)}
+            columns |= _fields([_estimates(message) for message in messages], numbers)
+            known = [_known_axes(message) for message in messages]
+            columns |= {f"{kind}_{k}": v for k, v in _fields(known, _AFFECT).items()}
         return columns | self._feature_columns("felt")
 
-    def facts(self) -> Facts:
+    def _facts(self, rest: Phase | None) -> Facts:
         replay, visit = self._replay, self._replay.visit
         names = {name for joined in self._models for name in joined.split("+")}
         cards = {m.card.name: m.card for m in reversed(visit.models) if m.card.name in names}
@@ -197,6 +253,8 @@ class _Collector:
             data_dir=visit.study.data_dir,
             screen=visit.study.screen,
             screen_assumed=visit.study.screen.assumed,
+            analysis=visit.study.analysis,
+            rest=(*rest.edges_s, rest.name) if rest else None,
             streams=[
                 Stream(name=track.info.name, roles=list(roles), rate_hz=track.info.rate_hz)
                 for track in visit.recording.tracks
@@ -206,12 +264,45 @@ class _Collector:
             reasons={kind: dict(counts) for kind, counts in self._reasons.items()},
             cards=[_naming_only(visit.participant, cards[name]) for name in sorted(cards)],
             traits=traits.model_dump() if traits else {},
-            markers=[
-                (timed.t, timed.marker.model_copy(update={"regions": None}))
-                for timed in replay.markers
-            ],
+            markers=_markers(replay, rest),
             notes=replay.notes,
         )
+
+
+def _estimates(message: Message) -> dict[str, float]:
+    """The sensors' own numbers, and beside them those that the person's ratings have moved."""
+    found = {}
+    for axis in _TARGETS:
+        if axis in message and message[f"{axis}_evidence"] != "none":
+            found[f"{message['kind']}_{axis}_estimate"] = message[axis]
+        if f"{axis}_personal" in message:
+            found[f"{message['kind']}_{axis}_personal"] = message[f"{axis}_personal"]
+    return found
+
+
+def _known_axes(message: Message) -> Message:
+    """A message less the even probabilities that stand in for an axis without evidence."""
+    unknown = (axis for axis in AFFECT_CLASSES if message[f"{axis}_evidence"] == "none")
+    fillers = {f"p_{name}" for axis in unknown for name in AFFECT_CLASSES[axis]}
+    return {name: value for name, value in message.items() if name not in fillers}
+
+
+def _markers(replay: Replay, rest: Phase | None) -> list[tuple[float, Marker]]:
+    """The markers that say something of trials, phases or ratings, with the baseline's edges."""
+    found = [
+        (
+            t,
+            marker
+            if marker.event == "trial_start"
+            else marker.model_copy(update={"regions": None}),
+        )
+        for _, t, marker in replay.markers
+        if marker.trial or marker.event not in ("note", "context")
+    ]
+    if rest:
+        found.append((rest.start_s, Marker(event="baseline_start")))
+        found.append((rest.end_s, Marker(event="baseline_end")))
+    return found
 
 
 def _naming_only(participant: str | None, card: Card) -> Card:

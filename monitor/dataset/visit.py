@@ -1,37 +1,64 @@
-"""One visit as tables: its replay, joined with its trials, phases, ratings and traits."""
+"""One visit as tables. `monitor.load` gives them to notebooks, and `export` writes them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from monitor.contract.cards import Card
-from monitor.dataset import epochs
-from monitor.dataset.epochs import Phase, as_columns
-from monitor.dataset.frames import from_columns, from_rows
-from monitor.dataset.labels import Annotations, Labels
-from monitor.dataset.names import key
-from monitor.dataset.observation import ESTIMATES, Facts, Observation
-from monitor.sensors.catalog import GROUP_OF
-from monitor.store.profiles import Profiles
+from monitor.dataset.areas import Looks, looks
+from monitor.dataset.baseline import replay_against
+from monitor.dataset.epochs import Phase
+from monitor.dataset.frames import from_columns, repeated, stacked
+from monitor.dataset.observation import Facts, Observation
+from monitor.dataset.rating_table import is_rating
+from monitor.dataset.signals import signal_of
+from monitor.dataset.traces import Traces, heart_rate, without
+from monitor.errors import MonitorError
 
-TABLES = ("recordings", "trials", "windows", "phases", "ratings")
+HEAD = ("recording", "participant", "source")
+EPOCH_COLUMNS = ("signal", "time_s", "value", "baseline")
+MAX_EPOCH_ROWS = 50_000_000
+_OF_EVENTS = (
+    "trial",
+    "practice",
+    "completed",
+    "phase",
+    "phase_repeat",
+    "stimulus",
+    "emotion",
+    "text",
+)
+_HELPERS = ("relative", "in_mm")  # of traces
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Visit:
     """The tables of one visit. Each begins with `recording`, `participant` and `source`."""
 
     name: str
     participant: str  # "" if nobody is named
-    facts: Facts
+    seen: Observation
+    excluded: Sequence[Phase]
     recordings: pd.DataFrame  # one row
     trials: pd.DataFrame
     windows: pd.DataFrame
     phases: pd.DataFrame
     ratings: pd.DataFrame  # of stretches that are no trials
+    factors: frozenset[str] = field(default_factory=frozenset)  # the lab's own columns
+
+    def __repr__(self) -> str:
+        return (
+            f"<Visit {self.name}: {self.facts.duration_s:.0f} s of {', '.join(self.facts.usable)}; "
+            f"{len(self.trials)} trials, {len(self.phases)} phases>"
+        )
+
+    @property
+    def facts(self) -> Facts:
+        return self.seen.facts
 
     @property
     def person(self) -> str:
@@ -55,132 +82,128 @@ class Visit:
         """The windows that lie wholly inside a stretch."""
         return self.windows[Phase(start_s, end_s).holds(self.windows.start_s, self.windows.t)]
 
-
-def tabulate(seen: Observation, labels: Labels) -> Visit:
-    """Make the tables of a replayed visit."""
-    facts, name = seen.facts, seen.files.name
-    marked = labels.annotate(
-        seen.files.paths[0], facts.participant, facts.markers, facts.unix_at_zero, facts.duration_s
-    )
-    traits = {
-        f"trait_{k}": x for k, x in _traits(facts, marked.participant or name, labels).items()
-    }
-    about = {
-        "start_unix": facts.unix_at_zero and round(facts.unix_at_zero, 3),
-        "duration_s": facts.duration_s,
-        "trials": len(marked.trials),
-        "face_data": "face" in facts.usable,
-        **{f"{signal}_usable": share for signal, share in facts.usable.items()},
-        **traits,
-        "notes": " ".join(facts.notes),
-    }
-    windows = from_columns(seen.windows)
-    head = {"recording": name, "participant": marked.participant, "source": facts.source}
-
-    def framed(table: pd.DataFrame, tail: Mapping[str, float]) -> pd.DataFrame:
-        before, after = (from_rows([row] * len(table), list(row)) for row in (head, tail))
-        return pd.concat([before, table, after], axis=1)
-
-    return Visit(
-        name,
-        marked.participant,
-        facts,
-        recordings=from_rows([head | about]),
-        trials=framed(_trials(seen, marked, windows), traits),
-        windows=framed(_labelled_windows(windows, marked, facts.unix_at_zero), {}),
-        phases=framed(_with_window_means(_phases(marked), windows), traits),
-        ratings=framed(_with_window_means(_ratings(marked), windows), traits),
-    )
-
-
-def _traits(facts: Facts, person: str, labels: Labels) -> Mapping[str, float]:
-    """A person's trait scores. A table replaces all profiles, since its scale may be another."""
-    if labels.traits is not None:
-        return labels.traits.get(key(person), {})
-    profile = facts.participant and Profiles(facts.data_dir).get_or_default(facts.participant)
-    return profile.person.traits.model_dump() if profile and profile.person.traits else facts.traits
-
-
-def _phase_names(phases: Sequence[Phase], start_s: pd.Series, end_s: pd.Series) -> Any:
-    names = np.full(len(start_s), None)
-    for phase in phases:
-        names[phase.holds(start_s.to_numpy(), end_s.to_numpy())] = phase.name
-    return pd.array(names, dtype="str")
-
-
-def _stretches(stretches: Sequence[Phase]) -> pd.DataFrame:
-    rows = [
-        {"start_s": one.start_s, "end_s": one.end_s, **as_columns(one.labels)} for one in stretches
-    ]
-    return from_rows(rows, ("start_s", "end_s"))
-
-
-def _labelled_windows(
-    windows: pd.DataFrame, marked: Annotations, unix_at_zero: float | None
-) -> pd.DataFrame:
-    start_s, t = windows.start_s.to_numpy(), windows.t.to_numpy()
-    columns = {"start_s": start_s, "t": t}
-    columns["unix"] = (t + (np.nan if unix_at_zero is None else unix_at_zero)).round(3)
-    columns["phase"] = _phase_names(marked.phases, windows.start_s, windows.t)
-    for rating in marked.ratings:
-        if (rows := rating.holds(start_s, t)).any():
-            for name, value in as_columns(rating.labels).items():
-                columns.setdefault(name, np.full(len(t), np.nan))[rows] = value
-    return pd.DataFrame(columns).join(windows.drop(columns=["start_s", "t"]))
-
-
-def _trials(seen: Observation, marked: Annotations, windows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each trial. The engine and the markers count the same ones, in the same order."""
-    estimates = from_columns(seen.trials)
-    rated = {rating.edges_s: as_columns(rating.labels) for rating in marked.ratings}
-    starts = [marker for _, marker in seen.facts.markers if marker.event == "trial_start"]
-    rows = [
-        {
-            "trial": trial.name,
-            "practice": epochs.is_practice(trial.name),
-            "stimulus": start.stimulus or "",
-            "start_s": trial.start_s,
-            "end_s": trial.end_s,
-            **rated.get(trial.edges_s, {}),
+    @cached_property
+    def signals(self) -> dict[str, pd.DataFrame]:
+        """The cleaned signals by name, indexed by seconds, with NaN where they were not usable."""
+        traces = self._traces()
+        found = {n: traces.get(n) for n in ("eda", "temperature", "pupil", "gaze", "face")}
+        return {
+            name: pd.DataFrame(columns).set_index("t").drop(columns=list(_HELPERS), errors="ignore")
+            for name, columns in (found | {"hr": heart_rate(traces)}).items()
+            if columns
         }
-        for trial, start in zip(marked.trials[: len(estimates)], starts, strict=False)
-    ]
-    first = ("trial", "practice", "phase", "stimulus", "emotion", "start_s", "end_s")
-    trials = from_rows(rows, (*first, *epochs.EMOTION_RATINGS))
-    trials["phase"] = _phase_names(marked.phases, trials.start_s, trials.start_s)
-    trials["emotion"] = estimates.pop("emotion")
-    latest = windows.t.searchsorted(trials.end_s, "right") - 1
-    trials["p_stress"] = windows.p_stress.reindex(latest).to_numpy()
-    return trials.join(estimates)
 
+    @property
+    def beats(self) -> pd.DataFrame:
+        """The accepted beat intervals."""
+        beats = self._events("beats", ("start_s", "end_s", "interval_s", "change_s"))
+        return beats.assign(hr_bpm=(60 / beats.interval_s).round(3))
 
-def _ratings(marked: Annotations) -> pd.DataFrame:
-    of_trials = {trial.edges_s for trial in marked.trials}
-    ratings = _stretches([one for one in marked.ratings if one.edges_s not in of_trials])
-    ratings.insert(0, "phase", _phase_names(marked.phases, ratings.start_s, ratings.end_s))
-    return ratings
+    @property
+    def responses(self) -> pd.DataFrame:
+        """The skin conductance responses, from trough to peak, whatever caused them."""
+        return self._events("responses", ("start_s", "end_s", "amplitude_us")).round(5)
 
+    @property
+    def fixations(self) -> pd.DataFrame:
+        """The fixations, each with its trial and the area that it fell on."""
+        found = self._looks().fixations.round(5)
+        return self._headed(self._of_rows(self.trials[["trial"]], found))
 
-def _phases(marked: Annotations) -> pd.DataFrame:
-    """A row for each phase, with the mean of each rating that was given inside it."""
-    phases, ratings = _stretches(marked.phases), _stretches(marked.counted_ratings)
-    phases.insert(0, "phase", pd.array([phase.name for phase in marked.phases], dtype="str"))
-    start_s, end_s = ratings.pop("start_s"), ratings.pop("end_s")
-    means = [ratings[phase.holds(start_s, end_s)].mean() for phase in marked.phases]
-    return phases.join(_single_precision(means, ratings.columns))
+    @property
+    def areas(self) -> pd.DataFrame:
+        """A row for each area of interest in each trial."""
+        return self._headed(self._of_rows(self._design(self.trials), self._looks().areas))
 
+    @property
+    def notes(self) -> pd.DataFrame:
+        """What came up in reading the file, and then the notes and tags among its markers."""
+        warnings = from_columns({"t": [None] * len(self.facts.notes), "text": self.facts.notes})
+        parts = warnings.assign(kind="warning"), from_columns(self.seen.notes).assign(kind="marker")
+        return self._headed(stacked(parts)[["kind", "t", "text"]])
 
-def _with_window_means(stretches: pd.DataFrame, windows: pd.DataFrame) -> pd.DataFrame:
-    """Add the means over the windows that lie wholly inside each stretch."""
-    measures = windows[[n for n in windows if n in GROUP_OF or n in ("p_stress", *ESTIMATES)]]
-    rows = []
-    for edges_s in zip(stretches.start_s, stretches.end_s, strict=True):
-        inside = measures[Phase(*edges_s).holds(windows.start_s, windows.t)]
-        rows.append([len(inside), inside.p_stress.count(), *inside.mean()])
-    return stretches.join(_single_precision(rows, ["windows", "answered", *measures]))
+    @cached_property
+    def messages(self) -> pd.DataFrame:
+        """Every message, as an agent would get it. They take a replay of their own."""
+        rest = Phase(*self.facts.rest) if self.facts.rest else None
+        return pd.DataFrame(replay_against(self.seen.reopen(), rest).messages())
 
+    def epochs(
+        self,
+        signal: str,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        *,
+        baseline: tuple[float, float] | bool = True,
+        around: Any = None,
+    ) -> pd.DataFrame:
+        """A signal from `start_s` to `end_s` around each trial's onset, a row for each moment.
 
-def _single_precision(rows: Sequence[Any], columns: Sequence[str]) -> pd.DataFrame:
-    """A table to seven significant digits, which is more than any of our measurements has."""
-    values = np.array(rows, np.float32).reshape(len(rows), len(columns))
-    return pd.DataFrame(values.astype(str).astype(np.float64), columns=columns)
+        `value` is less the mean in the window `baseline`, which is that of the study file unless
+        it is given or False. `around` takes other events than trials: the text of a marker, times
+        in seconds, or rows of a table with `start_s` or `t`, such as `phases` or `notes`.
+        """
+        settings, found = self.facts.analysis, signal_of(self._traces(), signal)
+        start_s = settings.epoch_s[0] if start_s is None else start_s
+        end_s = settings.epoch_s[1] if end_s is None else end_s
+        events = self.trials if around is None else self._around(around)
+        if not 0 < (end_s - start_s) * found.rate_hz * max(len(events), 1) < MAX_EPOCH_ROWS:
+            raise MonitorError(
+                f"Epochs must start before they end, in under {MAX_EPOCH_ROWS:,} rows."
+            )
+        onset_s = events.start_s.to_numpy()[: len(events) * bool(len(found.t))]
+        first, last = np.round([start_s * found.rate_hz, end_s * found.rate_hz], 6)
+        time_s = np.arange(np.ceil(first), np.floor(last) + 1) / found.rate_hz + 0.0
+        window_s = settings.baseline_s if isinstance(baseline, bool) else baseline
+        level = found.baseline(onset_s, window_s) if baseline else np.zeros(len(onset_s))
+        rows = {
+            "row": np.arange(len(onset_s)).repeat(len(time_s)),
+            "signal": pd.array([signal], dtype="str").repeat(len(onset_s) * len(time_s)),
+            "time_s": np.tile(time_s, len(onset_s)),
+            "value": (found.at(onset_s[:, None] + time_s) - level[:, None]).ravel().round(5),
+            "baseline": level.repeat(len(time_s)).round(5),
+        }
+        return self._headed(self._of_rows(self._design(events), pd.DataFrame(rows)))
+
+    def _around(self, around: Any) -> pd.DataFrame:
+        """Events as a table with `trial` and `start_s`. Those that are no trials are numbered."""
+        if isinstance(around, str):
+            notes = self.notes.dropna(subset="t")
+            around = notes[notes.text.astype("str").str.casefold() == around.strip().casefold()]
+        if not isinstance(around, pd.DataFrame):
+            around = pd.DataFrame({"start_s": np.atleast_1d(np.asarray(around, dtype=np.float64))})
+        if "recording" in around:
+            around = around[around.recording == self.name]
+        events = around.reset_index(drop=True)
+        if "start_s" not in events and "t" not in events:
+            raise MonitorError("A table of events needs the column `start_s` or `t`, in seconds.")
+        events["start_s"] = events["start_s" if "start_s" in events else "t"].astype(float)
+        if "trial" not in events:
+            events.insert(0, "trial", (events.index + 1).astype("str"))
+        return events
+
+    def _design(self, events: pd.DataFrame) -> pd.DataFrame:
+        """The columns that say what kind of event each was, and how it was rated."""
+        told = [n for n in events if n in _OF_EVENTS or n in self.factors or is_rating(n)]
+        return events[[name for name in told if name == "trial" or events[name].count()]]
+
+    def _traces(self) -> Traces:
+        return without(self.seen.traces(), self.excluded)
+
+    def _events(self, name: str, columns: Sequence[str]) -> pd.DataFrame:
+        rows = self._traces().get(name, {})
+        return self._headed(pd.DataFrame({c: rows.get(c, np.empty(0)) for c in columns}))
+
+    def _looks(self) -> Looks:
+        return looks(self._traces(), self.trials, self.facts)
+
+    @staticmethod
+    def _of_rows(events: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+        """Put the columns of each row's event, whose place is `row`, around the table's own."""
+        own = events.reindex(table.row.astype(int)).reset_index(drop=True)
+        rest = own.drop(columns=["trial", *table], errors="ignore")
+        return pd.concat([own.trial.astype("str"), table.drop(columns="row"), rest], axis=1)
+
+    def _headed(self, table: pd.DataFrame) -> pd.DataFrame:
+        head = dict(zip(HEAD, (self.name, self.participant, self.facts.source), strict=True))
+        return pd.concat([repeated(head, len(table)), table], axis=1)

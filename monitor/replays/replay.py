@@ -15,6 +15,7 @@ from monitor.contract.messages import Message
 from monitor.contract.roles import FACE, ROLES
 from monitor.contract.streams import Bools, Floats
 from monitor.engine.engine import Engine, Observed
+from monitor.engine.person import Person
 from monitor.errors import MonitorError
 from monitor.inputs.matching.offers import offers
 from monitor.replays.opening import OpenedVisit
@@ -67,6 +68,7 @@ class Replay:
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
         ratings_apart: bool = False,
+        person: Person | None = None,
     ) -> None:
         self.visit, journal = visit, visit.journal
         self._plan = plan = visit.plan()
@@ -85,7 +87,7 @@ class Replay:
         self.engine = Engine(
             visit.models if models is None else models,
             visit.study,
-            person=journal.start.person if journal else None,
+            person=person or (journal.start.person if journal else None),
             clips=visit.clips,
             source=visit.source,
             unix_at_zero=visit.unix_at_zero,

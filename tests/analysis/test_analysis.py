@@ -57,7 +57,7 @@ def results(study_dir, exported):
 def test_effects_planted_in_the_signals_are_found_in_recordings(results):
     models = results / "mixed_models.csv"
     (pupil,) = rows(models, rating="felt_arousal", predictor="pupil_change")
-    (heart,) = rows(models, rating="stress_rating", predictor="hr_mean_bpm")
+    (heart,) = rows(models, rating="stress_rating", predictor="hr_bpm")
     assert all(
         float(row["low"]) > 0 and float(row["p_bonferroni"]) < 0.05 for row in (pupil, heart)
     )
@@ -120,7 +120,7 @@ def test_real_stress_ratings_rise_in_timed_arithmetic(unpacked, tmp_path):
     rise = np.mean([float(said[p, "tmct"]) - float(said[p, "baseline"]) for p in people])
     (found,) = rows(tmp_path / "phase_contrasts.csv", measure="self_report", phase="tmct")
     assert (found["people"], float(found["change"])) == ("5", pytest.approx(rise))
-    assert rows(tmp_path / "mixed_models.csv", predictor="hr_mean_bpm", people="5")
+    assert rows(tmp_path / "mixed_models.csv", predictor="hr_bpm", people="5")
 
 
 def test_real_traits_correlate_with_ratings_as_pandas_finds(unpacked, tmp_path):

@@ -13,10 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.analysis.export.bids_physio import on_grid
-from monitor.analysis.export.tables import cells
+from monitor.analysis.export.tables import TABLES, cells
 from monitor.cli import export
 from monitor.config.study import Study
-from monitor.dataset.visit import TABLES
 from monitor.errors import MonitorError
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
@@ -54,9 +53,9 @@ def test_the_tables_estimates_are_the_published_ones(study_dir, exported):
     windows = rows(exported / "windows.csv", participant="P1")
     assert [(float(r["t"]), r["p_stress"] and float(r["p_stress"])) for r in windows] == stress
     trials = rows(exported / "trials.csv", participant="P1")
-    for kind in ("felt", "perceived"):
-        published = [m.get("valence", "") for m in messages if m["kind"] == kind and "trial" in m]
-        cells = [row[f"{kind}_valence_estimate"] for row in trials]
+    for kind, axis in (("felt", "arousal"), ("perceived", "valence")):
+        published = [m.get(axis, "") for m in messages if m["kind"] == kind and "trial" in m]
+        cells = [row[f"{kind}_{axis}_personal"] or row[f"{kind}_{axis}_estimate"] for row in trials]
         assert [text and float(text) for text in cells] == published
         assert any(published)
 
@@ -112,7 +111,7 @@ def test_numbers_come_back_from_their_text_unchanged(values):
 
 
 def test_a_plain_e4_zip_takes_its_person_and_phases_from_a_table(real, e4):
-    assert rows(real / "trials.csv") == []
+    assert not {"trials.csv", "epochs.csv", "fixations.csv"} & {p.name for p in real.iterdir()}
     given, phases = rows(e4[1]), rows(real / "phases.csv", participant="S05", source="replay")
     assert [(p["phase"], p["stressor"], float(p["self_report"])) for p in phases] == [
         (row["phase"], row["stress"], float(row["self_report"])) for row in given
@@ -194,7 +193,12 @@ def test_withdrawn_consent_removes_the_face_and_forget_removes_the_rest(study_di
     export.command([tmp_path / "recordings"], out, jobs=1)
     seen = {w["participant"] for w in rows(out / "windows.csv") if w["au04_brow_lowerer_mean"]}
     assert seen == {"P0"}
-    assert b"au04" not in (out / ".replayed" / "P1_visit" / ".done.json").read_bytes()
+    kept = out / ".replayed" / "P1_visit"
+    assert b"au04_brow_lowerer_mean" not in (kept / ".done.json").read_bytes()
+    assert b"au04" not in (kept / "traces.npz").read_bytes()
+    assert {r["participant"] for r in rows(out / "epochs.csv", signal="au04_brow_lowerer")} == {
+        "P0"
+    }
 
     study = Study(data_dir=tmp_path)
     forget(study, find_holdings(study, "p1"))

@@ -47,7 +47,7 @@ def test_a_table_rates_phases_trials_or_times_however_it_was_saved(tmp_path, tex
         (CLEAN + "P1,stroop,,3,", "line 4: an earlier line"),
         (CLEAN + "P1,,,3,", "line 4: say what was rated"),
         (CLEAN.replace("P1", "P2"), "No line"),
-        ("participant,phase,mood\nP1,rest,3", "needs a column of ratings"),
+        ("participant,phase\nP1,rest", "needs a column of ratings"),
     ],
 )
 def test_a_fault_names_its_line(tmp_path, text, message):

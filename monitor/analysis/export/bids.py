@@ -20,7 +20,7 @@ from monitor.analysis.methods import methods
 from monitor.config.study import Screen, Study
 from monitor.dataset import epochs
 from monitor.dataset.dataset import Dataset
-from monitor.dataset.frames import from_rows
+from monitor.dataset.frames import from_columns, from_rows
 from monitor.dataset.rating_table import is_rating
 from monitor.dataset.visit import Visit
 from monitor.errors import MonitorError
@@ -28,7 +28,7 @@ from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import DONE_FILE, cached, written
 from monitor.replays.opening import OpenedVisit
 from monitor.store.atomic import private_folder, write_text
-from monitor.store.exports import note_export
+from monitor.store.exports import exporting, tidy_index
 
 BIDS_VERSION = "1.11.0"
 GENERATOR = "Affect Monitor"
@@ -63,19 +63,18 @@ class SessionJob:
         """Write a visit's session, and say whether it was up to date already."""
         session = self.sessions[visit.name]
         work = partial(self._write, session=session, stale=written(session.folder))
-        return cached(session.folder, visit, self.study, ("bids", session), work)[1]
+        return cached(
+            session.folder, visit, self.study, ("bids", session), work, [session.participant]
+        )[1]
 
     def _write(self, visit: OpenedVisit, session: BidsSession, stale: Sequence[Path]) -> bool:
         for path in stale:
             path.unlink(missing_ok=True)
         private_folder(session.folder)
         stem = session.folder / session.prefix
-        files = [
-            write_text(Path(f"{stem}_events.tsv"), session.events),
-            write_text(Path(f"{stem}_events.json"), session.sidecar),
-            *write_physio(visit, stem),
-        ]
-        note_export(session.folder, dict.fromkeys(files, {session.participant} - {""}))
+        write_text(Path(f"{stem}_events.tsv"), session.events)
+        write_text(Path(f"{stem}_events.json"), session.sidecar)
+        write_physio(visit, stem)
         return True
 
 
@@ -109,8 +108,9 @@ def prepare(dataset: Dataset, root: Path, study: Study) -> SessionJob:
         "participants.tsv": _tsv(people),
         "participants.json": _json({name: _entry(name) for name in list(people)[1:]}),
     }
-    files = [write_text(root / name, text) for name, text in texts.items()]
-    note_export(root, dict.fromkeys(files, dataset.participants))
+    with exporting(dataset.participants):
+        for name, text in texts.items():
+            write_text(root / name, text)
     return SessionJob(study, sessions)
 
 
@@ -142,7 +142,7 @@ def _remove_other_sessions(root: Path, wanted: set[Path]) -> None:
     for folder in {done.parent for done in root.glob(f"sub-*/ses-*/beh/{DONE_FILE}")} - wanted:
         for path in written(folder):
             path.unlink()
-        note_export(folder, {})
+        tidy_index(folder)
         with suppress(OSError):
             for empty in (folder, *folder.parents[:2]):
                 empty.rmdir()
@@ -169,12 +169,9 @@ def _events(visit: Visit) -> pd.DataFrame:
         events = pd.DataFrame({"onset": rows.start_s, "duration": rows.end_s - rows.start_s})
         events = events.round(3).assign(trial_type=kind, name=rows.get(kind))
         parts.append(events if kind == "phase" else events.join(rows[told]))
-    notes = [
-        {"onset": round(t, 3), "duration": 0.0, "trial_type": "note", "name": marker.text}
-        for t, marker in visit.facts.markers
-        if marker.event == "note"
-    ]
-    filled = (part.dropna(axis=1, how="all") for part in (*parts, from_rows(notes)))
+    notes = from_columns(visit.seen.notes).set_axis(["onset", "name"], axis=1)
+    parts.append(notes.assign(duration=0.0, trial_type="note"))
+    filled = (part.dropna(axis=1, how="all") for part in parts)
     return pd.concat(filled, ignore_index=True).sort_values("onset", kind="stable")
 
 
@@ -210,6 +207,7 @@ def _json(fields: Mapping[str, Any]) -> str:
 
 def _tsv(table: pd.DataFrame) -> str:
     """A table with no text that would need quoting, on which BIDS readers differ."""
-    plain = table.map(lambda x: " ".join(x.replace('"', "'").split()) if isinstance(x, str) else x)
+    texts = table.select_dtypes(exclude="number")
+    plain = table.assign(**texts.replace({'"': "'", r"\s+": " "}, regex=True))
     rows = zip(*(cells(plain[name], "n/a") for name in plain), strict=True)
     return "".join("\t".join(row) + "\n" for row in (list(table), *rows))

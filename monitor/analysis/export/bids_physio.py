@@ -25,14 +25,14 @@ _BEATS = {
 }
 
 
-def write_physio(visit: OpenedVisit, stem: Path) -> Iterator[Path]:
+def write_physio(visit: OpenedVisit, stem: Path) -> None:
     about = {"TaskDescription": "Simulated data."} if visit.source == "simulated" else {}
     for role, t, values in _roles(visit):
         if (bids := ROLES[role].bids) is None:  # intervals are irregular, so no physio file
             lines = number_rows(np.column_stack((t.round(6), values.round(6))), b"n/a").decode()
             text = f"timestamp,interval\n{lines}\n".replace(",", "\t")
-            yield write_text(Path(f"{stem}_acq-beats_beh.tsv"), text)
-            yield write_text(Path(f"{stem}_acq-beats_beh.json"), json.dumps(about | _BEATS))
+            write_text(Path(f"{stem}_acq-beats_beh.tsv"), text)
+            write_text(Path(f"{stem}_acq-beats_beh.json"), json.dumps(about | _BEATS))
             continue
         # A long silence starts a new file, and not hours of n/a.
         cuts = np.flatnonzero(np.diff(t) > LONGEST_SILENCE_S) + 1
@@ -43,9 +43,9 @@ def write_physio(visit: OpenedVisit, stem: Path) -> Iterator[Path]:
             rate_hz, rows = on_grid(run_t)
             timing = {"SamplingFrequency": rate_hz, "StartTime": round(float(run_t[0]), 6)}
             sidecar = {**timing, **about, **_columns(role, bids, run)}
-            yield write_text(Path(f"{name}.json"), json.dumps(sidecar, indent=2) + "\n")
+            write_text(Path(f"{name}.json"), json.dumps(sidecar, indent=2) + "\n")
             kept = run[:, : len(bids.columns)]
-            yield _write_rows(Path(f"{name}.tsv.gz"), run_t, kept, rate_hz, rows)
+            _write_rows(Path(f"{name}.tsv.gz"), run_t, kept, rate_hz, rows)
 
 
 def _roles(visit: OpenedVisit) -> Iterator[tuple[str, Floats, Floats]]:
@@ -91,7 +91,7 @@ def _columns(role: str, bids: Bids, values: Floats) -> dict[str, Any]:
     return {**about, "Columns": ["timestamp", *columns], "timestamp": _TIMESTAMP, **columns}
 
 
-def _write_rows(path: Path, t: Floats, values: Floats, rate_hz: float, rows: Ints) -> Path:
+def _write_rows(path: Path, t: Floats, values: Floats, rate_hz: float, rows: Ints) -> None:
     with atomic_file(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
         for first in range(0, rows[-1] + 1, _ROWS_AT_ONCE):
             ticks = np.arange(first, min(first + _ROWS_AT_ONCE, rows[-1] + 1))
@@ -100,4 +100,3 @@ def _write_rows(path: Path, t: Floats, values: Floats, rate_hz: float, rows: Int
             part = slice(*rows.searchsorted([first, first + _ROWS_AT_ONCE]))
             block[rows[part] - first] = np.column_stack((t[part], values[part]))
             file.write(number_rows(block.round(6), b"n/a").replace(b",", b"\t") + b"\n")
-    return path

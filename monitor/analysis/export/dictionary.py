@@ -1,14 +1,14 @@
 """The data dictionary: what each exported column means."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 
 import pandas as pd
 
-from monitor.dataset.frames import from_rows
+from monitor.dataset.dataset import Dataset
 from monitor.sensors.catalog import GROUP_OF, SENSOR_OF
 
 _STATISTICS = {
@@ -17,19 +17,22 @@ _STATISTICS = {
     "sd": "standard deviation",
     **{name: name for name in ("mean", "median", "variance", "skewness", "kurtosis")},
 }
+_BY_TABLE = {"trials": ("trials", "measured"), "phases": ("measured",), "ratings": ("measured",)}
+_OWN = "", "Your own, from the markers or a table."
 
 
 @cache
-def _patterns() -> dict[str, list[str]]:
+def _sections() -> dict[str, dict[str, list[str]]]:
     return tomllib.loads(
         (files("monitor.analysis.export") / "columns.toml").read_text(encoding="utf-8")
     )
 
 
-def describe(name: str) -> tuple[str, str]:
+def describe(name: str, table: str = "") -> tuple[str, str]:
     """A column's unit and meaning; both are empty if it is not ours."""
-    fits = (entry for pattern, entry in _patterns().items() if fnmatchcase(name, pattern))
-    unit, text = next(fits, ("", ""))
+    sections = (_sections().get(one, {}) for one in (*_BY_TABLE.get(table, (table,)), "any"))
+    entries = (entry for section in sections for entry in section.items())
+    unit, text = next((entry for pattern, entry in entries if fnmatchcase(name, pattern)), ("", ""))
     statistic = next((_STATISTICS[word] for word in name.split("_") if word in _STATISTICS), "")
     unit = unit or (GROUP_OF[name].units[name] if name in GROUP_OF else "")
     return unit, text.format(statistic=statistic)
@@ -38,16 +41,18 @@ def describe(name: str) -> tuple[str, str]:
 def is_ours(name: str) -> bool:
     """Whether we export such a column. `describe` would also fit a lab's `sleep_quality`."""
     estimate = name.startswith(("felt_", "perceived_")) and bool(describe(name)[1])
-    return estimate or name in GROUP_OF or name in _patterns()
+    sections = (_sections()[one] for one in ("any", "trials", "measured"))
+    return estimate or name in GROUP_OF or any(name in section for section in sections)
 
 
-def dictionary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    return from_rows(
-        [
-            {"table": title, "column": name}
-            | dict(zip(("unit", "description"), describe(name), strict=True))
-            | {"face_data": SENSOR_OF.get(name) == "face"}
-            for title, columns in tables.items()
-            for name in columns
-        ]
-    )
+def dictionary(tables: Mapping[str, Iterable[str]], dataset: Dataset) -> pd.DataFrame:
+    """A row for each column of these tables of a study."""
+    rows, factors = [], dataset.factors
+    for table, columns in tables.items():
+        for name in columns:
+            ours = name not in factors or name in _sections().get(table, {})
+            unit, text = describe(name, table) if ours else _OWN
+            of_face = SENSOR_OF.get(name) == "face"
+            of_face |= dataset.has_face and table == "epochs" and name in ("value", "baseline")
+            rows.append((table, name, unit, text, float(of_face)))
+    return pd.DataFrame(rows, columns=["table", "column", "unit", "description", "face_data"])

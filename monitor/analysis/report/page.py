@@ -9,7 +9,6 @@ from urllib.parse import quote
 import numpy as np
 
 from monitor.analysis.charts import clock, number, percent
-from monitor.analysis.export.tables import note_written
 from monitor.analysis.html import Content, Html, grid, page, section, tag
 from monitor.analysis.measures import EDA, HEART, SIGNAL_NAMES, STRESS, estimate_of, ratings_in
 from monitor.analysis.methods import (
@@ -29,7 +28,7 @@ from monitor.dataset.dataset import Dataset
 from monitor.dataset.frames import has
 from monitor.dataset.visit import Visit
 from monitor.store.atomic import private_folder, write_text
-from monitor.store.exports import note_export
+from monitor.store.exports import exporting
 
 POOR_SHARE = 0.6  # of a recording; a signal that is usable for less is pointed out
 _LAST_UNIX = 1e11  # a later start is a clock's fault
@@ -45,12 +44,12 @@ def write_reports(dataset: Dataset, out: Path, failed: Sequence[str] = ()) -> Pa
     alone = len(dataset.visits) == 1 and not failed
     if not alone:
         private_folder(out / "recordings")
-        pages = {out / _link(visit): visit for visit in dataset.visits}
-        for path, visit in pages.items():
-            write_text(path, recording_page(visit))
-        note_export(out, {path: filter(None, [r.participant]) for path, r in pages.items()})
+        for visit in dataset.visits:
+            with exporting([visit.participant]):
+                write_text(out / _link(visit), recording_page(visit))
     text = recording_page(dataset.visits[0]) if alone else study_page(dataset, failed)
-    note_written(out, [path := write_text(out / "report.html", text)], dataset)
+    with exporting(dataset.participants):
+        write_text(path := out / "report.html", text)
     return path
 
 
@@ -111,12 +110,18 @@ def _header(kind: str, title: str, about: Sequence[str], dataset: Dataset) -> Co
 def _summary(dataset: Dataset) -> Html:
     windows = dataset.table("windows")
     shown = [m for m in (STRESS, HEART, EDA) if has(windows, m.column)]
-    means = contrasts.person_means(windows, [m.column for m in shown]).mean()
-    tiles = [
-        (number(means[m.column], m.decimals), f"mean {m.title.lower()}, {m.unit}") for m in shown
-    ]
-    if trials := sum(len(visit.trials) for visit in dataset.visits):
-        tiles.append((f"{trials:,}", "trials"))
+    means = contrasts.person_means(windows, [m.column for m in shown])
+    tiles = []
+    for measure in shown:
+        known, what = (
+            means[measure.column].dropna(),
+            f"mean {measure.title.lower()}, {measure.unit}",
+        )
+        what += f", of {counted(len(known), 'person', 'people')}" * (len(known) < len(means))
+        tiles.append((number(known.mean(), measure.decimals), what))
+    if trials := len(dataset.counted("trials")):
+        fewer = trials < sum(len(visit.trials) for visit in dataset.visits)
+        tiles.append((f"{trials:,}", "trials" + ", without practice or broken ones" * fewer))
     if STRESS in shown:
         tiles.append((percent(np.isfinite(windows[STRESS.column]).mean()), "of windows answered"))
     findings = (*_phase_findings(dataset), *_rating_findings(dataset), *_cautions(dataset))
@@ -126,19 +131,21 @@ def _summary(dataset: Dataset) -> Html:
 
 
 def _phase_findings(dataset: Dataset) -> Iterator[str]:
-    phases = dataset.table("phases")
+    phases = dataset.counted("phases")
     if not len(phases):
         yield "No phases are known. To compare some, send phase markers or give --phases a table."
     if not has(phases, STRESS.column):
         return
-    found = contrasts.contrasts(phases, STRESS.column)
-    means = {one.phase: one.means.mean() for one in found if len(one.means)}
+    own = phases.groupby(["phase", "person"])[STRESS.column].mean().dropna().groupby("phase")
+    means, people = own.mean().to_dict(), own.size()
     if len(means) > 1:
         low, *_, high = sorted(means, key=means.__getitem__)
-        yield (
-            f"Estimated stress was highest in “{high}” ({means[high]:.2f}) and lowest in “{low}” "
-            f"({means[low]:.2f})."
+        highest, lowest = (
+            f"“{name}” ({means[name]:.2f}"
+            + f", {counted(people[name], 'person', 'people')}" * (len(dataset.people) > 1)
+            for name in (high, low)
         )
+        yield f"Estimated stress was highest in {highest}) and lowest in {lowest})."
 
 
 def _rating_findings(dataset: Dataset) -> Iterator[str]:
@@ -151,12 +158,13 @@ def _rating_findings(dataset: Dataset) -> Iterator[str]:
             verb = "ran against" if found["high"] < 0 else "was not shown to follow"
             verb = "followed" if found["low"] > 0 else verb
             r, low, high = (number(found[part], 2) for part in ("r", "low", "high"))
+            whom = counted(found["people"], "person", "people")
             stress = estimate == STRESS.column
             yield (
                 f"The {'stress ' * stress}estimate {verb} the {rating.title.lower()}"
                 f"{' rating' * (not stress)}: r = {r} ({low} to {high}) within "
-                f"{'people' if len(dataset.visits) > 1 else 'this person'}, "
-                f"over {found['rows']:,} ratings."
+                f"{whom if len(dataset.people) > 1 else 'this person'}, over "
+                f"{found['rows']:,} ratings."
             )
 
 

@@ -1,6 +1,6 @@
 """The parts of a report that compare phases and stimuli."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,23 @@ import pandas as pd
 from monitor.analysis import charts
 from monitor.analysis.charts import SHARE, clock, number
 from monitor.analysis.html import Content, Html, grid, section, tag
-from monitor.analysis.measures import CURVES, PUPIL, STRESS, Measure, measures_in, ratings_in
+from monitor.analysis.measures import (
+    CURVES,
+    PUPIL,
+    RESPONSES,
+    STRESS,
+    Measure,
+    measures_in,
+    ratings_in,
+)
 from monitor.analysis.methods import counted
 from monitor.analysis.stats import contrasts
 from monitor.contract.markers import REGIONS
 from monitor.contract.streams import Floats
-from monitor.dataset.dataset import Dataset, without_practice
-from monitor.dataset.epochs import EMOTION_RATINGS
+from monitor.dataset.dataset import Dataset
+from monitor.dataset.epochs import EMOTION_RATINGS, Phase
 from monitor.dataset.frames import has, numbers
+from monitor.dataset.names import numbered
 from monitor.dataset.visit import Visit
 from monitor.sensors.catalog import GROUP_OF
 
@@ -45,7 +54,11 @@ def _phase_grid(visit: Visit, shown: Sequence[Measure]) -> Html:
         cells = [number(phase[m.column] * m.factor, m.decimals) for m in shown]
         inside = visit.windows_in(phase["start_s"], phase["end_s"])
         plot = [_spread(numbers(inside, STRESS.column))] * stress
-        name = tag("span.place", str(place)), phase["phase"]
+        name = (
+            tag("span.place", str(place)),
+            numbered(phase["phase"], phase["phase_repeat"]),
+            tag("small", "broken off" * (not phase["completed"])),
+        )
         rows.append([name, clock(phase["end_s"] - phase["start_s"]), *plot, *cells])
     scale = charts.axis(SHARE, [(0, "0"), (0.5, "0.5"), (1, "1")])
     return grid(["Phase", "Length", *[scale] * stress, *map(_heading, shown)], rows)
@@ -59,16 +72,15 @@ def phase_table(visit: Visit) -> Content:
     parts = [[m for m in shown if m not in bodily], bodily] if len(shown) > MAX_COLUMNS else [shown]
     return section(
         "Phases",
-        "Means over the windows that lie wholly inside each phase. Bars span the middle half of "
-        "the stress estimates. Windows of one person are not independent, so nothing is tested "
-        "here. The body lags: a short phase still shows much of the one before it.",
+        "What was measured inside each phase, and the mean of its estimates. Bars span the middle "
+        "half of the stress estimates. Windows of one person are not independent, so nothing is "
+        "tested here. The body lags: a short phase still shows much of the one before it.",
         (_phase_grid(visit, part) for part in parts),
     )
 
 
-def _contrast_figure(phases: pd.DataFrame, measure: Measure) -> Content:
-    found = list(contrasts.contrasts(phases, measure.column))
-    reference = contrasts.reference_phase([contrast.phase for contrast in found])
+def _contrast_figure(phases: pd.DataFrame, measure: Measure, reference: str) -> Content:
+    found = list(contrasts.contrasts(phases, measure.column, reference))
     everything = np.concatenate([[0.0], *(contrast.changes for contrast in found)])
     limits = [x for contrast in found for x in contrast.effect[:3]]
     # A few far people must not squeeze the intervals into dots,
@@ -89,63 +101,71 @@ def _contrast_figure(phases: pd.DataFrame, measure: Measure) -> Content:
             marks.append(charts.dot(measure.colour, across, value))
             ends = f"{number(low, measure.decimals)} to {number(high, measure.decimals)}"
             text = number(value, measure.decimals, "+"), tag("small", ends if low == low else "")
-        level = number(means.mean() * measure.factor, measure.decimals)
-        rows.append((phase, str(len(means)), level, charts.svg("row", phase, marks), text))
+        own = means[changes.index] if len(changes) else means  # one row, one set of people
+        level = number(own.mean() * measure.factor, measure.decimals)
+        rows.append((phase, str(len(own)), level, charts.svg("row", phase, marks), text))
     ticks = [(tick, f"{tick:g}".replace("-", "−")) for tick in across.ticks()]
     header = ("", "People", "Mean", charts.axis(across, ticks), "Change")
     return tag("figure", tag("h3", _heading(measure)), grid(header, rows, "contrasts"))
 
 
 def phase_contrasts(dataset: Dataset) -> Content:
-    phases = dataset.table("phases")
+    phases = dataset.counted("phases")
     if len(order := contrasts.phase_order(phases)) < 2:
         return ""
     shown = measures_in(phases)
     shown[1:1] = ratings_in(phases)
+    reference = contrasts.reference_phase(order, dataset.baseline_phase)
     return section(
         "Phases",
-        f"Each person's change from “{contrasts.reference_phase(order)}” is a grey dot; a few far "
+        f"Each person's change from “{reference}” is a grey dot; a few far "
         "ones lie off the scale. Coloured marks are the mean change and its 95% interval over "
-        "people, not corrected for the number of comparisons. Where everyone had one order of "
-        "phases, drift over time looks like an effect of phase.",
-        tag("div.pairs", (_contrast_figure(phases, measure) for measure in shown)),
+        "the people who have both phases, not corrected for the number of comparisons. Where "
+        "everyone had one order of phases, drift over time looks like an effect of phase.",
+        tag("div.pairs", (_contrast_figure(phases, measure, reference) for measure in shown)),
     )
 
 
-def _task_curves(visit: Visit) -> Iterator[pd.DataFrame]:
-    """For each phase that is long enough, a row for each point and a column for each measure."""
-    whole = [("Whole recording", 0.0, visit.facts.duration_s)]
-    for phase, start_s, end_s in (
-        visit.phases[["phase", "start_s", "end_s"]].to_numpy().tolist() or whole
-    ):
-        if end_s - start_s >= SHORTEST_CURVE_S:
-            windows = visit.windows_in(start_s, end_s)
-            curves = {m.column: contrasts.task_curve(numbers(windows, m.column)) for m in CURVES}
-            yield (
-                pd.DataFrame(curves)
-                .reset_index(names="point")
-                .assign(phase=phase, person=visit.person)
-            )
+def _task_curves(visit: Visit) -> list[tuple[str, Floats]]:
+    """For each phase that is long enough, its name and a curve for each measure."""
+    phases = visit.phases[visit.phases.completed == 1]
+    names = map(numbered, phases.phase, phases.phase_repeat)
+    spans = list(zip(names, phases.start_s, phases.end_s, strict=True))
+    start_s, t, *values = (
+        numbers(visit.windows, n) for n in ("start_s", "t", *(m.column for m in CURVES))
+    )
+    found = []
+    for name, from_s, to_s in spans or [("Whole recording", 0.0, visit.facts.duration_s)]:
+        if to_s - from_s >= SHORTEST_CURVE_S:
+            inside = Phase(from_s, to_s).holds(start_s, t)
+            found.append((name, np.array([contrasts.task_curve(x[inside]) for x in values])))
+    return found
+
+
+def _mean(curves: Sequence[Floats]) -> Floats:
+    counts = np.isfinite(curves).sum(axis=0)
+    return np.nansum(curves, axis=0) / np.where(counts, counts, np.nan)
 
 
 def smoothed_curves(dataset: Dataset) -> Content:
-    if not (curves := [curve for visit in dataset.visits for curve in _task_curves(visit)]):
-        return ""
+    curves: dict[str, dict[str, list[Floats]]] = {}  # by phase, then by person
+    for visit in dataset.visits:
+        for phase, own in _task_curves(visit):
+            curves.setdefault(phase, {}).setdefault(visit.person, []).append(own)
     panels, drawn = [], set[Measure]()
     x = np.linspace(0, 1, contrasts.CURVE_POINTS)
-    for phase, own in list(pd.concat(curves).groupby("phase", sort=False))[:MAX_PANELS]:
-        means = own.groupby(["point", "person"]).mean(numeric_only=True).groupby("point").mean()
-        people = own.person.unique()
-        known = [(m, numbers(means, m.column)) for m in CURVES if has(means, m.column)]
-        drawn |= {measure for measure, _ in known}
-        lines = [charts.line(measure.colour, x, y, SHARE, SHARE) for measure, y in known]
-        count = (
-            tag("small", counted(len(people), "person", "people"))
-            if len(dataset.visits) > 1
-            else ""
-        )
-        plot = charts.svg("panel", f"Smoothed curves in {phase}", lines)
-        panels += [tag("figure", tag("h3", phase, count), plot)] * bool(lines)
+    for phase, by_person in list(curves.items())[:MAX_PANELS]:
+        each = [_mean(own) for own in by_person.values()]
+        people = np.isfinite(each).any(axis=2).sum(axis=0)
+        known = [(m, y) for m, y, count in zip(CURVES, _mean(each), people, strict=True) if count]
+        if known:
+            drawn |= {measure for measure, _ in known}
+            lines = [charts.line(measure.colour, x, y, SHARE, SHARE) for measure, y in known]
+            fewest, most = people[people > 0].min(), people.max()
+            count = f"{fewest} to " * int(fewest < most) + counted(most, "person", "people")
+            title = tag("h3", phase, tag("small", count) if len(dataset.visits) > 1 else "")
+            plot = charts.svg("panel", f"Smoothed curves in {phase}", lines)
+            panels.append(tag("figure", title, plot))
     if not panels:
         return ""
     return section(
@@ -169,7 +189,7 @@ def _gaze_bar(shares: Floats) -> Html:
 
 
 def trial_table(dataset: Dataset) -> Content:
-    trials = without_practice(dataset.table("trials"))
+    trials = dataset.counted("trials")
     if trials.empty:
         return ""
     shown = [
@@ -178,7 +198,7 @@ def trial_table(dataset: Dataset) -> Content:
         for suffix, unit, decimals in (("", "rated 1–9", 1), ("_estimate", "estimate", 2))
     ]
     fixation = Measure("fixation_duration_mean", "Fixation", "ms", 0, "", factor=1000)
-    shown = [m for m in (*shown, PUPIL, fixation) if has(trials, m.column)]
+    shown = [m for m in (*shown, *RESPONSES, PUPIL, fixation) if has(trials, m.column)]
     regions = [f"share_{region}" for region in REGIONS]
     gazed, rows = has(trials, regions[0]), []
     for emotion, own in trials.groupby(trials.emotion.fillna("not named")):
@@ -189,8 +209,8 @@ def trial_table(dataset: Dataset) -> Content:
     header = ["Expressed", "Trials", *map(_heading, shown), *["Fixations by region"] * gazed]
     return section(
         "Trials",
-        "Means by the emotion that the stimulus expressed, without practice trials. Estimates run "
-        "from −1 to 1.",
+        "Means by the emotion that the stimulus expressed, without practice or broken trials. "
+        "Estimates run from −1 to 1, and owe nothing to the person's ratings.",
         grid(header, rows),
         charts.legend((region, region) for region in REGIONS) if gazed else "",
     )

@@ -1,6 +1,7 @@
 """The parts of a report that run along one recording's time."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -79,9 +80,8 @@ def _mark_lanes(visit: Visit) -> Iterator[Html]:
             for t in trials
         )
         yield _lane("Trials", "", charts.svg("strip.thin", "Trials", bands))
-    notes = [(t, marker.text or "") for t, marker in visit.facts.markers if marker.event == "note"]
-    if notes:
-        marks = (charts.upright("note", time, t, f"{clock(t)} {x}") for t, x in notes[:MAX_MARKS])
+    if notes := list(islice(zip(*visit.seen.notes.values(), strict=True), MAX_MARKS)):
+        marks = (charts.upright("note", time, t, f"{clock(t)} {x}") for t, x in notes)
         yield _lane("Tags and notes", "", charts.svg("strip.thin", "Tags and notes", marks))
 
 

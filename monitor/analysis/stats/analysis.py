@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from monitor.analysis.export.dictionary import is_ours
-from monitor.analysis.export.tables import note_written, write_csv
+from monitor.analysis.export.tables import write_csv
 from monitor.analysis.measures import measures_in, ratings_in
 from monitor.analysis.stats import agreement, associations, contrasts
 from monitor.analysis.stats.change_points import change_points
 from monitor.analysis.stats.contrasts import Row
 from monitor.analysis.stats.text import summary
+from monitor.dataset import measurements
 from monitor.dataset.dataset import Dataset
 from monitor.dataset.epochs import RATED_S
 from monitor.dataset.frames import from_rows, has
@@ -22,6 +23,7 @@ from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
 from monitor.store.atomic import private_folder, write_text
+from monitor.store.exports import exporting
 
 _TEST = "low high p tests p_bonferroni"
 COLUMNS = {
@@ -37,14 +39,15 @@ PREDICTORS = {
     "trials": (
         *eye.SUMMARY_FEATURES,
         *("screen_brightness", "room_lux", "room_temp_c"),
-        *("hr_bpm", "eda_us", "eda_peaks"),
+        *("hr_bpm", "eda_us", "scr_amplitude_us", "pupil_response", "hr_response_bpm"),
     ),
     "stretches": (
         *wrist.PAPER_FEATURES,
-        *("rmssd_ms", "pupil_change", "blinks_per_min"),
+        *("scr_per_min", "hr_bpm", "rmssd_ms", "pupil_change", "blinks_per_min"),
         *face.EXPRESSION_FEATURES,
     ),
 }
+_MEASURED = {*GROUP_OF, *measurements.COLUMNS}
 
 
 def analyze(everything: Dataset, out: Path) -> str:
@@ -57,24 +60,24 @@ def analyze(everything: Dataset, out: Path) -> str:
         for name, found in _of_ratings(unit, rows, chosen).items():
             results[name] += [{"unit": unit} | row for row in found]
     results["action_units"] = _action_units(units["stretches"], dataset)
-    results["phase_contrasts"] = _phase_contrasts(dataset.table("phases"))
+    results["phase_contrasts"] = _phase_contrasts(dataset)
     results["change_points"] = [row for visit in dataset.visits for row in change_points(visit)]
 
     private_folder(out)
     text = summary(results, units, dataset)
-    files = [write_text(out / "summary.txt", text)]
-    for name, found in results.items():
-        table = from_rows(found, COLUMNS[name].split()).assign(simulated=float(dataset.simulated))
-        table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
-        files.append(write_csv(out / f"{name}.csv", table))
-    note_written(out, files, everything)
+    with exporting(everything.participants):
+        write_text(out / "summary.txt", text)
+        for name, found in results.items():
+            table = from_rows(found, COLUMNS[name].split())
+            table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
+            write_csv(out / f"{name}.csv", table.assign(simulated=float(dataset.simulated)))
     return text
 
 
 def _own_predictors(rows: pd.DataFrame) -> list[str]:
     """The columns that a table's maker chose. Our own exports simply hold every feature."""
     exported = rows.source.count() > 0
-    return [name for name in rows if not is_ours(name) or (name in GROUP_OF and not exported)]
+    return [name for name in rows if not is_ours(name) or (name in _MEASURED and not exported)]
 
 
 def _of_ratings(unit: str, rows: pd.DataFrame, chosen: set[str]) -> Mapping[str, Sequence[Row]]:
@@ -128,16 +131,16 @@ def _action_units(stretches: pd.DataFrame, dataset: Dataset) -> list[Row]:
     ]
 
 
-def _phase_contrasts(phases: pd.DataFrame) -> list[Row]:
-    if phases.empty:
+def _phase_contrasts(dataset: Dataset) -> list[Row]:
+    if (phases := dataset.counted("phases")).empty:
         return []
-    reference = contrasts.reference_phase(contrasts.phase_order(phases))
+    reference = contrasts.reference_phase(contrasts.phase_order(phases), dataset.baseline_phase)
     return contrasts.with_bonferroni(
         [
             {"measure": measure.column, "phase": one.phase, "reference": reference}
             | {"people": len(one.changes), **one.effect.cells("change")}
             for measure in (*ratings_in(phases), *measures_in(phases))
-            for one in contrasts.contrasts(phases, measure.column)
+            for one in contrasts.contrasts(phases, measure.column, reference)
             if one.phase != reference and len(one.changes)
         ]
     )

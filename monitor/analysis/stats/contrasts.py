@@ -116,20 +116,19 @@ def phase_order(phases: pd.DataFrame) -> list[str]:
     return list(place.groupby(phases.phase, sort=False).median().sort_values(kind="stable").index)
 
 
-def reference_phase(order: Sequence[str]) -> str:
-    """The phase to compare with: the baseline, or else the first rest, or else the first."""
+def reference_phase(order: Sequence[str], named: str = "") -> str:
+    """The phase to compare with: that `named`, or the baseline, the first rest or the first."""
     restful = (name for word in ("baseline", "rest") for name in order if word in key(name))
-    return next(restful, order[0])
+    return next((name for name in order if key(name) == key(named)), next(restful, order[0]))
 
 
-def contrasts(phases: pd.DataFrame, measure: str) -> Iterator[Contrast]:
+def contrasts(phases: pd.DataFrame, measure: str, reference: str) -> Iterator[Contrast]:
     """Each phase against the reference, person by person."""
     order = phase_order(phases)
     means = phases.groupby(["phase", "person"], sort=False)[measure].mean()
-    reference = means[reference_phase(order)]
     for name in order:
         own = means[name].dropna()
-        changes = (own - reference.reindex(own.index)).dropna()
+        changes = (own - means[reference].reindex(own.index)).dropna()
         yield Contrast(name, own, changes, mean_effect(changes))
 
 
@@ -143,8 +142,10 @@ def smoothed(values: Floats, at: Ints) -> Floats:
     index = first[:, None] + np.arange(span)
     known = np.isfinite(values[index])
     offsets = (index - at[:, None]) / span
-    powers = offsets[..., None] ** np.arange(3) * known[..., None]
-    fits = np.linalg.pinv(powers) @ np.where(known, values[index], 0.0)[..., None]
+    powers = np.stack([known, known * offsets, known * offsets**2], axis=-1)
+    across = powers.transpose(0, 2, 1)
+    normal = across @ powers + 1e-12 * np.eye(3)  # so that a span without values has a solution
+    fits = np.linalg.solve(normal, across @ np.where(known, values[index], 0.0)[..., None])
     surrounded = (known & (offsets <= 0)).any(axis=1) & (known & (offsets >= 0)).any(axis=1)
     enough = known.sum(axis=1) >= max(span / 2, MIN_SMOOTHED)
     return np.where(enough & surrounded, fits[:, 0, 0], np.nan)
@@ -152,7 +153,7 @@ def smoothed(values: Floats, at: Ints) -> Floats:
 
 def task_curve(values: Floats) -> Floats:
     """The stress paper's curve: smoothed, scaled to 0..1, and stretched to a fixed length."""
-    if len(values) >= MIN_SMOOTHED:
+    if np.isfinite(values).sum() >= MIN_SMOOTHED:
         places = np.linspace(0, len(values) - 1, CURVE_POINTS)
         nearest = np.unique(np.rint(places).astype(np.int64))
         curve = np.interp(places, nearest, smoothed(values, nearest))
