@@ -1,18 +1,30 @@
 """The one place that imports pylsl, since liblsl reads its configuration only once."""
 
+import logging
 import os
 from collections.abc import Sequence
+from functools import cache
+from socket import SOCK_DGRAM, SOCK_STREAM
 from typing import Any
+from xml.etree import ElementTree
 
 from monitor.errors import MonitorError
+from monitor.inputs.confinement import can_confine, confine
 
-# One misspelt value makes liblsl fall back to its defaults, which multicast.
+log = logging.getLogger(__name__)
+DISCOVERY_PORT = 16571
+
+# One misspelt value makes liblsl fall back to its defaults, which ask the whole network.
+# All outlets share the discovery port, where a question to 127.0.0.1 reaches only one of them.
+# One to the group 224.0.0.1 reaches them all; it is sent on the loopback device, with no hops.
 _THIS_MACHINE = """\
 [multicast]
 ResolveScope = machine
-ListenAddress = 127.0.0.1
+MachineAddresses = {127.0.0.1, 224.0.0.1}
 Interfaces = {127.0.0.1}
 """
+# Where our outlets cannot be confined, they at least do not answer the network's questions.
+_UNLISTED = "ListenAddress = 127.0.0.1\n"
 # We notice silence ourselves; liblsl's watchdog would search for every quiet marker stream.
 _ALWAYS = """\
 [ports]
@@ -49,6 +61,33 @@ def load_pylsl(*, lan: bool = False, peers: Sequence[str] = ()) -> Any:
             if not session.replace("-", "").isalnum():
                 raise MonitorError(f"{SESSION_VARIABLE} may hold letters, digits and '-' only.")
             config = _ALWAYS % (", ".join(("127.0.0.1", *peers)), session)
-            pylsl.set_config_content(config if lan else _THIS_MACHINE + config)
+            scope = _THIS_MACHINE if can_confine() else _THIS_MACHINE + _UNLISTED
+            pylsl.set_config_content(config if lan else scope + config)
         _pylsl = pylsl
     return _pylsl
+
+
+def open_outlet(header: Any, *, lan: bool = False) -> Any:
+    """An outlet that only this machine can find and read, unless `lan` is true."""
+    outlet = load_pylsl(lan=lan).StreamOutlet(header)
+    if lan:
+        return outlet
+    if can_confine():
+        served = ElementTree.fromstring(outlet.get_info().as_xml())
+        ports = {
+            (kind, int(served.findtext(f"{version}{use}_port", "0")))
+            for version in ("v4", "v6")
+            for kind, use in ((SOCK_STREAM, "data"), (SOCK_DGRAM, "service"))
+        }
+        confine({(SOCK_DGRAM, DISCOVERY_PORT), *(port for port in ports if port[1])})
+    else:
+        _warn_of_open_ports()
+    return outlet
+
+
+@cache
+def _warn_of_open_ports() -> None:
+    log.warning(
+        "On this system other computers can read these LSL streams, if they know this one's "
+        "address. To stop that, block incoming TCP and UDP ports 16571 to 16635 in the firewall."
+    )

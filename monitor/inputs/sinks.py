@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from monitor.contract.streams import Samples, StreamInfo
 from monitor.errors import MonitorError
-from monitor.inputs.liblsl import load_pylsl
+from monitor.inputs.liblsl import load_pylsl, open_outlet
 from monitor.xdf import writer
 
 LINGER_S = 0.5  # liblsl drops what it has not yet sent when an outlet is destroyed
@@ -28,15 +28,15 @@ class Sink(Protocol):
 
 
 class LslSink:
-    """One outlet per stream, advertised on this machine only unless `lan` is true."""
+    """One outlet per stream, for this machine only unless `lan` is true."""
 
     def __init__(self, lan: bool = False) -> None:
-        self._pylsl = load_pylsl(lan=lan)
+        self._pylsl, self._lan = load_pylsl(lan=lan), lan
         self._outlets: dict[int, Any] = {}
 
     def open(self, info: StreamInfo) -> None:
         try:
-            self._outlets[info.id] = self._pylsl.StreamOutlet(self._header(info))
+            self._outlets[info.id] = open_outlet(self._header(info), lan=self._lan)
         except RuntimeError:
             raise MonitorError(
                 f'LSL could not open the stream "{info.name}". Close other LSL programs, which '

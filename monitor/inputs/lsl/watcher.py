@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from monitor.config.study import Study
@@ -17,6 +18,7 @@ from monitor.contract.streams import StreamInfo
 from monitor.errors import MonitorError
 from monitor.inputs.events import Deliver
 from monitor.inputs.liblsl import load_pylsl
+from monitor.inputs.lsl.address import ask_network_for_address
 from monitor.inputs.lsl.inlet import Inlet, open_inlet
 from monitor.xdf.header import parse_header
 
@@ -57,12 +59,19 @@ def refusal(info: StreamInfo, study: Study, demo_id: str | None = None) -> Refus
     by_address = any(map(_is_address, hosts)) and "LSLAPICFG" not in os.environ
     if by_address or _short(info.host) in map(_short, (socket.gethostname(), *hosts)):
         return None
-    remedy = f"To take it, add --host {info.host}."
-    return Refusal(f"it comes from the computer {info.host}", remedy)
+    if _is_nameless(info.host):
+        remedy = "To take it, add --host with that device's IPv4 address."
+        return Refusal(f'it comes from a device that calls itself "{info.host}"', remedy)
+    return _from_elsewhere(info.host)
 
 
-def _short(host: str) -> str:
-    return host.lower().partition(".")[0]
+def _from_elsewhere(host: str) -> Refusal:
+    return Refusal(f"it comes from the computer {host}", f"To take it, add --host {host}.")
+
+
+def _is_nameless(host: str) -> bool:
+    """Whether it cannot be reached by its name. The Neon's phone calls itself localhost."""
+    return _short(host) in ("", "localhost")
 
 
 def _is_address(host: str) -> bool:
@@ -71,19 +80,28 @@ def _is_address(host: str) -> bool:
     return False
 
 
+def _short(host: str) -> str:
+    return host.lower().partition(".")[0]
+
+
 class Found(NamedTuple):
     info: StreamInfo
     refusal: Refusal | None
 
 
-def discover(study: Study, wait_s: float = 1.5) -> list[Found]:
+def discover(study: Study, wait_s: float = 1.5, *, lan: bool = False) -> list[Found]:
     """The streams that answer now, with their full headers where they can be had."""
 
     def describe(id: int, found: Any) -> Found:
         info = parse_header(id, found.as_xml())
         with suppress(RuntimeError):
             info = open_inlet(found, id)[1]
-        return Found(info, refusal(info, study))
+        refused = refusal(info, study)
+        for_its_host = refused and not refusal(replace(info, host=socket.gethostname()), study)
+        if lan and for_its_host and _is_nameless(info.host):
+            address = ask_network_for_address(found.uid())
+            refused = _from_elsewhere(address) if address else refused
+        return Found(info, refused)
 
     streams = load_pylsl(peers=named_hosts(study)).resolve_streams(wait_s)[:MAX_STREAMS]
     with ThreadPoolExecutor(8) as pool:
@@ -102,6 +120,8 @@ class Watcher:
         self._listed_at: dict[str, float] = {}
         self._back_at: dict[str, float] = {}
         self._refused: set[str] = set()
+        self._now_s: float = self._pylsl.local_clock()
+        self._woke_s = self._now_s
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
@@ -124,18 +144,24 @@ class Watcher:
 
     def _run(self) -> None:
         resolver = self._pylsl.ContinuousResolver(forget_after=FORGET_AFTER_S)
-        now_s = self._pylsl.local_clock()
         while not self._stop.wait(LOOK_EVERY_S):
-            looked_s, now_s = now_s, self._pylsl.local_clock()
-            if now_s - looked_s > FORGET_AFTER_S / 2:  # it was we who were away
-                self._listed_at = dict.fromkeys(self._listed_at, now_s)
             for found in resolver.results():
-                self._consider(found, now_s)
+                self._consider(found, self._look_at_clock())
+            now_s = self._look_at_clock()
             for uid, inlet in list(self._inlets.items()):
                 if now_s - max(self._listed_at[uid], inlet.last_arrival_s or 0.0) > CLOSE_AFTER_S:
                     self._inlets.pop(uid).stop()
                     del self._listed_at[uid]
                     self._back_at.pop(uid, None)
+
+    def _look_at_clock(self) -> float:
+        """The time. If this process was paused, no stream is blamed for the silence."""
+        looked_s, self._now_s = self._now_s, self._pylsl.local_clock()
+        if self._now_s - looked_s > FORGET_AFTER_S / 2:
+            self._woke_s = self._now_s
+            self._listed_at = dict.fromkeys(self._listed_at, self._now_s)
+            self._back_at.clear()
+        return self._now_s
 
     def _consider(self, found: Any, now_s: float) -> None:
         uid = found.uid()
@@ -161,7 +187,9 @@ class Watcher:
         sent_s, back_s = inlet.last_arrival_s, self._back_at.get(uid)
         if back_s is not None and (sent_s or 0.0) < back_s - FORGET_AFTER_S:
             return now_s - back_s > REOPEN_AFTER_S
-        return inlet.regular and sent_s is not None and now_s - sent_s > CLOSE_AFTER_S
+        if not inlet.regular or sent_s is None:
+            return False
+        return now_s - max(sent_s, self._woke_s) > CLOSE_AFTER_S
 
     def _refuses(self, found: Any) -> bool:
         try:

@@ -96,7 +96,7 @@ def _trouble(source: PipeSource, answered: bool) -> MonitorError | None:
     return None if answered else MonitorError(silent, "Check the device and its cable.")
 
 
-def listen_in(study: Study, children: Mapping[str, Sequence[str]]) -> Probe:
+def listen_in(study: Study, children: Mapping[str, Sequence[str]], lan: bool) -> Probe:
     listener = _Listener(study)
 
     def deliver_from(source: str) -> Deliver:
@@ -106,7 +106,7 @@ def listen_in(study: Study, children: Mapping[str, Sequence[str]]) -> Probe:
     sources = [PipeSource(name, command, deliver_from(name)) for name, command in children.items()]
     try:
         deadline = time.monotonic() + CHILD_PATIENCE_S
-        found = discover(study)
+        found = discover(study, lan=lan)
         expected = sum(not stream.refusal for stream in found)
         opened_by = time.monotonic() + PATIENCE_S
         while time.monotonic() < deadline:

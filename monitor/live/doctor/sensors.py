@@ -48,7 +48,7 @@ def check_sensors(study: Study, lan: bool) -> Iterator[Finding]:
         if lan:  # an address admits whoever answers, which is now every computer on the network
             hosts = [host for host in study.hosts if not host.replace(".", "").isdigit()]
             study = study.model_copy(update={"hosts": hosts})
-        yield from judge(listen_in(study, children), study)
+        yield from judge(listen_in(study, children, lan), study)
     except MonitorError as error:
         yield fault("streams", error)
 
