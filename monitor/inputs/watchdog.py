@@ -8,7 +8,7 @@ from contextlib import suppress
 PING = b"\0\n"  # and the answer
 PING_EVERY_S = 1.0
 # In pings, and not in seconds, so that a pause of our own is not held against the child.
-LATE_AFTER, FROZEN_AFTER = 3, 8
+LATE_AFTER, FROZEN_AFTER, NEVER_STARTED_AFTER = 3, 8, 60
 
 
 class Watchdog:
@@ -34,7 +34,7 @@ class Watchdog:
     def _run(self) -> None:
         assert self._child.stdin
         with suppress(OSError, ValueError):  # it has ended, or is being ended
-            while self._unanswered < FROZEN_AFTER or not self._started:
+            while self._unanswered < (FROZEN_AFTER if self._started else NEVER_STARTED_AFTER):
                 self._unanswered += 1
                 self._child.stdin.write(PING)
                 self._child.stdin.flush()

@@ -3,6 +3,7 @@
 import glob
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 SCRATCH_PATTERN = ".*.part"  # what a killed writer leaves
+REPLACE_TRIES = 50
 # Wraps the writing of each file, given its path. `exports.exporting` sets it.
 AROUND_WRITING: ContextVar[Callable[[Path], AbstractContextManager[object]]] = ContextVar(
     "around_writing", default=nullcontext
@@ -36,9 +38,19 @@ def atomic_file(path: Path, *, private: bool = True, durable: bool = False) -> I
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            scratch.replace(path)
+            _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    """Give the file its name. Windows refuses that while a reader has the old one open."""
+    for _ in range(REPLACE_TRIES):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(0.01)
+    scratch.replace(path)
 
 
 def scratch_files(path: Path) -> list[Path]:

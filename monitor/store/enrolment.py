@@ -16,6 +16,7 @@ from monitor.store.profiles import Consent, Profile, Profiles
 from monitor.store.questionnaires import traits_from_answers
 
 log = logging.getLogger(__name__)
+LOCK_WAIT_S = 5.0
 
 
 class Enrolment(BaseModel):
@@ -42,19 +43,20 @@ class Enrolment(BaseModel):
 
 def enrol(profiles: Profiles, given: Enrolment, notice_sha256: str | None = None) -> Profile:
     """Store the changes. What is returned also has the traits and room that may not be stored."""
-    _changed(profiles.get_or_default(given.id), given, notice_sha256)  # a fault changes nothing
-    with locked(profiles.data_dir):
-        before = profiles.get_or_default(given.id)
-        profile = _changed(before, given, notice_sha256)
-        unmark_forgotten(profiles.data_dir, given.id)
-        try:
+    before = profiles.get_or_default(given.id)
+    profile = _changed(before, given, notice_sha256)
+    try:
+        with locked(profiles.data_dir, LOCK_WAIT_S):
+            profile = _changed(profiles.get_or_default(given.id), given, notice_sha256)
+            unmark_forgotten(profiles.data_dir, given.id)
             profiles.save(profile)
-        except OSError as error:
-            refused = [s for s in profile.consent.refused if s not in before.consent.refused]
-            profiles.note_refusal(given.id, refused)
-            if not refused or before.consent.without(refused) != profile.consent:
-                raise
-            log.warning("Only the refusal of %s could be stored: %s.", given.id, error.strerror)
+            profiles.drop_notes(given.id, list(Consent.model_fields))
+    except (OSError, MonitorError) as error:  # a refusal waits for neither the disk nor the lock
+        refused = [s for s in profile.consent.refused if s not in before.consent.refused]
+        profiles.note_refusal(given.id, refused)
+        if not refused or before.consent.without(refused) != profile.consent:
+            raise
+        log.warning("Only the refusal of %s could be stored. %s", given.id, error)
     return profile
 
 

@@ -5,7 +5,7 @@ person as forgotten, and then deletes what the indexes list, half-written files 
 for that mark as it notes its file, under the same lock. So a file is either refused or found.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -63,14 +63,6 @@ def tidy_index(folder: Path) -> None:
             _write_index(folder, kept)
 
 
-def note_export(folder: Path, people_in: Mapping[Path, Iterable[str]]) -> None:
-    """Add files that were just written under `folder`, and drop those that are gone."""
-    for path, people in people_in.items():
-        if path.exists():
-            _note(path, frozenset(people), replacing=True)
-    tidy_index(folder)
-
-
 @contextmanager
 def _indexed(people: frozenset[str], path: Path) -> Iterator[None]:
     if path.name == INDEX_NAME:
@@ -97,12 +89,14 @@ def _note(path: Path, people: frozenset[str], *, replacing: bool) -> None:
 
 
 def _remove_if_forgotten(path: Path, people: frozenset[str]) -> None:
-    """Remove what was begun, and name the withdrawal as the cause of whatever failed."""
+    """Remove what is left of the file, and name the withdrawal as the cause of what failed."""
     data_dir = data_folder_of(path)
     for person in people:
         if data_dir and is_forgotten(data_dir, person):
-            for scratch in scratch_files(path):
-                scratch.unlink(missing_ok=True)
+            noted = person in read_index(path.parent).files.get(path.name, ())
+            for file in (*scratch_files(path), *[path] * noted):
+                file.unlink(missing_ok=True)
+            tidy_index(path.parent)
             remove_empty_parents(path.resolve(), data_dir)
             refuse_if_forgotten(data_dir, person)
 

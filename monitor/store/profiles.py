@@ -128,14 +128,17 @@ class Profiles:
             private_folder(self.folder)
             text = profile.permitted().model_dump_json(indent=1) + "\n"
             write_text(self.path(profile.id), text, durable=True)
-            for scope in Consent.model_fields:
-                self._note(profile.id, scope).unlink(missing_ok=True)
+            self.drop_notes(profile.id, profile.consent.refused)
 
     def note_refusal(self, participant: str, scopes: Sequence[str]) -> None:
         """Store a refusal in empty files, which a full disk still takes, until the next save."""
         private_folder(self.folder)
         for scope in scopes:
             self._note(participant, scope).touch(mode=0o600)
+
+    def drop_notes(self, participant: str, scopes: Sequence[str]) -> None:
+        for scope in scopes:
+            self._note(participant, scope).unlink(missing_ok=True)
 
     def take_in_refusals(self, participant: str) -> None:
         """Move noted refusals into the profile, and so delete what they cover, if there is room."""

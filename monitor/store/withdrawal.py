@@ -58,8 +58,10 @@ def forget(study: Study, holdings: Holdings) -> list[str]:
             shutil.rmtree(folder)
         for path in held.exports:
             # Scratch first: a writer that finishes meanwhile gives it the file's name.
-            for file in (*scratch_files(path), path):
-                file.unlink(missing_ok=True)
+            for scratch in scratch_files(path):
+                with suppress(PermissionError):  # Windows keeps it; its writer then removes it
+                    scratch.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
         _tidy_exports(data_dir, held.exports)
         for path in (*held.sessions, *held.profile):
             path.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from monitor.store.bundles import SHIPPED
-from monitor.store.exports import note_export
+from monitor.store.exports import INDEX_NAME
 from monitor.store.profiles import Consent, Profiles
 
 
@@ -47,7 +47,8 @@ def test_forget_removes_one_person_and_names_their_models(participant, tmp_path)
     theirs = [touch(tmp_path / "recordings" / "P1" / name) for name in ("a.xdf", "a.mkv")]
     theirs += [touch(tmp_path / "out" / name) for name in ("trials.csv", "sub-P1/events.tsv")]
     others = [touch(tmp_path / "recordings" / "P10" / "a.xdf"), touch(tmp_path / "out" / "P10.csv")]
-    note_export(tmp_path / "out", {theirs[2]: ["P1", "P10"], theirs[3]: ["P1"], others[1]: ["P10"]})
+    index = {"trials.csv": ["P1", "P10"], "sub-P1/events.tsv": ["P1"], "P10.csv": ["P10"]}
+    (tmp_path / "out" / INDEX_NAME).write_text(json.dumps({"format_version": 1, "files": index}))
     card = shutil.copytree(SHIPPED / "perceived", tmp_path / "models" / "ours") / "card.json"
     card.write_text(json.dumps(json.loads(card.read_text()) | {"people": ["P1"]}))
 
@@ -58,3 +59,12 @@ def test_forget_removes_one_person_and_names_their_models(participant, tmp_path)
     assert not any(path.exists() for path in theirs)
     assert not [path for path in tmp_path.rglob("*") if path.stem.lower().endswith("p1")]
     assert "Nothing is held" in participant("forget", "P2", "--yes").stderr
+
+
+def test_a_damaged_profile_is_named_and_the_others_are_listed(participant, tmp_path):
+    profiles = Profiles(tmp_path)
+    profiles.update("P1")
+    profiles.path("P2").write_text("{")
+    done = participant("list")
+    assert done.returncode == 0 and "p2.json is damaged" in done.stderr
+    assert done.stdout.startswith("P1") and "never asked" in done.stdout

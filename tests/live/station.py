@@ -21,10 +21,10 @@ SKIN, UNITS = "tmp", "OpenFace"
 
 
 @contextmanager
-def full_disk():
-    """No file of this process can grow by a byte."""
+def full_disk(room=0):
+    """This process can write no file beyond so many bytes."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
         yield
     finally:

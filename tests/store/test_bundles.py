@@ -5,7 +5,8 @@ import pytest
 
 from monitor.config.study import Study
 from monitor.errors import MonitorError
-from monitor.store.bundles import SHIPPED, load_bundles
+from monitor.store.bundles import SHIPPED, load_bundles, read_card, write_bundle
+from tests.live.station import full_disk
 
 
 @pytest.fixture
@@ -35,3 +36,11 @@ def test_a_bundle_that_does_not_fit_is_refused_on_loading(own, tmp_path, change,
     card.write_text(json.dumps(json.loads(card.read_text()) | change))
     with pytest.raises(MonitorError, match=cause):
         load_bundles(Study(data_dir=tmp_path))
+
+
+def test_retraining_on_a_full_disk_leaves_the_old_model(own):
+    before = {path.name: path.read_bytes() for path in own.iterdir()}
+    room = 2 * len(before["card.json"])  # the new card fits, and its graph does not
+    with full_disk(room), pytest.raises(OSError):
+        write_bundle(own, bytes(2 * room), read_card(own), own / "recipe.toml")
+    assert {path.name: path.read_bytes() for path in own.iterdir()} == before

@@ -96,7 +96,7 @@ class Saver:
         if not writer.isOpened():
             path.unlink(missing_ok=True)
             raise OSError("the encoder cannot start")
-        self._writer = writer
+        self._writer, self._file = writer, path
         return path
 
     def _fail(self) -> None:
@@ -107,6 +107,9 @@ class Saver:
         )
         if self._writer:
             self._writer.release()
+            with suppress(OSError):
+                if not self._file.stat().st_size:
+                    self._file.unlink()
         self._writer = None
 
 

@@ -39,7 +39,11 @@ export async function enter() {
       ["Pseudonym", "Consent", "Calibrated", "Traits", ""],
       people.map(({ id, consent, asked, problem, calibrated, traits }) => [
         id,
-        problem ?? (asked ? answers(consent) : chip("warn", "Never asked")),
+        problem
+          ? chip("bad", "The profile is damaged", problem)
+          : asked
+            ? answers(consent)
+            : chip("warn", "Never asked"),
         calibrated.join(", ") || "No",
         traits ? "Yes" : "No",
         button("Forget…", id, () => forget(id), { "aria-label": `Forget ${id}` }),
