@@ -1,4 +1,4 @@
-"""The columns of the face stream, which the camera writes and the engine reads."""
+"""The columns of the camera's two streams: the face, and the colour of its skin."""
 
 STREAM_TYPE = "AffectFace"
 EXPRESSIONS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
@@ -37,3 +37,15 @@ POSE = ("yaw_deg", "pitch_deg", "roll_deg")
 POINTS = tuple(f"point{number}_{axis}" for number in range(68) for axis in "xy")
 # One row per analysed frame. Where `found` is 0 the rest is NaN.
 COLUMNS = ("found", *PROBABILITIES, *ACTION_UNITS, *POSE, *POINTS)
+
+COLOUR_TYPE = "AffectFaceColour"
+PATCHES = ("forehead", "right_cheek", "left_cheek")
+# One row per frame, NaN without a face: each patch's mean levels from 0 to 255, and the green at
+# the picture's left and right edges. Then, as of the newest mesh, the head's speed in face heights
+# per second, and `au25_lips_part`.
+COLOUR_COLUMNS = (
+    *(f"{patch}_{colour}" for patch in PATCHES for colour in ("red", "green", "blue")),
+    "edges_green",
+    "head_speed",
+    "lips_part",
+)

@@ -16,7 +16,10 @@ AxisEvidence = Annotated[
 Level = Literal["low", "medium", "high", "unknown"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Signed = Annotated[float, Field(ge=-1, le=1)]
-HeartSource = Literal["ecg", "ibi", "bvp", "heart_rate"]
+ActionUnit = Annotated[
+    float, Field(description="About 0 for a face at rest, 1 for a strong action.")
+]
+HeartSource = Literal["ecg", "ibi", "bvp", "heart_rate", "camera"]
 SensorState = Literal["good", "poor", "silent", "absent"]
 
 
@@ -85,6 +88,37 @@ class Expression(Estimate):
     p_surprise: NotRequired[Probability]
     p_neutral: NotRequired[Probability]
     speaking: NotRequired[bool]
+    head_yaw_deg: NotRequired[
+        Annotated[float, Field(description="Positive to the picture's right.")]
+    ]
+    head_pitch_deg: NotRequired[Annotated[float, Field(description="Positive upward.")]]
+    head_roll_deg: NotRequired[Annotated[float, Field(description="Positive clockwise.")]]
+    au01_inner_brow_raiser: NotRequired[ActionUnit]
+    au02_outer_brow_raiser: NotRequired[ActionUnit]
+    au04_brow_lowerer: NotRequired[ActionUnit]
+    au05_upper_lid_raiser: NotRequired[ActionUnit]
+    au06_cheek_raiser: NotRequired[ActionUnit]
+    au07_lid_tightener: NotRequired[ActionUnit]
+    au09_nose_wrinkler: NotRequired[ActionUnit]
+    au10_upper_lip_raiser: NotRequired[ActionUnit]
+    au12_lip_corner_puller: NotRequired[ActionUnit]
+    au14_dimpler: NotRequired[ActionUnit]
+    au15_lip_corner_depressor: NotRequired[ActionUnit]
+    au16_lower_lip_depressor: NotRequired[ActionUnit]
+    au17_chin_raiser: NotRequired[ActionUnit]
+    au18_lip_puckerer: NotRequired[ActionUnit]
+    au20_lip_stretcher: NotRequired[ActionUnit]
+    au22_lip_funneler: NotRequired[ActionUnit]
+    au23_lip_tightener: NotRequired[ActionUnit]
+    au24_lip_pressor: NotRequired[ActionUnit]
+    au25_lips_part: NotRequired[ActionUnit]
+    au26_jaw_drop: NotRequired[ActionUnit]
+    au27_mouth_stretch: NotRequired[ActionUnit]
+    au28_lip_suck: NotRequired[ActionUnit]
+    au38_nostril_dilator: NotRequired[ActionUnit]
+    au39_nostril_compressor: NotRequired[ActionUnit]
+    au41_lid_droop: NotRequired[ActionUnit]
+    au43_eyes_closed: NotRequired[ActionUnit]
 
 
 class Signals(Estimate):

@@ -13,6 +13,8 @@ from monitor.contract.units import Units
 
 MARKERS = "markers"
 FACE = "face"
+FACE_COLOUR = "face_colour"
+ROLE_OF_TYPE = {face.STREAM_TYPE: FACE, face.COLOUR_TYPE: FACE_COLOUR}  # the camera's streams
 
 
 class Signal(NamedTuple):
@@ -151,6 +153,7 @@ ROLES: Mapping[str, Role] = {
         restless=True,
     ),
     FACE: Role("face", "the face", face.COLUMNS, consent="face"),
+    FACE_COLOUR: Role("pulse", "the colour of the face", face.COLOUR_COLUMNS, consent="face"),
     MARKERS: Role(None, "markers", sparse=True),
 }
 

@@ -13,6 +13,7 @@ from monitor.contract.messages import Message
 from monitor.contract.roles import SIGNALS
 from monitor.dsp.ring import Ring
 from monitor.engine.ensemble import Ensemble, Evaluation, Member, Prediction
+from monitor.engine.readings import by_camera
 from monitor.engine.timeline import Moment
 from monitor.engine.view import View
 from monitor.sensors.catalog import GROUP_OF
@@ -45,6 +46,8 @@ def _head(
     """State, quality and who answered; for `unknown`, who would have."""
     who = ensemble.describe(members or tuple(ensemble.members[:1]))
     quality = evaluation.quality(who["inputs"], row)
+    if members and by_camera(evaluation.view, who["inputs"], row):
+        who = who | {"inputs": list(dict.fromkeys([*who["inputs"], "face"]))}
     if members:
         return {"state": "ok", "reason": "", "quality": quality, **who}
     nobody = {"model": "", "inputs": [], "calibrated": False}
@@ -72,6 +75,8 @@ class StressEstimator:
         for row, (members, p) in enumerate(predictions):
             message = _head(self._ensemble, evaluation, members, row)
             message["evidence"] = _evidence(members, "stress", self._seen_s)
+            if by_camera(view, message["inputs"], row):
+                message["evidence"] = "weak"
             self._seen_s += KINDS[self.kind].step_s * bool(members)
             if not members:
                 self._level = None

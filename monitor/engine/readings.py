@@ -1,16 +1,17 @@
 """The kinds of message that report features as they are: `signals` and `expression`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
 
 from monitor.config.study import Screen
 from monitor.contract.cards import Model
-from monitor.contract.face import EXPRESSIONS
+from monitor.contract.face import ACTION_UNITS, EXPRESSIONS
 from monitor.contract.markers import REGIONS
 from monitor.contract.messages import Message
 from monitor.engine.ensemble import most_telling
 from monitor.engine.view import KNOWN_AHEAD, View
 from monitor.sensors.catalog import SENSOR_OF, signals_of
+from monitor.sensors.face.sensor import HEAD_POSE
 from monitor.sensors.heart.features import HR_SOURCES
 
 _DECIMALS = {
@@ -27,6 +28,7 @@ _DECIMALS = {
     "gaze_y_deg": 1,
 }
 _MEASURED = ("eda", "pulse", "temperature", "gaze", "pupil")
+_ACTION_DECIMALS = dict.fromkeys(HEAD_POSE, 1) | dict.fromkeys(ACTION_UNITS, 3)
 
 
 class SignalsReader:
@@ -61,16 +63,22 @@ class SignalsReader:
                 known["light_corrected"] = corrected[row] == 1
             if "gaze_x_deg" in known:
                 known["screen_assumed"] = self._screen_assumed
+            unsure = by_camera(view, inputs, row)
             yield {
                 "state": "ok" if known else "unknown",
                 "reason": "" if known else _why_nothing(view, row),
                 "quality": round(sum(quality[s][row] for s in inputs) / max(len(inputs), 1), 3),
                 "model": "",
-                "inputs": inputs,
+                "inputs": [*inputs, "face"] if unsure else inputs,
                 "calibrated": "pupil_change" in known and calibrated[row] == 1,
-                "evidence": "good" if known else "weak",
+                "evidence": "good" if known and not unsure else "weak",
                 **known,
             }
+
+
+def by_camera(view: View, inputs: Sequence[str], row: int) -> bool:
+    """Whether a message with these inputs rests on the camera's pulse: weak, and face data."""
+    return "pulse" in inputs and view.trusted("hr_source")[row] == HR_SOURCES.index("camera")
 
 
 def _why_nothing(view: View, row: int) -> str:
@@ -93,6 +101,7 @@ class ExpressionReader:
         condition = view.condition("face")
         scores = [view.trusted(f"p_{name}").round(4).tolist() for name in EXPRESSIONS]
         speaking, calibrated = view.trusted("speaking"), view.trusted("face_calibrated")
+        actions = {k: view.trusted(k).round(d).tolist() for k, d in _ACTION_DECIMALS.items()}
         for row, p in enumerate(zip(*scores, strict=True)):
             known = isfinite(sum(p))
             card = self._card if known else None
@@ -109,4 +118,5 @@ class ExpressionReader:
             if known:
                 message |= {f"p_{name}": x for name, x in zip(EXPRESSIONS, p, strict=True)}
                 message["speaking"] = bool(speaking[row] >= 0.5)
+                message |= {k: v[row] for k, v in actions.items() if isfinite(v[row])}
             yield message

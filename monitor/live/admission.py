@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from monitor.config.study import Study
-from monitor.contract.face import STREAM_TYPE
+from monitor.contract.roles import ROLE_OF_TYPE
 from monitor.contract.streams import StreamInfo
 from monitor.inputs.matching.offers import names
 from monitor.store.profiles import Consent
@@ -20,7 +20,7 @@ def admitted(info: StreamInfo, roles: Collection[str], consent: Consent, study: 
     """
     if consent.face:
         return True
-    if info.type == STREAM_TYPE or any(map(_ACTION_UNIT.match, info.labels)):
+    if info.type in ROLE_OF_TYPE or any(map(_ACTION_UNIT.match, info.labels)):
         return False
     return all(map(consent.allows, roles)) if roles else _is_named(info, consent, study)
 

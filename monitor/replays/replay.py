@@ -12,7 +12,7 @@ import numpy as np
 from monitor.contract.cards import Model
 from monitor.contract.markers import Marker, left_out_notes
 from monitor.contract.messages import Message
-from monitor.contract.roles import FACE, ROLES
+from monitor.contract.roles import ROLE_OF_TYPE, ROLES
 from monitor.contract.streams import Bools, Floats
 from monitor.engine.engine import Engine, Observed
 from monitor.engine.person import Person
@@ -175,7 +175,7 @@ class Replay:
 
 
 def _add_video(plan: Plan, video: Video, visit: OpenedVisit) -> None:
-    """Put the video in the place of any face stream that the recording has."""
+    """Put the video in the place of any camera streams that the recording has."""
     from monitor.inputs.files.video import video_recording
 
     if not visit.consent.face:
@@ -184,12 +184,12 @@ def _add_video(plan: Plan, video: Video, visit: OpenedVisit) -> None:
         raise MonitorError(
             f"With an offset of {video.offset_s:g} s the video misses the recording."
         )
-    (track,) = video_recording(video.path, visit.study, video.offset_s).tracks
-    plan.holds = [hold for hold in plan.holds if hold.role != FACE]
-    plan.readers = [reader for reader in plan.readers if reader.spans[0].role != FACE]
-    plan.readers.append(
-        TrackReader(track, 0.0, [RoleSpan(FACE, offers(track.info, visit.study)[FACE])])
-    )
+    for track in video_recording(video.path, visit.study, video.offset_s).tracks:
+        role = ROLE_OF_TYPE[track.info.type]
+        plan.holds = [hold for hold in plan.holds if hold.role != role]
+        plan.readers = [reader for reader in plan.readers if reader.spans[0].role != role]
+        if offer := offers(track.info, visit.study).get(role):
+            plan.readers.append(TrackReader(track, 0.0, [RoleSpan(role, offer)]))
 
 
 def _rows(batches: Sequence[Observed], names: Sequence[str]) -> FeatureRows:

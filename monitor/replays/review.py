@@ -7,6 +7,7 @@ import orjson
 
 from monitor.config.study import Study
 from monitor.contract.kinds import KINDS
+from monitor.contract.roles import FACE
 from monitor.contract.streams import Track
 from monitor.errors import MonitorError
 from monitor.live.history import History
@@ -29,7 +30,7 @@ class Review:
             for text in block.values[:, 0]:
                 message = orjson.loads(text)
                 role = KINDS[message["kind"]].starts_with
-                if role is None or replay.visit.consent.allows(role):
+                if replay.visit.consent.face or FACE not in (role, *message["inputs"]):
                     self.history.add_message(message, text.encode())
         for timed in replay.markers:
             self.history.add_marker(timed.t, timed.marker)

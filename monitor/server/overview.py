@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from itertools import count, takewhile
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from monitor.contract.roles import SIGNALS
+from monitor.contract.roles import FACE_COLOUR, SIGNALS, roles_of
 from monitor.inputs.matching.offers import offers
 from monitor.live.admission import admitted
 from monitor.live.health import sensor_states
@@ -32,6 +33,9 @@ _BY_REASON = {
     "moving": "The hand is moving. Ask the participant to rest it on the table.",
     "eyes_closed": "The eyes are closed or lost. Check the seat, the tracker's tilt, and glare.",
     "no_face": "No face is in view. Point the camera at it, and light it from the front.",
+    "bad_light": "The face is too dark or too bright. Face a window or a steady lamp.",
+    "face_moving": "The camera sees a pulse only in a still face. Rest for a quarter of a minute.",
+    "pulse_unclear": "The camera sees no clear pulse. Sit still and near it, in steady daylight.",
 }
 _IF_POOR = {
     "eda": "Contact is poor. Tighten the band by a notch; dry skin needs ten minutes to settle.",
@@ -81,12 +85,18 @@ def overview(live: Live) -> dict[str, Any]:
 
 def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
     device = DEVICES[SIGNALS[name].sensor]
+    lanes = live.session.engine.lanes
+    by_camera = [role for role in roles_of(name) if lanes[role].first_s < inf] == [FACE_COLOUR]
+    if by_camera:
+        device = DEVICES["face"]
     quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
     if reason in ("", "no_signal") and live.session.now_s() < SETTLING_S:
         reason = "warming_up"
     advice = {
         "good": "",
-        "poor": _BY_REASON.get(reason, _IF_POOR[name]),
+        "poor": _BY_REASON.get(
+            reason, _BY_REASON["pulse_unclear"] if by_camera else _IF_POOR[name]
+        ),
         "silent": _IF_SILENT[device],
         "absent": _IF_ABSENT[device],
     }[state]

@@ -12,6 +12,7 @@ from monitor.live.demo.simulated import scripted_markers, simulate
 from monitor.sensors.catalog import GROUP_OF
 from monitor.sensors.context.traits import Traits
 from tests.engine.driving import at_once, by_kind, by_role, new_engine, of
+from tests.sensors.face_colours import colour_rows, planted
 
 SECONDS = 135
 PERSON = Person(
@@ -35,6 +36,11 @@ def face(random):
     values[:, COLUMNS.index("found")] = 1
     values[:, COLUMNS.index("au25_lips_part")] *= np.where(t < 100, 0.04, 1)  # silent at rest
     return t, values
+
+
+def face_colour(random):
+    t = np.arange(10.3, SECONDS, 1 / 30)
+    return t, colour_rows(planted(t, 72.0), random)
 
 
 def under_grey_steps(t, values):
@@ -104,7 +110,11 @@ def test_real_signals_give_the_same_messages_for_any_chunking(real_signals, seed
 def test_late_and_damaged_input_replays_to_the_same_messages_and_features(seed):
     random = np.random.default_rng(seed)
     signals = by_role(simulate(SECONDS, seed))
-    signals |= {"face": face(random), "pupil": under_grey_steps(*signals["pupil"])}
+    signals |= {
+        "face": face(random),
+        "face_colour": face_colour(random),
+        "pupil": under_grey_steps(*signals["pupil"]),
+    }
     signals = damaged(signals, random)
     options = {"observe": {"stress": list(GROUP_OF), "felt": list(GROUP_OF)}, "person": PERSON}
     live, messages, received, holds, cues = in_pieces(signals, random, 6.0, **options)

@@ -1,7 +1,6 @@
 """Live pictures, from a camera or from a file that stands in for one.
 
-Both sources are endless. They give one item as each frame arrives: a function that decodes it.
-A camera's large JPEG frames are costly to decode, so those that nobody wants are left as they are.
+Both sources are endless. They give each picture as soon as it has arrived, for the caller to stamp.
 """
 
 import logging
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import cv2
+import numpy as np
 
 from monitor.inputs.camera.frames import USUAL_RATE_HZ, VideoFile
 from monitor.inputs.camera.mesh import Picture
@@ -19,7 +19,8 @@ from monitor.inputs.camera.mesh import Picture
 log = logging.getLogger(__name__)
 
 RETRY_S = 1.0
-Source: TypeAlias = Iterator[Callable[[], Picture | None]]
+FAILED_READS = 3  # in a row, before the camera is opened anew; one damaged frame is no reason
+Source: TypeAlias = Iterator[Picture]
 
 
 class Frame(NamedTuple):
@@ -49,27 +50,37 @@ class Newest:
 def open_camera(index: int, width_px: int, height_px: int) -> cv2.VideoCapture:
     """Open a camera, which picks the size nearest to the one asked for."""
     camera = cv2.VideoCapture(index)
-    # Uncompressed, USB 2 carries only a few large frames a second.
-    camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
     camera.set(cv2.CAP_PROP_FRAME_WIDTH, width_px)
     camera.set(cv2.CAP_PROP_FRAME_HEIGHT, height_px)
     camera.set(cv2.CAP_PROP_FPS, USUAL_RATE_HZ)
+    # Uncompressed, USB 2 carries only a few large frames a second. This comes last, because
+    # DirectShow forgets it when the size or the rate is set.
+    camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
     return camera
 
 
 def camera_source(
     name: str, connect: Callable[[], cv2.VideoCapture], retry_s: float = RETRY_S
 ) -> Source:
-    """A camera's frames. It outlasts one that is busy, missing or unplugged, and says so once."""
+    """A camera's frames. It outlasts one that is busy, missing or unplugged, and says so once.
+
+    Call this on the main thread, the only one from which macOS asks the user for permission. The
+    camera is opened at once, and any thread may then take the frames.
+    """
+    return _lasting(name, connect(), connect, retry_s)
+
+
+def _lasting(
+    name: str, camera: cv2.VideoCapture, connect: Callable[[], cv2.VideoCapture], retry_s: float
+) -> Source:
     failing = False
     while True:
-        camera = connect()
         try:
-            while camera.grab():
+            for picture in _until_it_fails(camera):
                 if failing:
                     log.info("%s is working.", name)
                     failing = False
-                yield lambda camera=camera: camera.retrieve()[1]  # type: ignore[misc]
+                yield picture
         finally:
             camera.release()
         if not failing:
@@ -80,6 +91,17 @@ def camera_source(
             )
             failing = True
         time.sleep(retry_s)
+        camera = connect()
+
+
+def _until_it_fails(camera: cv2.VideoCapture) -> Source:
+    failures = 0
+    while failures < FAILED_READS:
+        # Not `grab` alone: under DirectShow that returns at once, and `retrieve` does the waiting.
+        arrived, picture = camera.read()
+        failures = 0 if arrived else failures + 1
+        if arrived:
+            yield np.asarray(picture, np.uint8)
 
 
 def file_source(path: Path) -> Source:
@@ -89,5 +111,5 @@ def file_source(path: Path) -> Source:
         began_s = time.monotonic()
         for time_s in video.times():
             time.sleep(max(began_s + time_s - time.monotonic(), 0.0))
-            yield video.picture
+            yield video.picture()
         time.sleep(1 / video.rate_hz)

@@ -1,4 +1,4 @@
-"""Turns pictures into rows of the face stream. Cameras and video files both come through here."""
+"""Turns pictures into rows of the face and colour streams, for cameras and video files alike."""
 
 import math
 from pathlib import Path
@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.contract.face import COLUMNS, STREAM_TYPE
+from monitor.contract.face import ACTION_UNITS, COLOUR_COLUMNS, COLOUR_TYPE, COLUMNS, STREAM_TYPE
 from monitor.contract.streams import Floats, StreamInfo
 from monitor.inputs.camera.action_units import action_units
 from monitor.inputs.camera.expression import read_expression
 from monitor.inputs.camera.mesh import POINTS_68, Picture
+from monitor.inputs.camera.patches import Patches
 from monitor.inputs.camera.tracker import Tracker
 from monitor.store.bundles import Bundle
 
@@ -20,6 +21,7 @@ SEARCH_EVERY_S = 0.4  # while no face is in view
 # paper keeps them at 4 Hz; blinks and syllables are what need every row.
 EXPRESSION_RATE_HZ = 5.0
 NO_FACE = np.array([0.0] + [np.nan] * (len(COLUMNS) - 1), dtype=np.float32)
+LIPS_PART = ACTION_UNITS.index("au25_lips_part")
 
 
 class Pace:
@@ -38,7 +40,21 @@ class Pace:
         return True
 
 
+def colour_stream(name: str, rate_hz: float) -> StreamInfo:
+    return StreamInfo(
+        id=2,
+        name=f"{name}-colour",
+        type=COLOUR_TYPE,
+        labels=COLOUR_COLUMNS,
+        units=("",) * len(COLOUR_COLUMNS),
+        rate_hz=rate_hz,
+        source_id=f"affect-monitor-{name}-colour",
+    )
+
+
 class FaceReader:
+    """Reads the face in some frames, and keeps `patches` on it for measuring all of them."""
+
     def __init__(self, landmarker_file: Path, expression: Bundle) -> None:
         cv2.setNumThreads(1)  # the pieces are too small to share out
         self._expression = expression
@@ -46,6 +62,7 @@ class FaceReader:
         self._tracker = Tracker(landmarker_file, SEARCH_EVERY_S)
         self._expression_pace = Pace(EXPRESSION_RATE_HZ)
         self._reading: Floats | None = None
+        self.patches = Patches()
 
     def stream(self, name: str, rate_hz: float, **meta: str) -> StreamInfo:
         card = self._expression.card
@@ -67,9 +84,12 @@ class FaceReader:
         elif self._expression_pace.due(time_s) or self._reading is None:
             self._reading = read_expression(self._expression, picture, mesh)
         if mesh is None or self._reading is None:
+            self.patches.lose()
             return NO_FACE
+        units = action_units(mesh)
+        self.patches.follow(mesh, units[LIPS_PART], picture, time_s)
         points = mesh.points_px[POINTS_68, :2] / len(picture)
-        parts = self._reading, action_units(mesh), mesh.head_pose_deg(), points.ravel()
+        parts = self._reading, units, mesh.head_pose_deg(), points.ravel()
         return np.concatenate(([1.0], *parts), dtype=np.float32)
 
     def close(self) -> None:

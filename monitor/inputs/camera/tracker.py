@@ -2,15 +2,19 @@
 
 The largest face is taken first and followed in a window around it. Other faces in view are noted
 as bystanders, so that losing the followed face gives no face and not somebody else's.
+
+MediaPipe draws an upright mesh on a face that is upside down, and says nothing. Its detector is
+less sure of such a face, so the window is turned to where that is surest.
 """
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from monitor.inputs.camera.landmarker import Landmarker, Square
+from monitor.inputs.camera.landmarker import Detector, Landmarker, Square
 from monitor.inputs.camera.mesh import Mesh, Picture
 
 WINDOW_PER_FACE = 2.2  # room for the mesh network's own margin, and for a quick move
@@ -18,9 +22,13 @@ RECENTRE_AT = 0.15  # of the face's size; a still window lets MediaPipe's smooth
 # The detector needs a face of an eighth of its view, so the second size finds 1/16 of a picture.
 TILE_SHARES = (1.0, 0.5)
 MAX_TILES_ALONG = 12
-BYSTANDER_CHECK_S = 1.0
+CHECK_EVERY_S = 1.0  # for bystanders, and which way up the face is
 PLACE_KEPT_S = 30.0  # how long a lost face's place is kept from bystanders
 BACKGROUND_SIZE = 0.5  # a face this much smaller than the lost one is somebody further back
+# The detector gives London's portraits 0.89 or more when upright, and 0.77 at most upside down.
+SURELY_UPRIGHT, SURER_BY = 0.85, 0.1
+MAX_TILT_DEG = 60.0  # within the window; beyond it the mesh is unsteady
+JUMP = 0.05  # of the face's size, between two frames: a cut, after which the face may lie otherwise
 
 
 class Tracker:
@@ -29,6 +37,7 @@ class Tracker:
     def __init__(self, model_file: Path, search_every_s: float = 0.0) -> None:
         self._follower = Landmarker(model_file, follow=True)
         self._searcher = Landmarker(model_file, follow=False, faces=3)
+        self._detector = Detector(model_file)
         self._search_every_s = search_every_s
         self.forget()
 
@@ -37,6 +46,7 @@ class Tracker:
         self._follower.forget()
         self._face: Mesh | None = None
         self._window: Square | None = None
+        self._following = False
         self._bystanders: list[Mesh] = []
         self._seen_s = self._searched_s = self._checked_s = -math.inf
 
@@ -47,11 +57,14 @@ class Tracker:
         if face is None and time_s - self._searched_s >= self._search_every_s:
             self._searched_s = time_s
             face = self._search(picture, time_s)
+        if face and self._is_doubtful(face, time_s):
+            face = self._right_way_up(picture, face, time_s)
+        self._following = face is not None
         if face is None:
             return None
         self._face, self._seen_s = face, time_s
         self._keep_in_window(face)
-        if time_s - self._checked_s >= BYSTANDER_CHECK_S:
+        if time_s - self._checked_s >= CHECK_EVERY_S:
             self._checked_s = time_s
             self._bystanders = self._others(picture, face)
         return face
@@ -59,6 +72,35 @@ class Tracker:
     def close(self) -> None:
         self._follower.close()
         self._searcher.close()
+        self._detector.close()
+
+    def _is_doubtful(self, face: Mesh, time_s: float) -> bool:
+        """Whether to check which way up the face is: when it is new, and now and then."""
+        if not (self._face and self._following) or time_s - self._checked_s >= CHECK_EVERY_S:
+            return True
+        moved_px = np.hypot(*(face.points_px - self._face.points_px)[:, :2].T)
+        return bool(moved_px.mean() > JUMP * face.size_px)
+
+    def _right_way_up(self, picture: Picture, face: Mesh, time_s: float) -> Mesh | None:
+        """The face, found anew if its mesh lay the wrong way; None if that does not mend it."""
+        turn_deg = self._missing_turn_deg(picture, face)
+        tilt_deg = face.head_pose_deg()[2] - (self._window or _around(face)).roll_deg
+        if not turn_deg and abs(math.remainder(tilt_deg, 360)) < MAX_TILT_DEG:
+            return face
+        self._window = _around(face, turn_deg)
+        self._follower.forget()
+        found = self._follow(picture, time_s)
+        return found if found and not self._missing_turn_deg(picture, found) else None
+
+    def _missing_turn_deg(self, picture: Picture, face: Mesh) -> int:
+        def confidence(turn_deg: int) -> float:
+            square = replace(_around(face), roll_deg=face.head_pose_deg()[2] + turn_deg)
+            return self._detector.confidence(picture, square)
+
+        if (as_found := confidence(0)) >= SURELY_UPRIGHT:
+            return 0
+        best, turn_deg = max((confidence(turn_deg), turn_deg) for turn_deg in (90, 180, 270))
+        return turn_deg if best > as_found + SURER_BY else 0
 
     def _follow(self, picture: Picture, time_s: float) -> Mesh | None:
         if self._window is None:
@@ -111,11 +153,15 @@ class Tracker:
         old, new = self._window or _around(face), _around(face)
         moved_px = math.hypot(new.x_px - old.x_px, new.y_px - old.y_px)
         resized_px = abs(new.side_px - old.side_px) / WINDOW_PER_FACE
-        self._window = new if max(moved_px, resized_px) > RECENTRE_AT * face.size_px else old
+        if max(moved_px, resized_px) > RECENTRE_AT * face.size_px:
+            old = replace(new, roll_deg=old.roll_deg)  # a turn would throw the follower off
+        self._window = old
 
 
-def _around(face: Mesh) -> Square:
-    return Square(face.centre_px[0], face.centre_px[1], WINDOW_PER_FACE * face.size_px)
+def _around(face: Mesh, turn_deg: int = 0) -> Square:
+    """A window on the face, at the quarter turn that is nearest to its roll plus `turn_deg`."""
+    roll_deg = 90 * round((face.head_pose_deg()[2] + turn_deg) / 90)
+    return Square(face.centre_px[0], face.centre_px[1], WINDOW_PER_FACE * face.size_px, roll_deg)
 
 
 def _tiles(picture: Picture, share: float) -> Iterator[Square]:

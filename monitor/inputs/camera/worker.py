@@ -1,7 +1,7 @@
-"""The camera's process: pictures in, the face stream out as XDF on stdout.
+"""The camera's process: pictures in, the face and colour streams out as XDF on stdout.
 
-One thread takes every frame as it comes and stamps it. The main thread reads the face in the
-newest, so a slow machine lowers the rate and never builds up a delay.
+One thread takes every frame as it comes, stamps it and measures the skin's colour. The main thread
+reads the face in the newest, so a slow machine lowers the rate and builds up no delay.
 """
 
 import functools
@@ -10,10 +10,12 @@ import os
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.config.study import Camera
 from monitor.contract.streams import Samples
@@ -27,7 +29,8 @@ from monitor.inputs.camera.capture import (
     open_camera,
 )
 from monitor.inputs.camera.command import Orders
-from monitor.inputs.camera.reader import FaceReader, Pace
+from monitor.inputs.camera.frames import USUAL_RATE_HZ
+from monitor.inputs.camera.reader import FaceReader, Pace, colour_stream
 from monitor.inputs.camera.saver import Saver
 from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.sinks import PipeSink, Sink
@@ -45,36 +48,41 @@ class Worker:
     ) -> None:
         self._source, self._rate_hz, self._clock, self._video = source, rate_hz, clock, video
         self._frames = Newest(1)
+        self._colours: deque[tuple[float, NDArray[np.float32]]] = deque()
         self._saver: Saver | None = None
         self._fault: Exception | None = None
 
     def run(self, reader: FaceReader, sink: Sink) -> None:
-        """Send the face stream until interrupted, or until the source ends."""
-        info = reader.stream("camera", self._rate_hz)
-        sink.open(info)
-        taker = threading.Thread(target=self._take, daemon=True)
+        """Send both streams until interrupted, or until the source ends."""
+        face = reader.stream("camera", self._rate_hz)
+        colour = colour_stream("camera", USUAL_RATE_HZ)
+        sink.open(face)
+        sink.open(colour)
+        taker = threading.Thread(target=self._take, args=(reader,), daemon=True)
         taker.start()
         try:
             while (frame := self._frames.get(WAKE_S)) or taker.is_alive():
+                if taken := [self._colours.popleft() for _ in range(len(self._colours))]:
+                    stamps, rows = zip(*taken, strict=True)
+                    sink.push(Samples(colour.id, np.array(stamps), np.array(rows)))
                 if frame:
                     row = reader.read(frame.picture, frame.stamp)
-                    sink.push(Samples(info.id, np.array([frame.stamp]), row[None]))
+                    sink.push(Samples(face.id, np.array([frame.stamp]), row[None]))
         finally:
             if self._saver:
                 self._saver.close()
         if self._fault:
             raise self._fault
 
-    def _take(self) -> None:
+    def _take(self, reader: FaceReader) -> None:
         pace = Pace(self._rate_hz)
         try:
-            for decode in self._source:
-                stamp = self._clock()
-                due = pace.due(stamp)
-                if (due or self._video) and (picture := decode()) is not None:
-                    if due:
-                        self._frames.put(Frame(stamp, picture))
-                    self._save(Frame(stamp, picture))
+            for picture in self._source:
+                frame = Frame(self._clock(), picture)
+                self._colours.append((frame.stamp, reader.patches.measure(picture, frame.stamp)))
+                if pace.due(frame.stamp):
+                    self._frames.put(frame)
+                self._save(frame)
         except MonitorError as fault:
             self._fault = fault
 
@@ -82,12 +90,8 @@ class Worker:
         if self._saver:
             self._saver.frames.put(frame)
         elif self._video:
-            try:
-                self._saver = Saver(self._video, frame, self._clock)
-                log.info("Saving video to %s", self._saver.path)
-            except OSError as error:
-                log.warning("No video is saved in %s: %s.", self._video.parent, error.strerror)
-                self._video = None
+            self._saver = Saver(self._video, frame, self._clock)
+            log.info("Saving video to %s", self._saver.path)
 
 
 def _source(camera: Camera) -> Source:

@@ -1,4 +1,4 @@
-"""A video file as a recording with one face stream."""
+"""A video file as a recording of the face and of its skin's colour."""
 
 import contextlib
 import logging
@@ -17,24 +17,29 @@ from monitor.store.spool import Spool
 log = logging.getLogger(__name__)
 
 PROGRESS_EVERY_S = 120.0  # of video
+MAX_COLOUR_HZ = 60.0  # of a slow-motion video, not every frame is needed
 
 
 def video_recording(path: Path, study: Study, offset_s: float = 0.0) -> Recording:
     """Read the face in the whole video now. Its first frame is stamped `offset_s`."""
     video = VideoFile(path)
     model_file = landmarker_file(study)
-    from monitor.inputs.camera.reader import FaceReader, Pace
+    from monitor.inputs.camera.reader import FaceReader, Pace, colour_stream
 
     rate_hz = min(study.camera.rate_hz, video.rate_hz)
-    pace, progress = Pace(study.camera.rate_hz), Pace(1 / PROGRESS_EVERY_S)
+    pace, every, progress = map(Pace, (study.camera.rate_hz, MAX_COLOUR_HZ, 1 / PROGRESS_EVERY_S))
     with contextlib.closing(FaceReader(model_file, Bundle(expression_folder(study)))) as reader:
-        spool = Spool(reader.stream("video", rate_hz))
+        face = Spool(reader.stream("video", rate_hz))
+        colour = Spool(colour_stream("video", min(video.rate_hz, MAX_COLOUR_HZ)))
         for time_s in video.times():
-            if pace.due(time_s):
-                row = reader.read(video.picture(), time_s)
-                spool.append(np.array([offset_s + time_s]), row[None])
+            if every.due(time_s):
+                picture, stamp = video.picture(), np.array([offset_s + time_s])
+                if pace.due(time_s):
+                    face.append(stamp, reader.read(picture, time_s)[None])
+                colour.append(stamp, reader.patches.measure(picture, time_s)[None])
             if progress.due(time_s) and video.declared_s > PROGRESS_EVERY_S:
                 log.info(
                     "Reading the face in %s: %.0f%%", path.name, 100 * time_s / video.declared_s
                 )
-    return Recording(path.stem, [spool.track("the video's own stamps")], notes=video.damage())
+    tracks = [spool.track("the video's own stamps") for spool in (face, colour)]
+    return Recording(path.stem, tracks, notes=video.damage())

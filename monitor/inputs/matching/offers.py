@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from monitor.config.streams import Channel, StreamSetting
 from monitor.config.study import Study
-from monitor.contract.face import COLUMNS, STREAM_TYPE
-from monitor.contract.roles import FACE, MARKERS, ROLES
+from monitor.contract.roles import MARKERS, ROLE_OF_TYPE, ROLES
 from monitor.contract.streams import SET_ASIDE, Floats, StreamInfo
 from monitor.contract.units import unit_named
 from monitor.inputs.matching.devices import Layout, devices, fits
@@ -96,14 +95,18 @@ def _offer(info: StreamInfo, role: str, study: Study) -> Offer | None:
         # Markers add up; any other role goes only to the stream that is named for it.
         return _known(info, role, study, StreamSetting()) if role == MARKERS else None
     offer = None if setting.channels else _known(info, role, study, setting)
-    if offer is None and role != FACE and (setting.names_a_stream or setting.channels):
+    if (
+        offer is None
+        and role not in ROLE_OF_TYPE.values()
+        and (setting.names_a_stream or setting.channels)
+    ):
         offer = _as_told(info, role, study, setting)
     return offer and replace(offer, rank=STUDY_RANK + offer.rank)
 
 
 def _known(info: StreamInfo, role: str, study: Study, setting: StreamSetting) -> Offer | None:
-    if role == FACE:
-        return _face(info)
+    if role in ROLE_OF_TYPE.values():
+        return _camera(info, role)
     unfit = None
     for device, layout in _layouts(info, role):
         try:
@@ -236,15 +239,20 @@ def _marker_text(value: str | float) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _face(info: StreamInfo) -> Offer | None:
-    if info.type != STREAM_TYPE or "found" not in info.labels or info.format == "string":
+def _camera(info: StreamInfo, role: str) -> Offer | None:
+    columns = ROLES[role].columns
+    if (
+        ROLE_OF_TYPE.get(info.type) != role
+        or columns[0] not in info.labels
+        or info.format == "string"
+    ):
         return None
-    known = [index for index, column in enumerate(COLUMNS) if column in info.labels]
-    channels = [info.labels.index(COLUMNS[index]) for index in known]
+    known = [index for index, column in enumerate(columns) if column in info.labels]
+    channels = [info.labels.index(columns[index]) for index in known]
 
     def convert(values: NDArray[Any]) -> Floats:
-        rows = np.full((len(values), len(COLUMNS)), np.nan)
+        rows = np.full((len(values), len(columns)), np.nan)
         rows[:, known] = values[:, channels]
         return rows
 
-    return Offer(FACE, OWN_RANK, "camera", convert)
+    return Offer(role, OWN_RANK, "camera", convert)

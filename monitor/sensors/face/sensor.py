@@ -8,7 +8,7 @@ import numpy as np
 from monitor.contract.face import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES
 from monitor.contract.roles import FACE
 from monitor.contract.streams import Floats
-from monitor.dsp.windows import Span, Windows, ratio, row_quantile, row_sum
+from monitor.dsp.windows import Span, Windows, ratio, row_mean, row_quantile, row_sum
 from monitor.sensors.face.stage import FaceStage
 from monitor.sensors.sensor import Baseline, Condition, Features, Group
 
@@ -38,6 +38,7 @@ PLAIN_REST_ODDS = 0.2
 MAX_REST_CORRECTION = 10.0  # ...up to a limit, so that a smile during rest hides no later smile
 
 EXPRESSION_FEATURES = tuple(f"face_{name}_mean" for name in EXPRESSIONS)
+HEAD_POSE = tuple(f"head_{angle}" for angle in POSE)
 LEVELS = ("mean", "min", "max")
 SHAPES = ("sd", "skewness", "kurtosis")
 ACTION_UNIT_FEATURES = tuple(f"{unit}_{how}" for unit in ACTION_UNITS for how in LEVELS + SHAPES)
@@ -132,12 +133,33 @@ def _expression_means(features: Features[Face]) -> dict[str, Floats]:
 def _behaviour(features: Features[Face]) -> dict[str, Floats]:
     face = features.windows.whole(features.sensor.face)
     state = features.windows.whole(features.sensor.state)
+    means = {angle: _mean_angle_deg(face, angle) for angle in POSE}
     return {
         "face_blinks_per_min": 60 * ratio(state.sum("blink"), state.sum("found_s")),
         "face_speaking_share": state.mean("speaking"),
-        **{f"head_{angle}_mean": face.mean(angle) for angle in POSE},
-        **{f"head_{angle}_sd": face.sd(angle) for angle in POSE},
+        **{f"head_{angle}_mean": mean for angle, mean in means.items()},
+        **{
+            f"head_{angle}_sd": np.sqrt(row_mean(_wrapped(face.padded(angle) - mean[:, None]) ** 2))
+            for angle, mean in means.items()
+        },
     }
+
+
+def _actions(features: Features[Face]) -> dict[str, Floats]:
+    face = features.windows.whole(features.sensor.face)
+    pose = {f"head_{angle}": _mean_angle_deg(face, angle) for angle in POSE}
+    return pose | {unit: face.mean(unit) for unit in ACTION_UNITS}
+
+
+def _mean_angle_deg(face: Span, angle: str) -> Floats:
+    """The mean the short way round: a face that is upside down rolls between 179 and -179."""
+    angles = face.padded(angle)
+    lowest = row_quantile(angles, 0)
+    return _wrapped(lowest + row_mean(_wrapped(angles - lowest[:, None])))
+
+
+def _wrapped(angle_deg: Floats) -> Floats:
+    return (angle_deg + 180) % 360 - 180
 
 
 def _statistics(unit: str, features: Features[Face]) -> dict[str, Floats]:
@@ -171,6 +193,9 @@ GROUPS: tuple[Group[Face], ...] = (
         },
         (FACE,),
         _behaviour,
+    ),
+    Group(
+        dict.fromkeys(HEAD_POSE, "deg") | dict.fromkeys(ACTION_UNITS, "score"), (FACE,), _actions
     ),
     *(
         Group(

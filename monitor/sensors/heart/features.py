@@ -7,6 +7,7 @@ import numpy as np
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span
 from monitor.sensors.heart import pulse
+from monitor.sensors.heart.camera import camera_bpm
 from monitor.sensors.heart.sources import SOURCES, by_source, mean_rate, rate_sources
 from monitor.sensors.sensor import FRESH_S, Features, Group, Sensor
 
@@ -34,6 +35,8 @@ def _heart(features: Features[Sensor]) -> Mapping[str, Floats]:
 
     def read(name: str) -> tuple[Floats, Floats]:
         ring = rings[SOURCES[name].beats or name]
+        if name == "camera":
+            return camera_bpm(ring, windows), np.full(len(windows), np.nan)
         recent = windows.last(ring, RATE_S)
         hr_bpm = np.where(recent.sum("clean_s") >= MIN_BEATS_S, mean_rate(recent), np.nan)
         if SOURCES[name].beats is None:
@@ -52,4 +55,12 @@ def _heart(features: Features[Sensor]) -> Mapping[str, Floats]:
     }
 
 
-GROUPS = (Group({"hr_bpm": "1/min", "hr_source": "index", "rmssd_ms": "ms"}, ("pulse",), _heart),)
+def _camera(features: Features[Sensor]) -> Mapping[str, Floats]:
+    """The camera's rate also where a better source gives `hr_bpm`, for comparing the two."""
+    return {"camera_hr_bpm": camera_bpm(features.sensor.rings["camera"], features.windows)}
+
+
+GROUPS = (
+    Group({"hr_bpm": "1/min", "hr_source": "index", "rmssd_ms": "ms"}, ("pulse",), _heart),
+    Group({"camera_hr_bpm": "1/min"}, ("pulse",), _camera),
+)

@@ -9,6 +9,7 @@ from monitor.contract.messages import HeartSource
 from monitor.contract.streams import Bools, Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.windows import Span, Windows, ratio
+from monitor.sensors.heart.camera import camera_bpm
 from monitor.sensors.sensor import Rings, latest
 
 DEVICE_S, MIN_DEVICE_SHARE = 20.0, 0.3
@@ -19,7 +20,7 @@ E4_TICK_HZ = 64
 class Source(NamedTuple):
     """One way to know the heart rate."""
 
-    name: HeartSource  # the role that feeds it, as `hr_source` says it
+    name: HeartSource  # as `hr_source` says it
     beats: str | None  # its ring of accepted beats, if it times single beats
     usable: Callable[[Rings, Windows], Bools]
 
@@ -46,12 +47,17 @@ def _device_rate(rings: Rings, windows: Windows) -> Bools:
     return usable & _no_wave(rings, windows) if usable.any() else usable
 
 
+def _camera(rings: Rings, windows: Windows) -> Bools:
+    return np.isfinite(camera_bpm(rings["camera"], windows))
+
+
 # Best first, each under the name of its ring of rates.
 SOURCES: Mapping[str, Source] = {
     "ecg_beats": Source("ecg", "ecg_beats", _ecg),
     "device_beats": Source("ibi", "device_beats", _strap),
     "rhythm": Source("bvp", "beats", _pulse_wave),
     "heart_rate": Source("heart_rate", None, _device_rate),
+    "camera": Source("camera", None, _camera),
 }
 
 
@@ -59,7 +65,7 @@ def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
     """For each ring that gives some window's heart rate, which windows those are."""
     sources, left = {}, np.ones(len(windows), dtype=np.bool_)
     for name, source in SOURCES.items():
-        if len(rings[name]) and (chosen := left & source.usable(rings, windows)).any():
+        if rings.get(name) and (chosen := left & source.usable(rings, windows)).any():
             sources[name], left = chosen, left & ~chosen
     return sources
 

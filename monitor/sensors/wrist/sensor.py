@@ -9,11 +9,12 @@ from monitor.dsp.windows import Windows
 from monitor.sensors.eda.activity import SkinActivity
 from monitor.sensors.eda.baseline import SkinBaseline, activity
 from monitor.sensors.eda.conductance import RATE_HZ, Eda
+from monitor.sensors.heart.camera import camera_condition
 from monitor.sensors.heart.sources import rate_sources
 from monitor.sensors.heart.stages import Heart
 from monitor.sensors.motion.movement import Motion
 from monitor.sensors.motion.steps import Steps
-from monitor.sensors.sensor import Baseline, Condition
+from monitor.sensors.sensor import Baseline, Condition, latest
 from monitor.sensors.temperature.warmth import Temperature
 from monitor.sensors.wrist.conditions import MOTION_RINGS, conditions
 
@@ -46,6 +47,8 @@ class Wrist:
             **{role: stage.ring for role, stage in axes.items()},
             "steps": steps.ring,
         }
+        # A camera's pulse does not show that a band is worn, and is too unsure for a baseline.
+        self._worn = {name: ring for name, ring in self.rings.items() if name != "camera"}
 
     def push(self, role: str, t: Floats, values: Floats) -> None:
         self._push[role](t, values)
@@ -56,7 +59,17 @@ class Wrist:
         self._activity.update()
 
     def conditions(self, windows: Windows) -> Mapping[str, Condition]:
-        return conditions(self.rings, windows)
+        found = conditions(self._worn, windows)
+        if len(self.rings["camera"]):
+            found["pulse"] = self._with_camera(found["pulse"], windows)
+        return found
+
+    def _with_camera(self, worn: Condition, windows: Windows) -> Condition:
+        """The camera's condition where only it has a pulse, or no worn sensor is trying to."""
+        camera = camera_condition(self.rings["camera"], windows)
+        alone = (worn.reason == "no_signal") & np.isnan(latest(self.rings["rhythm"], windows, "t"))
+        taken = alone | ((camera.reason == "") & ~np.isin(worn.reason, ("", "moving")))
+        return Condition(*(np.where(taken, *pair) for pair in zip(camera, worn, strict=True)))
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
         """The resting values, but no level of EDA: that changes with each fitting and offset."""
@@ -64,7 +77,7 @@ class Wrist:
         if not len(ends):
             return before
         steps = rest.inside(ends[::-1], REST_STEP_S)
-        usable = {name: state.reason == "" for name, state in self.conditions(steps).items()}
+        usable = {name: state.reason == "" for name, state in conditions(self._worn, steps).items()}
         found = dict(before)
 
         skin = steps.whole(self.rings["eda"])
@@ -74,7 +87,7 @@ class Wrist:
             found["eda_activity"] = float(total / cells)
 
         seconds = total = 0.0
-        for name, chosen in rate_sources(self.rings, steps).items():
+        for name, chosen in rate_sources(self._worn, steps).items():
             span, taken = steps.whole(self.rings[name]), chosen & usable["pulse"]
             seconds += span.sum("clean_s")[taken].sum()
             total += span.sum(lambda rows: rows["hr_bpm"] * rows["clean_s"])[taken].sum()

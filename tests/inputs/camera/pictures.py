@@ -17,9 +17,9 @@ def scene(*people, size=(1280, 720)):
     return room
 
 
-def write_video(path, pictures, rate_hz=10):
+def write_video(path, pictures, rate_hz=10, codec="MJPG"):
     writer = cv2.VideoWriter(
-        str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate_hz, pictures[0].shape[1::-1]
+        str(path), cv2.VideoWriter.fourcc(*codec), rate_hz, pictures[0].shape[1::-1]
     )
     for picture in pictures:
         writer.write(picture)

@@ -1,9 +1,11 @@
 import itertools
 import logging
+import threading
+from types import SimpleNamespace
 
 import numpy as np
 
-from monitor.inputs.camera.capture import Frame, Newest, camera_source
+from monitor.inputs.camera.capture import Frame, Newest, camera_source, cv2, open_camera
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.camera.saver import Saver
 
@@ -14,15 +16,34 @@ class FlakyCamera:
     def __init__(self, *pictures):
         self.pictures, self.released = list(pictures), False
 
-    def grab(self):
-        self.current = self.pictures.pop(0) if self.pictures else None
-        return self.current is not None
-
-    def retrieve(self):
-        return True, self.current
+    def read(self):
+        picture = self.pictures.pop(0) if self.pictures else None
+        return picture is not None, picture
 
     def release(self):
         self.released = True
+
+
+class DirectShowCamera(FlakyCamera):
+    """As on Windows: `grab` never waits, `retrieve` does, and a size or rate resets the format."""
+
+    def __init__(self, *pictures):
+        super().__init__(*pictures)
+        self.now_s, self.settings, self.opened_on = 0.0, {}, threading.current_thread()
+
+    def set(self, name, value):
+        self.settings.pop(cv2.CAP_PROP_FOURCC, None)
+        self.settings[name] = value
+
+    def grab(self):
+        return True
+
+    def retrieve(self):
+        self.now_s += 1.0
+        return super().read()
+
+    def read(self):
+        return self.grab() and self.retrieve()
 
 
 def grey(level, height=48):
@@ -31,11 +52,34 @@ def grey(level, height=48):
 
 def test_an_unplugged_camera_is_reported_once_and_taken_up_again(caplog):
     caplog.set_level(logging.INFO)
-    cameras = [FlakyCamera("a", "b"), FlakyCamera(), FlakyCamera(), FlakyCamera("c")]
+    cameras = [FlakyCamera(1, None, 2), FlakyCamera(), FlakyCamera(), FlakyCamera(3)]
     source = camera_source("Camera 0", iter(cameras).__next__, retry_s=0)
-    assert [decode() for decode in itertools.islice(source, 3)] == ["a", "b", "c"]
+    assert list(itertools.islice(source, 3)) == [1, 2, 3]
     assert [text[:19] for text in caplog.messages] == ["Camera 0 gives no p", "Camera 0 is working"]
     assert all(camera.released for camera in cameras[:3])
+
+
+def test_a_directshow_camera_is_left_in_mjpeg(monkeypatch):
+    monkeypatch.setattr(cv2, "VideoCapture", lambda index: DirectShowCamera())
+    settings = open_camera(0, 1280, 720).settings
+    assert settings[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter.fourcc(*"MJPG")
+    assert (settings[cv2.CAP_PROP_FRAME_WIDTH], settings[cv2.CAP_PROP_FPS]) == (1280, 30)
+
+
+def test_a_camera_opens_on_the_main_thread_and_frames_are_stamped_once_fetched(reader):
+    from monitor.inputs.camera.worker import Worker
+
+    cameras, sent = [], []
+
+    def connect():
+        cameras.append(DirectShowCamera(grey(1), grey(2), grey(3)))
+        return cameras[-1]
+
+    source = itertools.islice(camera_source("Camera 0", connect), 3)
+    sink = SimpleNamespace(open=lambda info: None, push=sent.append)
+    Worker(source, 10, lambda: cameras[0].now_s, None).run(reader, sink)
+    assert [camera.opened_on for camera in cameras] == [threading.main_thread()]
+    assert [stamp for block in sent if block.stream == 2 for stamp in block.stamps] == [1, 2, 3]
 
 
 def test_a_reader_that_is_behind_gets_the_newest_frame_only():

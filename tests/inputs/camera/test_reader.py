@@ -47,6 +47,16 @@ def test_tilting_the_picture_changes_roll_and_nothing_else(reader, data):
         assert after[name] == pytest.approx(before[name], abs=0.12)
 
 
+def test_a_face_on_its_side_or_upside_down_reads_as_it_does_upright(reader, data):
+    upright = portrait(data, "001_smiling")
+    turns = (0, 2, 1, 3, 0)
+    rows = read(reader, *(np.rot90(upright, -turn) for turn in turns))
+    for turn, row in zip(turns, rows, strict=True):
+        assert np.cos(np.radians(row["roll_deg"] - rows[0]["roll_deg"] - 90 * turn)) > 0.99
+        for name in ("p_happy", "au12_lip_corner_puller"):
+            assert row[name] == pytest.approx(rows[0][name], abs=0.12)
+
+
 def test_yaw_is_positive_when_the_nose_points_to_the_right_of_the_picture(reader, data):
     picture = cv2.VideoCapture(str(data / "face/intel/two_people.mp4")).read()[1][:, 240:]
     for row in read(reader, picture, picture[:, ::-1]):

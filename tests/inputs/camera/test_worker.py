@@ -18,16 +18,19 @@ def test_the_worker_sends_faces_on_the_lsl_clock_and_ends_with_its_input(study, 
     began = load_pylsl().local_clock()
     with subprocess.Popen(camera_command(study, tmp_path / "visit.mkv"), **PIPES) as worker:
         decoder, items = XdfDecoder(), []
-        while len(items) < 8 and (chunk := worker.stdout.read1()):
+        while len(items) < 16 and (chunk := worker.stdout.read1()):
             items += decoder.feed(chunk)
         _, said = worker.communicate(timeout=60)
-    info, *samples = items
+    info, colour_info, *blocks = items
+    samples, colours = ([b for b in blocks if b.stream == i.id] for i in (info, colour_info))
     stamps = [began, *(block.stamps[0] for block in samples), load_pylsl().local_clock()]
     assert worker.returncode == 0
     assert said.decode() == f"Saving video to {tmp_path / 'visit.mkv'}\n"
     assert (info.type, info.labels, info.meta["model"]) == ("AffectFace", COLUMNS, "expression")
     assert (np.diff(stamps) > 0).all()
     assert samples[-1].values[0, COLUMNS.index("p_happy")] > 0.8
+    red, green, blue = colours[-1].values[-1, :3]
+    assert colour_info.type == "AffectFaceColour" and red > max(green, blue)
     assert VideoFile(tmp_path / "visit.mkv").picture().shape == (270, 480, 3)
 
 
