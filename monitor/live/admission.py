@@ -27,4 +27,5 @@ def admitted(info: StreamInfo, roles: Collection[str], consent: Consent, study: 
 
 def _is_named(info: StreamInfo, consent: Consent, study: Study) -> bool:
     settings = (setting for role, setting in study.streams.items() if consent.allows(role))
-    return any(setting.names_a_stream and names(setting, info) for setting in settings)
+    listed = info.name.casefold() in (name.strip().casefold() for name in study.not_face)
+    return listed or any(setting.names_a_stream and names(setting, info) for setting in settings)

@@ -3,7 +3,7 @@
 import time
 
 from monitor.contract.messages import Message
-from monitor.inputs.liblsl import load_pylsl
+from monitor.inputs.liblsl import load_pylsl, open_outlet
 
 
 class LslOutput:
@@ -11,7 +11,7 @@ class LslOutput:
         self._pylsl = pylsl = load_pylsl()
         name = f"Affect Monitor {station}"
         info = pylsl.StreamInfo(name, "AffectMonitorEstimates", 1, 0.0, "string", name)
-        self._outlet = pylsl.StreamOutlet(info)
+        self._outlet = open_outlet(info)
 
     def __call__(self, message: Message, payload: bytes) -> None:
         """Send a message. An estimate is stamped with the end of its window."""

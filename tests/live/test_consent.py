@@ -113,12 +113,14 @@ async def test_naming_another_participant_overrules_the_open_session(station):
     assert station("Bert").who == "Bert"
 
 
-@pytest.mark.parametrize(("face", "not_face", "recorded"), [(True, [], True), (False, [], False)])
+@pytest.mark.parametrize(
+    ("face", "not_face", "recorded"), [(True, [], True), (False, [], False), (False, [UNITS], True)]
+)
 async def test_without_the_face_a_stream_with_no_role_is_recorded_only_if_named(
     station, tmp_path, face, not_face, recorded
 ):
     add(tmp_path, "Alma", face=face)
-    monitor = station("Alma")
+    monitor = station("Alma", not_face=not_face)
     monitor.wait(1)
     monitor.stop()
     (path,) = recordings(tmp_path)
@@ -127,7 +129,7 @@ async def test_without_the_face_a_stream_with_no_role_is_recorded_only_if_named(
 
 def test_action_units_are_refused_even_beside_a_role():
     info = StreamInfo(4, "OpenFace", "Gaze", ("x", "y", "AU12_r"), ("",) * 3)
-    assert not admitted(info, ["gaze"], Consent(face=False), Study())
+    assert not admitted(info, ["gaze"], Consent(face=False), Study(not_face=["OpenFace"]))
 
 
 def test_of_one_who_refuses_recording_only_the_refusal_is_stored(tmp_path):
