@@ -24,6 +24,14 @@ def mit_bih(path, seconds=600):
     return Record(np.arange(len(mv)) / RATE_HZ, mv, beats_s, record["kinds"][inside])
 
 
+def drawn(beats_s, rate_hz):
+    """An ECG whose R peaks are known exactly."""
+    t = np.arange(int(beats_s[-1] * rate_hz)) / rate_hz
+    since = t - beats_s[np.searchsorted(beats_s, t + 0.2).clip(1) - 1]
+    waves = ((-0.15, 0.02, 0.1), (0, 0.012, 1), (0.03, 0.012, -0.3), (0.25, 0.04, 0.3))
+    return t, sum(size * np.exp(-0.5 * ((since - at) / width) ** 2) for at, width, size in waves)
+
+
 def detected(t, x):
     stage = Ecg()
     stage.push(t, x[:, None])

@@ -10,6 +10,7 @@ from monitor.sensors.heart.ecg.stage import Ecg
 from tests.sensors.heart.ecg.recordings import (
     RATE_HZ,
     detected,
+    drawn,
     f1,
     maus_errors_ms,
     mit_bih,
@@ -22,14 +23,6 @@ from tests.sensors.wrist_signals import beat_times, every, intervals, reported, 
 @pytest.fixture(scope="module")
 def record(unpacked):
     return lambda name, seconds=120: mit_bih(unpacked("heart/mit-bih") / f"{name}.npz", seconds)
-
-
-def drawn(beats_s, rate_hz):
-    """An ECG whose R peaks are known exactly."""
-    t = np.arange(int(beats_s[-1] * rate_hz)) / rate_hz
-    since = t - beats_s[np.searchsorted(beats_s, t + 0.2).clip(1) - 1]
-    waves = ((-0.15, 0.02, 0.1), (0, 0.012, 1), (0.03, 0.012, -0.3), (0.25, 0.04, 0.3))
-    return t, sum(size * np.exp(-0.5 * ((since - at) / width) ** 2) for at, width, size in waves)
 
 
 def in_packets(t, random, size=73):
