@@ -45,6 +45,7 @@ WAVE: Units = {"any": _SAME, "inverted": _times(-1)}
 INTERVAL: Units = {
     "s": _positive,
     "ms": lambda values: _positive(values) / 1000,
+    "1/1024 s": lambda values: _positive(values) / 1024,  # as Bluetooth sends them
     "any": lambda v: _positive(np.where(v > LONGEST_INTERVAL_S, v / 1000, v)),
 }
 RATE: Units = {"bpm": _positive}

@@ -55,6 +55,9 @@ LAYOUTS = {
     "a BITalino's ECG": (info("OpenSignals", "98:D3", "nSeq ECGBIT1", 1000), [1, 2], {"ecg": [2]}),
     "intervals typed as markers": (
         info("RR Polar H10", "Markers", "value", 0), [800], {"ibi": [.8]}),
+    "Bluetooth's own unit": (
+        replace(info("RR Polar H10", "Markers", "value", 0), source_id="RR_markers"), [768],
+        {"ibi": [.75]}),
     "a rate typed as markers": (
         info("HR Polar H10", "Markers", "value", 0), [75], {"heart_rate": [75]}),
     "Excite-O-Meter's intervals": (
