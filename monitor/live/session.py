@@ -5,6 +5,7 @@ shell does. Consent to recording and to face features is enforced here.
 """
 
 import logging
+import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf, isfinite
 from pathlib import Path
@@ -64,6 +65,7 @@ class Session:
         self._has_samples = False
         self.commanded = False  # a marker has come from the dashboard or from MQTT
         self._warned_at = -inf
+        self.id = secrets.token_hex(8)  # by which a request names the session that it means
         person = profile.person if profile else None
         self.engine = Engine(
             models, study, person=person, clips=self._shown, source=source, explain=True
@@ -213,6 +215,8 @@ class Session:
             log.warning(text)
 
     def _mark(self, marker: Marker, t: float) -> None:
+        if marker.left_out:
+            self.warn(f"A marker's field was left out: {marker.left_out}.")
         key = clip_key(marker.stimulus or "")
         if key and key not in self._shown and (clip := self._library.get(key)):
             self._shown[key] = clip

@@ -14,6 +14,7 @@ from monitor.live.protocols.stage import Presenter
 from monitor.live.shell import Live
 from monitor.server.overview import has_unnamed_recording, overview
 from monitor.server.replies import reply
+from monitor.server.stage_routes import require_session
 from monitor.server.viewer import Viewer
 from monitor.store.enrolment import Enrolment, enrol
 from monitor.store.layout import UNNAMED, delete_recording, list_people, recording_id
@@ -26,9 +27,17 @@ log = logging.getLogger(__name__)
 class Arrival(Enrolment):
     # Whose signals the unnamed recording holds that has run since the monitor started.
     lead_in: Literal["theirs", "other"] | None = None
+    ends: str | None = None  # the session that the operator has agreed to end
 
 
-def begin_session(live: Live, arrival: Arrival) -> None:
+def _require_same_session(live: Live, meant: str | None) -> None:
+    """A question that was left open in another tab must not end the next person's session."""
+    if meant not in (None, live.session.id):
+        goes_on = f" That of {live.session.profile.id} goes on." if live.session.profile else ""
+        raise MonitorError(f"That session has already ended, so nothing was changed.{goes_on}")
+
+
+def begin_session(live: Live, stage: Presenter, arrival: Arrival) -> None:
     """Begin a session. Only the operator can say whose an unnamed recording is; we never guess.
 
     If it is this person's it goes, whatever they agree to: it names nobody, so withdrawal could
@@ -41,7 +50,9 @@ def begin_session(live: Live, arrival: Arrival) -> None:
     notice = read_notice(live.study.data_dir)
     profiles = Profiles(live.study.data_dir)
     try:
-        live.begin(enrol(profiles, arrival, hashlib.sha256(notice.encode()).hexdigest()))
+        profile = enrol(profiles, arrival, hashlib.sha256(notice.encode()).hexdigest())
+        stage.stop()
+        live.begin(profile)
     except OSError:
         live.finish()  # their answers could not be stored, so no earlier ones may go on
         raise
@@ -54,9 +65,12 @@ def begin_session(live: Live, arrival: Arrival) -> None:
 def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
     routes = APIRouter()
 
+    def state() -> Response:
+        return reply(overview(live) | {"session": live.session.id, "stage": stage.view()})
+
     @routes.get("/desk")
     async def desk() -> Response:
-        return reply(overview(live) | {"stage": stage.view()})
+        return state()
 
     @routes.get("/notice")
     async def notice() -> Response:
@@ -65,13 +79,16 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
     @routes.post("/session")
     async def begin(arrival: Arrival) -> Response:
         await live.catch_up()
-        begin_session(live, arrival)
+        _require_same_session(live, arrival.ends)
+        begin_session(live, stage, arrival)
         viewer.forget()
-        return reply(overview(live))
+        return state()
 
     @routes.delete("/session")
-    async def finish() -> Response:
+    async def finish(ends: str | None = None) -> Response:
         await live.catch_up()
+        _require_same_session(live, ends)
+        stage.stop()
         custody, session = live.sessions.custody, live.session
         live.finish()
         if not (path := session.path):
@@ -83,8 +100,10 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
     @routes.post("/markers")
     async def mark(request: Request) -> Response:
         text = (await request.body()).decode(errors="replace")
-        live.mark(parse_marker(text, live.study.markers))
-        return reply({"t": live.session.now_s()})
+        marker = parse_marker(text, live.study.markers)
+        require_session(live)
+        live.mark(marker)
+        return reply({"t": live.session.now_s(), "left_out": marker.left_out})
 
     @routes.get("/stations")
     async def stations() -> Response:

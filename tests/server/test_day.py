@@ -115,6 +115,7 @@ def run_trials(page, screen):
     expect(screen.get_by_text("How did you feel?")).to_be_visible()
     screen.keyboard.type("8674\n")
     expect(screen.get_by_text("Name the ink.")).to_be_visible()
+    screen.wait_for_timeout(500)  # any sooner, and it is half of a double Enter
     screen.keyboard.press("Enter")
     for question, scales in (("How stressed", 1), ("Mental demand", 6)):
         expect(screen.get_by_text(question)).to_be_visible()

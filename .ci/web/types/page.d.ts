@@ -39,10 +39,17 @@ interface Page {
   leave?(): unknown;
 }
 
+/** How browsers say, each in its own way, that they decode a video's sound. */
+interface AudioEvidence {
+  mozHasAudio?: boolean;
+  webkitAudioDecodedByteCount?: number;
+  audioTracks?: { length: number };
+}
+
 /** What a screen draws on, and how it reports back. */
 interface ScreenHost {
   main: HTMLElement;
   signal: AbortSignal;
-  shown(report?: ScreenReport): Promise<unknown>;
+  shown(report?: ScreenReport): void;
   done(report?: ScreenReport): unknown;
 }

@@ -7,7 +7,7 @@ interface Answers {
   "GET protocols": Protocol[];
   "GET recordings": Recording[];
   "GET stations": Record<string, Latest>;
-  "DELETE session": { id?: string; path?: string; waiting?: boolean };
+  [route: `DELETE session?${string}`]: { id?: string; path?: string; waiting?: boolean };
   [route: `GET frame?${string}`]: Frame;
   [route: `GET stage?${string}`]: Stage;
   [route: `POST stage/${string}/done`]: Stage;
@@ -27,6 +27,7 @@ interface Desk {
   feed: boolean;
   problems: string[];
   playback?: Playback;
+  session?: string;
   participant?: { id: string } | null;
   recording?: { state: RecorderState; seconds: number; unnamed: boolean };
   sensors?: { name: Signal; device: string; state: SensorState; quality: number; advice: string }[];
@@ -97,27 +98,32 @@ interface Frame {
 /** A null is a gap in the line. */
 type Trace = [times: number[], ...lines: (number | null)[][]];
 
-/** From `Stage.view` in monitor/live/protocols/stage.py. */
+/** From `Presenter.view` in monitor/live/protocols/stage.py. */
 interface Stage {
   title: string;
   screen: StageScreen | null;
+  paused: boolean;
   screen_open: boolean;
+  elsewhere: boolean;
   done: number;
   total: number;
   clean: Partial<Record<Signal, number>>;
   outcome: string;
-  warning: string | null;
+  alerts: string[];
+  /** When each calibration was taken, such as `wrist rest`, if that is known. */
+  taken: Record<string, { unix: number | null; seconds: number } | undefined>;
 }
 
 /** The fields that each kind of screen adds. */
 interface ScreenFields {
   instruction: { title?: string; text: string };
   cross: unknown;
-  rest: { clean_s: number };
+  rest: { clean_s: number; text: string };
   grey: { brightness: number };
   task: { text: string; activity?: string | null };
   questions: { questions: Question[] };
-  clip: { rect?: Rect | null };
+  clip: { unit: string; rect?: Rect | null };
+  check: { clips: { name: string; unit: string; sound: boolean }[] };
 }
 
 type ScreenKind = keyof ScreenFields;
@@ -141,7 +147,8 @@ interface Question {
 interface ScreenReport {
   rect?: Rect;
   answers?: Record<string, number>;
-  failed?: boolean;
+  failed?: string;
+  faults?: Record<string, string>;
 }
 
 interface Protocol {

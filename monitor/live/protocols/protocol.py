@@ -4,12 +4,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidationInfo, model_validator
 
 from monitor.config.section import LocalPath, Section
 from monitor.config.study import read_toml
 from monitor.contract.markers import Emotion, Share, Text
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, describe
 
 SHIPPED = Path(str(files("monitor.bundled_calibration")))
 Seconds = Annotated[float, Field(gt=0, le=7200)]
@@ -59,6 +59,13 @@ class Task(Section):
 
 
 Step = Annotated[Instruction | Rest | GreySteps | Clips | Task, Field(discriminator="kind")]
+KINDS: dict[str, type[Section]] = {
+    "instruction": Instruction,
+    "rest": Rest,
+    "grey_steps": GreySteps,
+    "clips": Clips,
+    "task": Task,
+}
 
 
 class Protocol(Section):
@@ -66,6 +73,24 @@ class Protocol(Section):
     title: Text
     summary: Text = ""
     steps: list[Step] = Field(min_length=1, max_length=200)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_steps(cls, given: object, info: ValidationInfo) -> object:
+        if not isinstance(given, dict) or not isinstance(steps := given.get("steps"), list):
+            return given
+        return given | {"steps": [_step(n, step, info) for n, step in enumerate(steps, start=1)]}
+
+
+def _step(number: int, given: object, info: ValidationInfo) -> Section:
+    """Read one step, so that a fault names it as its author counts."""
+    kind = str(given.get("kind")).strip().lower() if isinstance(given, dict) else ""
+    if not isinstance(given, dict) or kind not in KINDS:
+        raise ValueError(f"step {number} needs a kind, one of: {', '.join(KINDS)}")
+    try:
+        return KINDS[kind].model_validate(given | {"kind": kind}, context=info.context)
+    except ValidationError as error:
+        raise ValueError(f"step {number} ({kind}): {describe(error)}") from None
 
 
 def protocol_paths(data_dir: Path) -> dict[str, Path]:

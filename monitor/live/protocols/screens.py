@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from math import ceil
 from pathlib import Path
@@ -13,6 +14,7 @@ from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.inputs.stimuli.naming import named_emotion
 from monitor.live.protocols import protocol
+from monitor.live.protocols.sound import has_sound
 from monitor.store.clips import FOLDER, find_clips, manifest_path, read_manifest, unplayable
 
 
@@ -48,6 +50,7 @@ TLX = (
     Question("effort", "Effort: how hard did you have to work?", _AMOUNT, 0, 20),
     Question("frustration", "Frustration: how annoyed or discouraged were you?", _AMOUNT, 0, 20),
 )
+FORMS = {"affect": AFFECT, "stress": STRESS, "tlx": TLX}
 
 
 @dataclass(frozen=True)
@@ -59,27 +62,43 @@ class Slide:
     fields: Mapping[str, Any] = field(default_factory=dict)
     on_shown: Marker | None = None
     on_done: Marker | None = None  # a rating takes the answers to `questions`
-    questions: Sequence[Question] = ()
+    form: str = ""  # in `FORMS`
     clip: Path | None = None
+    unit: str = ""  # shared by the slides of a trial, a task or a series of greys
+
+    @property
+    def questions(self) -> Sequence[Question]:
+        return FORMS.get(self.form, ())
+
+    def rating(self, answers: Mapping[str, float]) -> Marker:
+        """The marker for these answers, which names the trial or task that they are about."""
+        scales = {q.name: range(q.lowest, q.highest + 1) for q in self.questions}
+        if answers.keys() != scales.keys() or any(v not in scales[k] for k, v in answers.items()):
+            raise MonitorError(f"Answer each of {', '.join(scales)} with a point on its scale.")
+        assert self.on_done
+        return self.on_done.model_copy(update={"tlx": answers} if self.form == "tlx" else answers)
 
 
 def spell_out(chosen: protocol.Protocol, study: Study, first_trial: int = 1) -> list[Slide]:
-    screens: list[Slide] = []
+    """A protocol's slides. If it has clips, the first has the browser try them all."""
+    slides: list[Slide] = []
     numbers = count(first_trial)
-    for step in chosen.steps:
+    for place, step in enumerate(chosen.steps):
         match step:
             case protocol.Instruction():
-                screens.append(Slide("instruction", "Instructions", step.model_dump()))
+                slides.append(Slide("instruction", "Instructions", step.model_dump()))
             case protocol.Rest():
                 start, end = Marker(event="baseline_start"), Marker(event="baseline_end")
-                screens.append(Slide("rest", "Rest", step.model_dump(), start, end))
+                slides.append(Slide("rest", "Rest", step.model_dump(), start, end))
             case protocol.GreySteps():
-                screens += _grey_steps(step)
+                slides += (replace(one, unit=f"step {place}") for one in _grey_steps(step))
             case protocol.Clips():
-                screens += _trials(step, study, numbers)
+                slides += _trials(step, study, numbers)
             case protocol.Task():
-                screens += _task(step)
-    return screens
+                slides += (replace(one, unit=f"step {place}") for one in _task(step))
+    clips = sorted((s.clip.name, s.unit, has_sound(s.clip)) for s in slides if s.clip)
+    listed = [{"name": name, "unit": unit, "sound": sound} for name, unit, sound in clips]
+    return [Slide("check", "Checking the clips", {"clips": listed}), *slides] if clips else slides
 
 
 def _grey_steps(step: protocol.GreySteps) -> Iterator[Slide]:
@@ -94,24 +113,20 @@ def _grey_steps(step: protocol.GreySteps) -> Iterator[Slide]:
 
 
 def _task(step: protocol.Task) -> Iterator[Slide]:
+    """A task's phase ends with its last part, so the forms that follow are no part of it."""
+    begin, end = Marker(event="phase", name=step.name), Marker(event="phase_end")
+    rating = Marker(event="rating", phase=step.name)
     yield Slide("instruction", f"{step.name}, instructions", {"text": step.text})
     part_s = step.stress_every_s or step.duration_s
-    for part in range(ceil(step.duration_s / part_s)):
-        fields = step.model_dump(include={"text", "activity"})
+    parts = ceil(step.duration_s / part_s)
+    for part in range(parts):
+        fields = step.model_dump(include={"text", "activity"}) | {"begins_s": part * part_s}
         fields["duration_s"] = min(part_s, step.duration_s - part * part_s)
-        begins = None if part else Marker(event="phase", name=step.name)
-        yield Slide("task", step.name, fields, begins)
+        yield Slide("task", step.name, fields, begin, end if part == parts - 1 else None)
         if step.stress_every_s:
-            yield _questions(f"{step.name}, stress rating", STRESS)
+            yield Slide("questions", f"{step.name}, stress rating", on_done=rating, form="stress")
     if step.tlx:
-        yield _questions(f"{step.name}, NASA-TLX", TLX)
-    over = Marker(event="phase", name="pause")
-    yield Slide("cross", f"{step.name}, end", {"duration_s": 1}, over)
-
-
-def _questions(label: str, questions: Sequence[Question], trial: str | None = None) -> Slide:
-    rating = Marker(event="rating", trial=trial)
-    return Slide("questions", label, on_done=rating, questions=questions)
+        yield Slide("questions", f"{step.name}, NASA-TLX", on_done=rating, form="tlx")
 
 
 def _trials(step: protocol.Clips, study: Study, numbers: Iterator[int]) -> Iterator[Slide]:
@@ -124,12 +139,14 @@ def _trials(step: protocol.Clips, study: Study, numbers: Iterator[int]) -> Itera
         trial = f"{'practice-' * (place < practice)}{next(numbers)}"
         emotion = _emotion(folder, clip)
         start = Marker(event="trial_start", trial=trial, stimulus=clip.name, emotion=emotion)
+        end, rating = Marker(event="trial_end"), Marker(event="rating", trial=trial)
+        slide = partial(Slide, unit=trial)
         if scenario := _scenario(step, clip, emotion):
-            yield Slide("instruction", f"Trial {trial}, scenario", {"text": scenario})
-        yield Slide("cross", f"Trial {trial}, cross", {"duration_s": step.cross_s})
-        end, fields = Marker(event="trial_end"), {"rect": study.stimuli.rect}
-        yield Slide("clip", f"Trial {trial}, {clip.name}", fields, start, end, clip=clip)
-        yield _questions(f"Trial {trial}, ratings", AFFECT, trial)
+            yield slide("instruction", f"Trial {trial}, scenario", {"text": scenario})
+        yield slide("cross", f"Trial {trial}, cross", {"duration_s": step.cross_s})
+        fields = {"rect": study.stimuli.rect, "unit": trial}
+        yield slide("clip", f"Trial {trial}, {clip.name}", fields, start, end, clip=clip)
+        yield slide("questions", f"Trial {trial}, ratings", on_done=rating, form="affect")
 
 
 def _scenario(step: protocol.Clips, clip: Path, emotion: str | None) -> str:

@@ -1,13 +1,17 @@
 // What stays in view on every page: who is recorded, problems, and blind mode.
 import { attempt, confirmed } from "./dialogs.js";
-import { $, chip, h, show } from "./dom.js";
+import { $, button, chip, h, show } from "./dom.js";
 import { clock } from "./words.js";
 
 /** @type {Partial<Record<Source, string>>} */
 const SOURCES = { simulated: "Simulated participant", replay: "Replay" };
 
+/** @type {Desk | null} */
+let shown = null;
+
 /** @param {Desk | null} desk */
 export function showHeader(desk) {
+  shown = desk;
   $("#finish").hidden = !desk?.participant && desk?.recording?.state !== "on";
   if (!desk) return show($("#session"), chip("bad", "Not connected"));
   const source = SOURCES[desk.source];
@@ -31,10 +35,12 @@ export function showHeader(desk) {
 }
 
 /** @param {Stage} stage */
-const stageChip = ({ title, done, total, screen_open: isOpen }) =>
-  isOpen
+function stageChip({ title, done, total, paused, screen_open: isOpen }) {
+  if (paused) return chip("warn", `${title} is paused`);
+  return isOpen
     ? chip("plain", `${title}, step ${done + 1} of ${total}`)
     : chip("warn", "Waiting for the participant’s screen");
+}
 
 /** @param {NonNullable<Desk["recording"]>} recording */
 function recordingChip({ state, seconds }) {
@@ -45,17 +51,43 @@ function recordingChip({ state, seconds }) {
     : chip("absent", "Waiting for a sensor");
 }
 
-/** @param {string[]} problems */
-export const showAlerts = (problems) =>
+/**
+ * @param {string[]} problems
+ * @param {string[]} ofProtocol
+ */
+export const showAlerts = (problems, ofProtocol = []) =>
   show(
     $("#alerts"),
     problems.map((text) => h("p", { class: "callout bad" }, text)),
+    ofProtocol.length > 0 &&
+      h(
+        "div",
+        { class: "callout warn stack" },
+        ofProtocol.map((text) => h("p", {}, text)),
+        h(
+          "p",
+          { class: "actions" },
+          button("Dismiss", "dismiss", () => attempt("POST", "stage/dismiss")),
+        ),
+      ),
   );
 
+/**
+ * What the end of a session would cut short, as a sentence.
+ * @param {Desk} desk
+ */
+export const cutShort = ({ stage }) =>
+  stage?.screen
+    ? `${stage.title} is at step ${stage.done + 1} of ${stage.total}, and will be stopped. `
+    : "";
+
 $("#finish").onclick = async () => {
+  const desk = shown;
+  if (!desk) return;
+  const title = `Finish ${desk.participant ? `the session of ${desk.participant.id}` : "this session"}?`;
   const text = "Nothing more is recorded or sent to agents until you start the next session.";
-  if (!(await confirmed("Finish this session?", text, "Finish"))) return;
-  const finished = await attempt("DELETE", "session");
+  if (!(await confirmed(title, cutShort(desk) + text, "Finish"))) return;
+  const finished = await attempt("DELETE", `session?ends=${desk.session}`);
   if (!finished) return;
   show(
     $("#saved"),

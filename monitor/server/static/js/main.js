@@ -56,7 +56,7 @@ async function refresh() {
   }
   document.body.classList.toggle("replaying", Boolean(desk.playback));
   showHeader(desk);
-  showAlerts(desk.problems);
+  showAlerts(desk.problems, desk.stage?.alerts);
   if (page) await page.update?.(desk);
   else route();
 }

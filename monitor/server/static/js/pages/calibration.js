@@ -15,8 +15,17 @@ const heading = (title, done) =>
     done ? chip("good", "Done") : chip("absent", "Not done"),
   );
 
+/** @param {Stage["taken"][string]} taken */
+function when(taken) {
+  if (!taken?.unix) return "Its date is not known.";
+  const date = new Date(1000 * taken.unix);
+  const words = date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return `${words}, over ${Math.round(taken.seconds)} s`;
+}
+
 /** @param {Desk} desk */
-export function update({ stage, calibration, participant }) {
+export function update(desk) {
+  const { stage, calibration, participant } = desk;
   if (!stage || !calibration) return;
   const { rest, light, kept } = calibration;
   const unkept =
@@ -36,11 +45,13 @@ export function update({ stage, calibration, participant }) {
     facts(
       Object.entries(PARTS).map(([part, title]) => [
         title,
-        rest.includes(part) ? chip("good", "Has a baseline") : chip("absent", "No baseline"),
+        rest.includes(part)
+          ? [chip("good", "Has a baseline"), " ", when(stage.taken[`${part} rest`])]
+          : chip("absent", "No baseline"),
       ]),
     ),
     unkept,
-    startButton(rest.length ? "Redo the rest" : "Start the rest", "rest", stage),
+    startButton(rest.length ? "Redo the rest" : "Start the rest", "rest", desk),
   );
   show(
     $("#light-card"),
@@ -49,13 +60,14 @@ export function update({ stage, calibration, participant }) {
       ? [
           fit(light),
           hint(
-            `Light explains ${Math.round(100 * light.explained)}% of the pupil’s changes during the steps. The fit’s error is ${(100 * light.error).toFixed(1)}% of its size.`,
+            `Light explains ${Math.round(100 * light.explained)}% of the pupil’s changes during the steps. The fit’s error is ${(100 * light.error).toFixed(1)}% of its size. `,
+            when(stage.taken["eye light"]),
           ),
         ]
       : hint(
           "Shades of grey fill the screen for about a minute. Until then a pupil that answers the screen cannot be told from one that answers emotion, and reads “uncorrected”.",
         ),
-    startButton(light ? "Redo the grey steps" : "Start the grey steps", "light", stage),
+    startButton(light ? "Redo the grey steps" : "Start the grey steps", "light", desk),
   );
 }
 

@@ -1,6 +1,7 @@
 // Pseudonym, notice, consent, room and traits; submitting starts the participant's session.
 import { attempt, confirmed } from "../dialogs.js";
 import { $, h, hint, show } from "../dom.js";
+import { cutShort } from "../header.js";
 import { clock, SCOPES, sentence } from "../words.js";
 
 const TRAITS = ["openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"];
@@ -107,6 +108,14 @@ async function mayDeleteLeadIn() {
   return confirmed("Delete the unnamed recording?", text, "Delete and start");
 }
 
+/** @param {Desk} desk */
+async function mayEnd(desk) {
+  if (!desk.participant && !desk.stage?.screen) return true;
+  const running = desk.participant ? `the session of ${desk.participant.id}` : "this session";
+  const text = `${cutShort(desk)}A new session then starts for ${field("id").value}.`;
+  return confirmed(`Finish ${running} first?`, text, "Finish and start");
+}
+
 /** Fill in a returning participant's earlier answers, where the operator has ticked nothing. */
 function recognise() {
   const profile = known.find(({ id }) => id.toLowerCase() === field("id").value.toLowerCase());
@@ -132,7 +141,8 @@ form.onreset = () => ticked.clear();
 
 form.onsubmit = async (event) => {
   event.preventDefault();
-  if (!(await mayDeleteLeadIn())) return;
+  const desk = await attempt("GET", "desk");
+  if (!desk || !(await mayEnd(desk)) || !(await mayDeleteLeadIn())) return;
   await lookUp();
   if (!form.reportValidity()) return;
   const sums = TRAITS.map((name) => [name, number(name)]).filter(([, sum]) => sum !== null);
@@ -145,6 +155,7 @@ form.onsubmit = async (event) => {
     room_temp_c: number("room_temp_c"),
     bfi_answers: field("bfi_answers").value.trim() || null,
     traits: sums.length ? Object.fromEntries(sums) : null,
+    ends: desk.session,
     lead_in: $("#lead-in").disabled ? null : radios("lead_in").value,
   });
   if (!started) return;

@@ -1,7 +1,7 @@
 // The operator's side of the participant's screen: open it, start a protocol, follow it, stop it.
 import { attempt, confirmed } from "../dialogs.js";
 import { button, chip, h, hint, show } from "../dom.js";
-import { bySignal, SIGNALS } from "../words.js";
+import { bySignal, clock, SIGNALS } from "../words.js";
 
 const openScreen = () => open("/participant", "participant", "popup,width=1100,height=720");
 
@@ -10,61 +10,81 @@ async function stop() {
   if (await confirmed("Stop this protocol?", text, "Stop")) await attempt("DELETE", "stage");
 }
 
+/** @type {Partial<Record<ScreenKind, string>>} */
+const EARLY_ENDS = { rest: "End the rest now", task: "End the task now" };
+/** @type {Partial<Record<ScreenKind, string>>} */
+const SKIPS = {
+  cross: "Leaves out this trial and its ratings",
+  clip: "Marks this trial as not completed, and leaves out its ratings",
+  task: "Marks this task as not completed, and leaves out the rest of it with its ratings",
+  grey: "Leaves out the grey steps, which then change nothing",
+};
+
 /**
  * @param {HTMLElement} card
  * @param {Stage} stage
  */
-export function showStage(
-  card,
-  { title, screen, screen_open: isOpen, done, total, clean, outcome, warning },
-) {
+export function showStage(card, stage) {
   const opener = button("Open participant’s screen", "open", openScreen, {
-    class: isOpen ? null : "primary",
+    class: stage.screen_open ? null : "primary",
   });
+  show(card, stage.screen ? running(stage, stage.screen, opener) : idle(stage, opener));
+}
+
+/**
+ * @param {Stage} stage
+ * @param {HTMLElement} opener
+ */
+function idle({ screen_open: isOpen, outcome }, opener) {
   const status = isOpen ? chip("good", "Open") : chip("absent", "Not open");
-  if (!screen) {
-    const advice =
-      "Open it, drag it to the participant’s display, and switch it to full screen there.";
-    return show(
-      card,
-      h(
-        "div",
-        {},
-        h("h2", {}, "Participant’s screen ", status),
-        hint(outcome || (isOpen ? "It shows the notice until you start a protocol." : advice)),
-      ),
-      h("p", { class: "actions" }, opener),
-      warning && h("p", { class: "callout warn" }, warning),
-    );
-  }
-  const skip = () => attempt("POST", `stage/${screen.key}/done`, {});
-  show(
-    card,
+  const advice = isOpen
+    ? "It shows the notice until you start a protocol."
+    : "Open it, drag it to the participant’s display, and switch it to full screen there.";
+  return [
+    h("div", {}, h("h2", {}, "Participant’s screen ", status), hint(outcome || advice)),
+    h("p", { class: "actions" }, opener),
+  ];
+}
+
+/**
+ * @param {Stage} stage
+ * @param {StageScreen} screen
+ * @param {HTMLElement} opener
+ */
+function running({ title, paused, screen_open: isOpen, done, total, clean }, screen, opener) {
+  const { key, kind, label } = screen;
+  /** @param {string} path */
+  const post = (path) => () => attempt("POST", `stage/${path}`);
+  const waiting = chip("warn", "Waiting for the screen, in full screen");
+  const status = paused ? chip("warn", "Paused") : isOpen ? chip("on-air", "Running") : waiting;
+  const earlyEnd = EARLY_ENDS[kind];
+  return [
     h(
       "div",
       {},
-      h(
-        "h2",
-        {},
-        `${title} `,
-        isOpen ? chip("on-air", "Running") : chip("warn", "Waiting for the screen, in full screen"),
-      ),
+      h("h2", {}, `${title} `, status),
       hint(
-        `Step ${done + 1} of ${total}: ${screen.label}`,
-        screen.kind === "rest" && ", counting clean seconds",
+        `Step ${done + 1} of ${total}: ${label}`,
+        kind === "rest" && !paused && ", counting clean seconds",
+        kind === "task" && `, ${clock(Math.ceil(screen.duration_s ?? 0))} left`,
       ),
     ),
+    // The buttons that are always there keep their places, so that no click lands on another.
     h(
       "p",
       { class: "actions" },
       !isOpen && opener,
-      button(screen.kind === "rest" ? "End the rest now" : "Skip this step", screen.key, skip),
+      earlyEnd && button(earlyEnd, `end ${key}`, post(`${key}/end`)),
+      button("Skip this step", `skip ${key}`, post(`${key}/skip`), { title: SKIPS[kind] }),
+      paused
+        ? button("Resume", "resume", post("resume"), { class: "primary" })
+        : button("Pause", "pause", post("pause")),
       button("Stop", "stop", stop),
     ),
     screen.kind === "rest"
       ? cleanSeconds(clean, screen.clean_s)
       : h("progress", { value: done, max: total, "aria-label": "Progress" }),
-  );
+  ];
 }
 
 /**
@@ -88,14 +108,17 @@ function cleanSeconds(clean, wanted) {
 /**
  * @param {string} label
  * @param {string} name
- * @param {Stage} stage
+ * @param {Desk} desk
  */
-export const startButton = (label, name, stage) =>
-  h(
+export function startButton(label, name, { stage, participant, recording }) {
+  const noSession = !participant && recording?.state === "off";
+  return h(
     "p",
     { class: "actions" },
     button(label, name, () => attempt("POST", "stage", { protocol: name }), {
       class: "primary",
-      disabled: Boolean(stage.screen),
+      disabled: noSession || Boolean(stage?.screen),
     }),
+    noSession && h("span", { class: "hint" }, "No session is running. Start one first."),
   );
+}

@@ -12,7 +12,8 @@ export async function enter() {
 }
 
 /** @param {Desk} desk */
-export function update({ stage }) {
+export function update(desk) {
+  const { stage, participant, recording } = desk;
   if (!stage) return;
   showStage($("#page-tasks .stage"), stage);
   show(
@@ -27,7 +28,10 @@ export function update({ stage }) {
           hint(summary),
           problem
             ? h("p", { class: "callout warn" }, problem)
-            : startButton(`Start ${title.toLowerCase()}`, name, stage),
+            : startButton(`Start ${title.toLowerCase()}`, name, desk),
+          participant &&
+            recording?.state === "off" &&
+            hint("This participant is not recorded, so no trial or rating will be stored."),
         ),
       ),
   );

@@ -1,13 +1,21 @@
-// The participant's screen: it shows what the server's stage says, and reports back.
-import { call, get, repeat } from "../api.js";
+// The participant's screen: it shows what the monitor's stage says, and reports back.
+import { call, get, Refusal, repeat } from "../api.js";
 import { $, h } from "../dom.js";
+import { ignoreRepeats, justWentOn } from "./repeats.js";
 import { draw } from "./screens.js";
 
+const LOST_MS = 2500; // without an answer
+const MIN_FONT_PX = 14;
 const main = $("main");
+const newName = () => crypto.getRandomValues(new Uint32Array(2)).join("");
+let page = newName(); // by which the monitor tells this page from another
 /** @type {string | null} */
 let showing = null; // the key of what is on the screen
+/** @type {(() => Promise<Stage>) | null} */
+let unsent = null; // a report that must still reach the monitor
 let ending = new AbortController();
 let asked = 0;
+let watchdog = 0;
 
 /**
  * @param {string} key
@@ -21,56 +29,126 @@ function replace(key, ...children) {
   main.replaceChildren(...children);
 }
 
-/**
- * Only the answer to the newest request counts, so an old one cannot bring a screen back.
- * @param {Promise<Stage>} request
- */
-async function ask(request) {
-  const mine = ++asked;
-  const stage = await request;
-  if (mine === asked) await present(stage.screen);
+/** Make long text smaller until all of it is in view. Past the smallest size, it scrolls. */
+function fit() {
+  main.style.fontSize = "";
+  let size = Number.parseFloat(getComputedStyle(main).fontSize);
+  while (main.scrollHeight > main.clientHeight && --size >= MIN_FONT_PX)
+    main.style.fontSize = `${size}px`;
 }
 
-/** @param {StageScreen | null} screen */
-async function present(screen) {
-  const key = !document.fullscreenElement ? "windowed" : (screen?.key ?? "idle");
-  if (key === showing) return;
-  if (key === "windowed" || !screen) return wait(key);
-  replace(key);
+/** @param {boolean} connected */
+function sayConnected(connected) {
+  $("#lost").hidden = connected;
+  clearTimeout(watchdog);
+  if (connected) watchdog = setTimeout(sayConnected, LOST_MS, false);
+}
+
+/** Only the answer to the newest request counts, so an old one cannot bring a screen back. */
+async function ask() {
+  const [mine, report] = [++asked, unsent];
+  try {
+    const stage = await (report?.() ?? get(`stage?${isShowing() ? `page=${page}` : ""}`));
+    if (unsent === report) unsent = null;
+    sayConnected(true);
+    if (mine === asked) await present(stage);
+  } catch (error) {
+    if (error instanceof Refusal && report) unsent = showing = null;
+    else sayConnected(false);
+  }
+}
+
+const isShowing = () => Boolean(document.fullscreenElement) && !document.hidden;
+
+/** @param {Stage} stage */
+async function present({ screen, paused, elsewhere }) {
+  if (!isShowing()) return wait("windowed");
+  if (elsewhere) return wait("elsewhere");
+  if (!screen) return wait("idle");
+  if (paused) return wait("paused");
+  if (screen.key === showing) return;
+  replace(screen.key);
+  draw(screen, host(screen));
+  fit();
+  $("input, button", main)?.focus({ preventScroll: true });
+}
+
+/**
+ * @param {StageScreen} screen
+ * @returns {ScreenHost}
+ */
+function host({ key, kind }) {
   const { signal } = ending;
-  // If a report is lost, the next question shows this screen afresh.
+  // A late report would misplace a stimulus, so the monitor has it shown afresh instead.
   const again = () => {
     if (!signal.aborted) showing = null;
   };
-  draw(screen, {
+  /** @type {Promise<unknown> | undefined} */
+  let seen;
+  return {
     main,
     signal,
-    shown: (fields = {}) => call("POST", `stage/${key}/shown`, fields).catch(again),
-    done: (fields = {}) =>
-      signal.aborted || ask(call("POST", `stage/${key}/done`, fields)).catch(again),
-  });
-  $("input, button", main)?.focus();
+    shown(fields = {}) {
+      if (signal.aborted) return;
+      const mustBeMarked = kind !== "questions" && kind !== "instruction";
+      seen = call("POST", `stage/${key}/shown`, { page, ...fields }).catch(
+        () => mustBeMarked && again(),
+      );
+    },
+    async done(fields = {}) {
+      if (kind === "questions" || kind === "instruction") justWentOn();
+      await seen;
+      if (signal.aborted) return;
+      const report = () => call("POST", `stage/${key}/done`, { page, ...fields });
+      unsent = report;
+      await ask();
+      if (unsent === report && ["clip", "grey", "check"].includes(kind)) {
+        unsent = null;
+        again();
+      }
+    },
+  };
 }
 
-/** @param {string} key */
-async function wait(key) {
-  const notice = h("p", { class: "prose notice" });
-  const enter = h(
-    "button",
-    { onclick: () => document.documentElement.requestFullscreen() },
-    "Switch to full screen",
-  );
+/** @param {"windowed" | "elsewhere" | "idle" | "paused"} why */
+async function wait(why) {
+  if (why === showing) return;
+  const notice = why === "windowed" || why === "idle" ? await get("notice") : "";
+  const text = {
+    windowed: "",
+    elsewhere: "Another window is showing the participant’s screen.",
+    idle: "Please wait for the experimenter.",
+    paused: "We are taking a short break. Please wait for the experimenter.",
+  }[why];
+  const fullScreen = () => document.documentElement.requestFullscreen();
+  const relieve = () => call("POST", `screens/${page}`, {}).then(wake, () => {});
   replace(
-    key,
-    notice,
-    key === "windowed" ? enter : h("p", {}, "Please wait for the experimenter."),
+    why,
+    h("p", { class: "prose notice" }, notice),
+    why === "windowed"
+      ? h("button", { onclick: fullScreen }, "Switch to full screen")
+      : h("p", {}, text),
   );
-  enter.focus();
-  notice.textContent = await get("notice");
+  if (why === "elsewhere") main.append(h("button", { onclick: relieve }, "Show it here instead"));
+  fit();
+  if (why === "windowed") $("input, button", main)?.focus({ preventScroll: true });
 }
 
-const wake = repeat(
-  () => ask(get(`stage?watching=${Boolean(document.fullscreenElement)}`)).catch(() => {}),
-  () => 400,
-);
-document.addEventListener("fullscreenchange", wake);
+/** Give up the charge at once. Under a new name, nothing that is still on its way can undo that. */
+function leave() {
+  const request = { method: "POST", keepalive: true };
+  if (showing !== "windowed") fetch(`/api/screens/${page}/leave`, request).catch(() => {});
+  page = newName();
+  replace("");
+}
+
+const wake = repeat(ask, () => 300);
+for (const change of ["fullscreenchange", "visibilitychange"])
+  document.addEventListener(change, () => {
+    if (!isShowing()) leave();
+    wake();
+  });
+addEventListener("pagehide", leave);
+addEventListener("resize", fit);
+document.fonts.addEventListener("loadingdone", fit);
+ignoreRepeats();

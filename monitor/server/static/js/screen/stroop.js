@@ -34,7 +34,12 @@ export function stroop(signal) {
   );
   signal.addEventListener("abort", () => clearTimeout(deadline));
   next("Go");
-  const keys = h("p", {}, NAMES.map((name, index) => `${index + 1} ${name}`).join("  ·  "));
+  const keys = h(
+    "p",
+    {},
+    "Keys: ",
+    NAMES.map((name, index) => `${index + 1} ${name}`).join("  ·  "),
+  );
   const all = new DocumentFragment();
   all.append(word, verdict, keys);
   return all;
