@@ -140,7 +140,9 @@ ROLES: Mapping[str, Role] = {
     "tracker_fixations": Role(
         "gaze",
         "the tracker's fixations",
-        ("x", "y", "number"),  # sample by sample, in screen fractions; NaN between fixations
+        # Sample by sample, in screen fractions; NaN between fixations. A tracker reports a fixation
+        # only once it has lasted a while, and `elapsed_s` is how long it has so far, or 0.
+        ("x", "y", "number", "elapsed_s"),
         units.ON_SCREEN,
         stands_in_for="gaze",
     ),

@@ -11,6 +11,9 @@ LONGEST_INTERVAL_S = 10.0
 STANDARD_GRAVITY_M_S2 = 9.80665
 # The Neon's scene camera, by its maker's data sheet.
 NEON_SIZE_PX, NEON_FIELD_DEG = np.array([1600, 1200]), np.array([103, 77])
+# The Pupil Core's, with its wide lens at the default 1280 x 720.
+CORE_FIELD_DEG = np.array([99, 53])
+PUPIL_RANGE_MM = (1.5, 9.0)  # Kret and Sjak-Shie (2019)
 
 Convert = Callable[[Floats], Floats]
 Units = Mapping[str, Convert]
@@ -66,6 +69,7 @@ IN_SCENE_CAMERA: Units = {
     "scene_deg": _SAME,
     "scene_xyz": _angles,
     "neon_px": lambda pixels: (pixels / NEON_SIZE_PX - 0.5) * NEON_FIELD_DEG,
+    "core_fraction": lambda fractions: (fractions - 0.5) * CORE_FIELD_DEG * (1, -1),
 }
 GAZE: Units = {**ON_SCREEN, "fraction_y_up": lambda v: v * (1, -1) + (0, 1), **IN_SCENE_CAMERA}
 DIAMETER: Units = {

@@ -52,6 +52,9 @@ class View:
             sensor = SENSOR_OF_SIGNAL[signal]
             self._drain(sensor, [signal])
             found = self._intakes[sensor].sensor.conditions(self._windows(sensor))
+            if signal == "pupil" and (found[signal].reason == "eyes_closed").any():
+                self.condition("gaze")  # which may show that they are open
+                return self.conditions[signal]
             self.conditions.update({signal: found[signal]} if signal == "pupil" else found)
         return self.conditions[signal]
 

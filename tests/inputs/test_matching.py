@@ -74,9 +74,9 @@ LAYOUTS = {
         {"gaze": [.4, .5, 0]}),
     "fixations alone": (
         tracker("FPOGX FPOGY FPOGS FPOGD FPOGID FPOGV"), [.2, .3, 1, 1, 7, 1],
-        {"tracker_fixations": [.2, .3, 7]}),
+        {"tracker_fixations": [.2, .3, 7, 1]}),
     "a lost minus sign": (
-        tracker("FPOGX FPOGY FPOGV"), [.2, 6829, 1], {"tracker_fixations": [NAN, NAN, 0]}),
+        tracker("FPOGX FPOGY FPOGV"), [.2, 6829, 1], {"tracker_fixations": [NAN, NAN, 0, 0]}),
     "raw gaze before fixations": (
         tracker("FPOGX FPOGY BPOGX BPOGY"), [.1, .1, .2, .3], {"gaze": [.2, .3, 0]}),
     "millimetres before pixels": (
@@ -141,7 +141,7 @@ def test_known_layouts_are_read_in_the_roles_units(stream, row, expected):
 
 @pytest.mark.parametrize("role", [name for name, role in ROLES.items() if role.units])
 def test_a_roles_own_columns_pass_unchanged(role):
-    row = [0.25, 0.5, 1][-len(ROLES[role].columns) :]
+    row = [0.75, 0.25, 0.5, 1][-len(ROLES[role].columns) :]
     assert_reads(info("x", "x", ROLES[role].columns), row, {role: row})
 
 

@@ -15,7 +15,7 @@ from monitor.store.spool import Spool, marker_track
 # The fields that a role can use.
 EYE_FIELDS = (
     *("BPOGX", "BPOGY", "BPOGV", "LPOGX", "LPOGY", "LPOGV", "RPOGX", "RPOGY", "RPOGV"),
-    *("FPOGX", "FPOGY", "FPOGID", "FPOGV", "LPMM", "LPMMV", "RPMM", "RPMMV"),
+    *("FPOGX", "FPOGY", "FPOGD", "FPOGID", "FPOGV", "LPMM", "LPMMV", "RPMM", "RPMMV"),
     *("LPD", "LPS", "LPV", "RPD", "RPS", "RPV", "LPUPILD", "LPUPILV", "RPUPILD", "RPUPILV"),
 )
 BODY_FIELDS = ("GSR", "GSRV", "HRP", "HR", "HRV")

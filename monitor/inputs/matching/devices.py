@@ -31,6 +31,8 @@ class Layout(Section):
     channels: list[Channel] = []  # the left eye's, then the right's; either eye is enough
     valid: list[Channel] = []
     scale: list[Channel] = []
+    elapsed: Channel | None = None  # for fixations: how long the present one has lasted
+    stands_by: bool = False  # it also fills the samples that the device's better layout lacks
     missing: list[float] = []
     unit: str | None = None  # a unit in the stream's header goes first, unless this one is fixed
     unit_is_fixed: bool = False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -111,11 +112,24 @@ def _known(info: StreamInfo, role: str, study: Study, setting: StreamSetting) ->
     for device, layout in _layouts(info, role):
         try:
             if convert := _converter(info, layout, study, setting):
+                if isinstance(convert, Reading) and not (setting.unit or setting.valid):
+                    convert = replace(convert, standby=_standby(info, device, layout, study))
                 return Offer(role, layout.rank, device, convert)
         except _Unfit as problem:
             unfit = unfit or problem
     if unfit:
         raise unfit
+    return None
+
+
+def _standby(info: StreamInfo, device: str, better: Layout, study: Study) -> Reading | None:
+    """The device's next way to read the role: a stream may have channels that it never fills."""
+    for name, layout in _layouts(info, better.role):
+        if name == device and layout.stands_by and layout.rank < better.rank:
+            with suppress(_Unfit):
+                reading = _converter(info, layout, study, StreamSetting())
+                if isinstance(reading, Reading):
+                    return replace(reading, standby=_standby(info, device, layout, study))
     return None
 
 
@@ -187,6 +201,7 @@ def _converter(
     unit = _unit(info, layout, setting, first.channels[0])
     on_screen = unit == "px" and layout.role != "pupil"
     flag = ROLES[layout.role].columns[-1]
+    elapsed = flag if flag == "elapsed_s" and layout.elapsed is None else layout.elapsed
     return Reading(
         layout.role,
         parts,
@@ -194,6 +209,7 @@ def _converter(
         missing=(*layout.missing, *setting.missing),
         screen_px=_screen_px(info, study) if on_screen else None,
         flag_channel=_position(info, flag) if flag in _FLAG_COLUMNS else None,
+        elapsed_channel=None if elapsed is None else _position(info, elapsed),
     )
 
 

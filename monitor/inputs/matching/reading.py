@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.contract.roles import ROLES
-from monitor.contract.streams import Floats
-from monitor.contract.units import IN_SCENE_CAMERA
+from monitor.contract.streams import Bools, Floats
+from monitor.contract.units import IN_SCENE_CAMERA, PUPIL_RANGE_MM
 
 # Flags are 0 or 1. Pupil Core sends a confidence, which is customarily cut here.
 VALID_FROM = 0.6
@@ -46,6 +46,8 @@ class Reading:
     missing: Sequence[float] = ()
     screen_px: tuple[int, int] | None = None
     flag_channel: int | None = None  # of our own streams: the role's last column as sent
+    elapsed_channel: int | None = None
+    standby: "Reading | None" = None  # for the samples in which this one finds nothing possible
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         rows = np.zeros((len(values), len(ROLES[self.role].columns)))
@@ -61,7 +63,21 @@ class Reading:
             rows[:, -1] = values[:, self.flag_channel] >= VALID_FROM
         elif self.unit in ("relative_us", "mm", "m", *IN_SCENE_CAMERA):
             rows[:, -1] = 1
+        elif self.elapsed_channel is not None:
+            rows[:, -1] = values[:, self.elapsed_channel]
+        if self.standby and len(lacking := np.flatnonzero(~self._possible(rows))):
+            other = self.standby(values[lacking])
+            found = self.standby._possible(other)
+            rows[lacking[found]] = other[found]
         return rows
+
+    def _possible(self, rows: Floats) -> Bools:
+        if self.role != "pupil":
+            return ~np.isnan(rows[:, 0])
+        left, right, in_mm = rows.T
+        low, high = PUPIL_RANGE_MM
+        in_range = (left >= low) & (left <= high) | (right >= low) & (right <= high)
+        return in_range | (in_mm == 0) & ((left > 0) | (right > 0))
 
     def _measure(self, values: NDArray[Any], part: Part) -> Floats:
         # Channels by samples, so that the tests below run along memory.

@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.config.study import Screen
 from monitor.contract.scenes import Scenes
-from monitor.contract.streams import Floats
+from monitor.contract.streams import Bools, Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.windows import Windows, either
 from monitor.sensors.eye.gaze.stage import RATE_HZ as GAZE_RATE_HZ
@@ -62,10 +62,9 @@ class Eye:
         looking = self.from_gaze(
             windows, lambda w, rings: _shares(w, rings.gaze, "x_deg", GAZE_RATE_HZ)
         )
-        return {
-            "gaze": _condition(**looking),
-            "pupil": _condition(**_shares(windows, self.pupil, "size", cleaning.RATE_HZ)),
-        }
+        pupil = _shares(windows, self.pupil, "size", cleaning.RATE_HZ)
+        seen = np.maximum(looking["usable"], pupil["usable"]) >= MIN_USABLE
+        return {"gaze": _condition(seen, **looking), "pupil": _condition(seen, **pupil)}
 
     def rest_baseline(self, rest: Windows, before: Baseline) -> Baseline:
         return baseline.from_rest(self.pupil, rest, before)
@@ -78,15 +77,20 @@ class Eye:
 
 
 def _shares(windows: Windows, ring: Ring, column: str, rate_hz: float) -> dict[str, Floats]:
-    """Of each window: how much was usable, and for how much the tracker was sending."""
+    """Of each window: how much was usable, how much was precise too, and how much was sent."""
     if not len(ring):
-        return dict.fromkeys(("usable", "sent"), np.zeros(len(windows)))
+        return dict.fromkeys(("usable", "precise", "sent"), np.zeros(len(windows)))
     span = windows.whole(ring)
     expected = np.maximum((windows.end - windows.start - UNSEEN_S) * rate_hz, 1)
-    return {"usable": span.count(column) / expected, "sent": span.sum("sent") / expected}
+    usable = span.count(column) / expected
+    precise = span.sum("precision") / expected if "precision" in ring.columns else usable
+    return {"usable": usable, "precise": precise, "sent": span.sum("sent") / expected}
 
 
-def _condition(usable: Floats, sent: Floats) -> Condition:
-    """How usable a signal is. `eyes_closed` also covers a look away: samples come, but no eyes."""
-    silent = 1 - sent > sent - usable
-    return Condition(np.minimum(usable, 1.0), _REASONS[(usable < MIN_USABLE) * (1 + silent)])
+def _condition(seen: Bools, usable: Floats, precise: Floats, sent: Floats) -> Condition:
+    """How usable a signal is. `eyes_closed` also covers a look away: samples come, but no eyes.
+
+    Where gaze or pupil shows that the eyes are `seen`, the other's loss is the tracker's.
+    """
+    silent = seen | (1 - sent > sent - usable)
+    return Condition(np.minimum(precise, 1.0), _REASONS[(usable < MIN_USABLE) * (1 + silent)])

@@ -12,7 +12,6 @@ from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.sensor import Features
 
 SCREEN = Screen()
-LOST = np.full((1, 3), np.nan)
 
 
 def stamps(seconds, rate_hz):
@@ -38,7 +37,17 @@ def shuttle(t, noise_deg=0.0, seed=0):
     return on_screen(shuttle_deg(t) + x, y)
 
 
+def alive(size):
+    """With the least of noise, since a size that never changes is taken for frozen."""
+    return size + 1e-9 * (np.arange(len(size)) % 2)
+
+
+def tracked(gaze, number):
+    return np.column_stack((gaze[:, :2], number, np.zeros(len(gaze))))
+
+
 def both_eyes(size, in_mm=1):
+    size = alive(size)
     return np.column_stack((size, size, np.full(len(size), in_mm)))
 
 
@@ -59,7 +68,7 @@ def fed(role, t, values, scenes=None, cuts=()):
     eye = Eye(SCREEN, scenes or Scenes())
     for first, stop in pairwise(sorted({0, *cuts, len(t)})):
         eye.push(role, t[first:stop], values[first:stop])
-    eye.push(role, t[-1:] + 0.5, LOST)
+    eye.push(role, t[-1:] + 0.5, np.full((1, values.shape[1]), np.nan))
     return eye
 
 

@@ -19,6 +19,7 @@ from tests.sensors.eye.eye_input import (
     on_screen,
     shuttle,
     stamps,
+    tracked,
     window,
 )
 
@@ -39,7 +40,8 @@ def troubled(role, rate_hz, seed):
         values = both_eyes(4 + np.sin(t))
         values[:, :2] += rng.normal(0, 0.03, (len(t), 2))
     if role == "tracker_fixations":
-        values[:, 2] = t // 0.5
+        values = tracked(values, t // 0.5)
+        values[:, 3] = t % 0.5
     values[rng.random(len(t)) < 0.01, 0] *= 1.3
     values[rng.random(len(t)) < 0.05, 1] = np.nan
     for start_s in rng.uniform(0, 12, 6):
@@ -127,8 +129,7 @@ def test_without_a_face_on_the_screen_no_region_is_claimed():
 
 def test_the_trackers_fixations_serve_only_where_there_is_no_raw_gaze():
     t = stamps(20, 60)
-    theirs = on_screen(0 * t + 7, 0 * t)
-    theirs[:, 2] = t // 0.25
+    theirs = tracked(on_screen(0 * t + 7, 0 * t), t // 0.25)
     eye = fed("tracker_fixations", t, theirs)
     eye.push("gaze", t[:600], shuttle(t[:600]))
     assert features(eye, 4, 7)["fixations_per_s"] == 2

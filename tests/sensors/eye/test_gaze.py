@@ -3,7 +3,16 @@ import pytest
 from pytest import approx
 
 from tests.sensors.eye import lund
-from tests.sensors.eye.eye_input import during, fed, on_screen, shuttle, shuttle_deg, stamps
+from tests.sensors.eye.eye_input import (
+    during,
+    fed,
+    on_screen,
+    shuttle,
+    shuttle_deg,
+    stamps,
+    tracked,
+    window,
+)
 
 
 def events(t, gaze):
@@ -117,14 +126,37 @@ def test_events_are_known_within_the_stated_look_ahead():
 
 def test_the_trackers_own_fixations_fill_the_same_tables():
     t = stamps(2, 60)
-    values = on_screen(shuttle_deg(t), 0 * t)
-    values[:, 2] = t // 0.5
+    values = tracked(on_screen(shuttle_deg(t), 0 * t), t // 0.5)
     values[(t % 0.5 < 0.045) & (t > 0.1)] = np.nan
     rings = fed("tracker_fixations", t, values).rings
     assert rings["tracker_fixations"]["start_s"] == approx([0, 0.55, 1.05, 1.55])
     assert rings["tracker_fixations"]["x_deg"] == approx([5, -5, 5, -5])
     assert rings["tracker_saccades"]["amplitude_deg"] == approx([10] * 3)
     assert np.isnan(rings["tracker_saccades"]["peak_velocity_deg_s"]).all()
+
+
+def quality(t, gaze):
+    return fed("gaze", t, gaze).conditions(window(7, 10))["gaze"]
+
+
+@pytest.mark.parametrize("rate_hz", [60, 300])
+def test_noise_lowers_the_quality_and_saccades_do_not(rate_hz):
+    t = stamps(11, rate_hz)
+    clean, usual, noisy = (quality(t, shuttle(t, sd)).quality[0] for sd in (0.02, 0.25, 1.5))
+    assert clean > 0.99 and usual > 0.85 and noisy < 0.35
+
+
+def test_frozen_gaze_is_no_signal():
+    t = stamps(11, 60)
+    assert quality(t, on_screen(0 * t + 3, 0 * t)).reason[0] == "no_signal"
+
+
+def test_a_remote_trackers_jumps_split_no_fixation_and_its_drift_drops_none():
+    t = stamps(3, 300)
+    x_deg, y_deg = np.random.default_rng(0).normal(0, 0.12, (2, len(t)))
+    jumping = on_screen(x_deg + 0.55 * during(t, (1, 2)), y_deg)
+    assert len(events(t, jumping)[0]) == 1
+    assert len(events(t[:120], on_screen(x_deg + 7 * t, y_deg)[:120])[0]) == 1
 
 
 @pytest.fixture(scope="module")

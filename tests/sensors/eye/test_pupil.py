@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from tests.sensors.eye.eye_input import both_eyes, during, features, fed, stamps
+from tests.sensors.eye.eye_input import both_eyes, during, features, fed, stamps, window
 
 
 def wave_mm(t):
@@ -86,3 +86,47 @@ def test_a_tracker_with_another_unit_starts_a_new_history():
     baseline = {"pupil_size": 4.0, "pupil_in_mm": 1.0}
     found = features(fed("pupil", t, values), 12, 15, baseline)
     assert (found["pupil_change"], found["pupil_calibrated"]) == approx((0, 0))
+
+
+def reason(eye, start_s, end_s):
+    return eye.conditions(window(start_s, end_s))["pupil"].reason[0]
+
+
+@pytest.mark.parametrize("from_s", [0, 10])
+def test_a_frozen_pupil_is_no_signal_though_it_is_flagged_valid(from_s):
+    t = stamps(20, 60)
+    values = both_eyes(wave_mm(t))
+    values[t >= from_s, :2] = 4.1
+    eye = fed("pupil", t, values)
+    assert not (eye.pupil["size"][eye.pupil["t"] > 1.11 * from_s] > 0).any()
+    assert reason(eye, 12, 15) == "no_signal"
+
+
+def test_one_frozen_eye_leaves_the_other():
+    t = stamps(20, 60)
+    values = both_eyes(wave_mm(t))
+    values[:, 0] = 3.0
+    when, size = cleaned(t, values)
+    assert size[during(when, (1, 19))] == approx(wave_mm(when[during(when, (1, 19))]), abs=0.01)
+
+
+@pytest.mark.parametrize("fault", ["dropped", "dropped, then invalid", "too large", "too small"])
+def test_a_missing_size_is_no_eyelid(fault):
+    t = stamps(20, 120)
+    size, faulty = wave_mm(t), during(t, (3, 3.1), (5, 5.14), (7, 7.4), (12, 16))
+    size[faulty] = 14 + t[faulty] if fault == "too large" else t[faulty] / 100
+    size[np.roll(faulty, 1) & ~faulty & fault.endswith("invalid")] = np.nan
+    kept = ~(faulty & fault.startswith("dropped"))
+    eye = fed("pupil", t[kept], both_eyes(size)[kept])
+    assert not len(eye.blinks)
+    assert reason(eye, 12.5, 15.5) == "no_signal"
+
+
+def test_a_few_sizes_in_another_unit_cost_no_history_however_they_are_chunked():
+    t = stamps(20, 60)
+    values = both_eyes(wave_mm(t))
+    values[during(t, (5, 5.5), (15, 20))] *= (8, 8, 0)
+    whole, pieces = (fed("pupil", t, values, cuts=cuts).pupil for cuts in ((), range(0, 1200, 7)))
+    assert whole["in_mm"] == approx(1.0 * (whole["t"] < 15.5))
+    for column in whole.columns:
+        np.testing.assert_array_equal(pieces[column], whole[column])

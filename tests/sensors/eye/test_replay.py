@@ -14,7 +14,7 @@ from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.xdf import writer
 from tests.sensors.eye import lund
-from tests.sensors.eye.eye_input import during, shuttle, stamps
+from tests.sensors.eye.eye_input import alive, during, shuttle, stamps
 
 GAZE = ("BPOGX", "BPOGY", "BPOGV")
 PUPIL = ("LPMM", "LPMMV", "RPMM", "RPMMV")
@@ -94,7 +94,7 @@ def test_grey_steps_in_markers_correct_the_trials_after_them():
     t, levels = stamps(70, 60), [0.5, 0.0, 0.8, 0.2, 1.0]
     shown = np.array([*levels, 0.1, 0.9])[(np.maximum(t - 0.3, 0) // 10).astype(int)]
     outcome = replayed(
-        gazepoint(t, pupil_mm=np.interp(t, t[::30], 3 + 3 * np.exp(-2 * shown[::30]))),
+        gazepoint(t, pupil_mm=alive(np.interp(t, t[::30], 3 + 3 * np.exp(-2 * shown[::30])))),
         markers(
             *((10 * i, {"event": "light_step", "brightness": b}) for i, b in enumerate(levels)),
             (50, {"event": "light_end"}),
@@ -130,4 +130,13 @@ def test_a_six_channel_gazepoint_stream_gives_the_trackers_fixations(cli, tmp_pa
     t = stamps(2, 60)
     values = np.column_stack((shuttle(t)[:, :2], t - t % 0.5, t % 0.5, t // 0.5, t % 0.5 > 0.09))
     table = event_table(cli, tmp_path, track(1, "gaze", FIXATIONS_ONLY, t, values), "fixations.csv")
-    assert table[0] == approx([0.1, 0.6, 1.1, 1.6], abs=0.001)
+    assert table[0] == approx([0, 0.5, 1, 1.5], abs=0.001)
+
+
+@pytest.mark.parametrize(("in_pixels", "reason"), [(1, ""), (0, "no_signal")])
+def test_millimetres_that_are_never_valid_give_way_to_pixels_and_are_no_eyelid(in_pixels, reason):
+    t = stamps(12, 60)
+    size, one = 20 + np.sin(t), np.ones(len(t))
+    values = np.column_stack((shuttle(t)[:, :2], one, 4 * one, 0 * one, size, in_pixels * one))
+    outcome = replayed(track(1, "gaze", (*GAZE, "LPMM", "LPMMV", "LPD", "LPV"), t, values))
+    assert of_kind(outcome, "felt")[10]["reason"] == reason

@@ -18,9 +18,10 @@ from monitor.sensors.eye.gaze.grid import RATE_HZ, Cells
 BEHIND, AHEAD = 112, 44
 
 # The rows of `find_breaks`' table, which has a column per break. No fixation lies between
-# START and END; a saccade lasts from START to LANDED, and then the eye wobbles.
-ROWS = 9
-ANCHOR, KIND, START, LANDED, END, NOISE, AMPLITUDE, VELOCITY, ACCELERATION = range(ROWS)
+# START and END; a saccade lasts from START to LANDED, and then the eye wobbles. NOISE is the usual
+# step between means, and JITTER the usual one in 10 ms.
+ROWS = 10
+ANCHOR, KIND, START, LANDED, END, NOISE, JITTER, AMPLITUDE, VELOCITY, ACCELERATION = range(ROWS)
 SACCADE, LOST, FOUND = range(3)
 
 MEAN = 8  # cells on each side of a step
@@ -31,11 +32,13 @@ NOISE_SPAN = np.arange(-100, 25, 4)
 
 # Round values in the range that the literature uses, checked on Lund2013 (see docs/eye.md).
 MIN_AMPLITUDE_DEG = 0.4
+JITTER_AMPLITUDES, JITTERY_AMPLITUDE_DEG = 5.0, 0.8  # and larger in jitter, up to this size
 MIN_PEAK_DEG_S = 25.0
 STEP_NOISES = 4.6  # times the lower quartile of the steps around: 3.5 SD of white noise
 NOISY_DEG = 0.1  # in 10 ms; from here on the path is smoothed, and wobble is too small to see
 SMOOTHING = 0.3  # the weight of each neighbour
 EDGE_DEG_S, EDGE_SHARE = 15.0, 0.05  # a saccade ends below this speed plus this share of its peak
+EDGE_JITTERS, JITTERY_EDGE_DEG_S = 25.0, 10.0  # plus this per degree of jitter, at most
 MAX_EDGE_SHARE = 0.7  # of the peak, for the smallest saccades
 ONSET_FACTOR = 2.0  # it starts more abruptly than it ends (Nyström and Holmqvist 2010)
 WOBBLE_SPAN = np.arange(1, 9)[:, None]
@@ -111,29 +114,31 @@ def _peaks(path: _Path, first: int, stop: int) -> tuple[Ints, Cells]:
 def _saccades(path: _Path, peak: Ints, noise: Cells) -> Floats:
     if not len(peak):
         return np.empty((ROWS, 0))
-    fine_noise = _noise(path.fine_square, peak, 0.4)
-    noisy = np.minimum(fine_noise / NOISY_DEG, 1)
+    jitter = _noise(path.fine_square, peak, 0.4)
+    noisy = np.minimum(jitter / NOISY_DEG, 1)
     near = path.cells.take(np.arange(-REACH - 1, REACH + 2)[:, None] + peak, axis=1)
     near *= (path.step.take(peak, axis=1) / np.sqrt(path.step_square[peak]))[:, None]
     along = near[0] + near[1]  # cells by saccades, each in its own direction
     along = along[1:-1] + SMOOTHING * noisy * (along[2:] + along[:-2] - 2 * along[1:-1])
-    start, landed, velocity, acceleration = _edges(along)
+    start, landed, velocity, acceleration = _edges(along, jitter)
     start, landed = start + (peak - REACH), landed + (peak - REACH)
 
     left, rest = (start + 0.5).astype(np.int64), (landed + 0.5).astype(np.int64)
     amplitude = np.sqrt(_square(path.place(rest) - path.place(left + 1 - PLACE)))
-    limit = np.maximum(WOBBLE_DEG_S * 2 / RATE_HZ, WOBBLE_NOISES * fine_noise)
+    limit = np.maximum(WOBBLE_DEG_S * 2 / RATE_HZ, WOBBLE_NOISES * jitter)
     moving = path.fine_square.take(WOBBLE_SPAN + rest) > limit * limit
     unseen = noisy * np.minimum(amplitude * UNSEEN_WOBBLE_CELLS_PER_DEG, UNSEEN_WOBBLE_CELLS)
     end = landed + np.fmax((moving * WOBBLE_SPAN).max(axis=0), _dyadic(unseen))
 
-    spike = amplitude < np.maximum(MIN_AMPLITUDE_DEG, STEP_NOISES * noise)
+    jump = np.minimum(JITTER_AMPLITUDES * jitter, JITTERY_AMPLITUDE_DEG)
+    spike = amplitude < np.maximum(np.maximum(MIN_AMPLITUDE_DEG, jump), STEP_NOISES * noise)
     kind = np.full(len(peak), SACCADE)
-    table = np.array((peak, kind, start, landed, end, noise, amplitude, velocity, acceleration))
+    measures = (noise, jitter, amplitude, velocity, acceleration)
+    table = np.array((peak, kind, start, landed, end, *measures))
     return table.compress(~spike & (velocity > MIN_PEAK_DEG_S), axis=1)
 
 
-def _edges(along: Cells) -> tuple[Floats, Floats, Cells, Cells]:
+def _edges(along: Cells, jitter: Cells) -> tuple[Floats, Floats, Cells, Cells]:
     """Each column's onset and offset, and its peak velocity and acceleration.
 
     The edges enclose the stretch that gains most on a steady threshold speed. That works on
@@ -143,7 +148,7 @@ def _edges(along: Cells) -> tuple[Floats, Floats, Cells, Cells]:
     velocities = (core[2:] - core[:-2]) * (RATE_HZ / 2)
     acceleration = np.fmax.reduce(velocities[2:-2] - velocities[:-4]) * (RATE_HZ / 2)
     velocity = velocities[4:].max(axis=0)
-    speed = EDGE_DEG_S + EDGE_SHARE * velocity
+    speed = EDGE_DEG_S + EDGE_SHARE * velocity + np.fmin(EDGE_JITTERS * jitter, JITTERY_EDGE_DEG_S)
     onset_speed = np.minimum(ONSET_FACTOR * speed, MAX_EDGE_SHARE * velocity)
     speed = np.minimum(speed, MAX_EDGE_SHARE * velocity)
     time_s = np.arange(REACH + 2, dtype=np.float32)[:, None] / RATE_HZ
@@ -180,5 +185,6 @@ def _losses(path: _Path, edge: Ints, begins: Bools) -> Floats:
     reach = edge - begins / 2 + outward * np.where(moved > 0, moved + MEAN - 2, 0)
     table = np.full((ROWS, len(edge)), np.nan)
     table[ANCHOR], table[KIND], table[NOISE] = edge, np.where(begins, LOST, FOUND), noise
+    table[JITTER] = _noise(path.fine_square, edge, 0.4)
     table[START], table[END] = np.where(begins, reach, edge), np.where(begins, edge, reach)
     return table

@@ -14,6 +14,7 @@ REBOUND_CELLS = 12  # a step under half the size this soon after a saccade is it
 UNSMEARED_STEP_S = 1 / 150  # a slower tracker's samples smear a saccade's edges
 # Gaze that drifts further than noise can, and faster than this, is pursuit or an opening lid.
 DRIFT_DEG, DRIFT_DEG_S, DRIFT_NOISES = 1.0, 5.0, 6.0
+DRIFT_JITTERS = 20.0  # in a jittery trace, it is more often two fixations with an unseen saccade
 
 HELD_CELLS = MEASURED_CELLS + b.BEHIND + b.AHEAD
 _TIMES = [b.ANCHOR, b.START, b.LANDED, b.END]
@@ -83,13 +84,14 @@ def _fixations(
     extent = (np.maximum.reduceat(cells, whole, 1) - np.minimum.reduceat(cells, whole, 1))[:, ::2]
     drift = np.hypot(*(late - early)) / third
     limit = np.maximum(DRIFT_DEG, (stop - first - third) * (DRIFT_DEG_S / RATE_HZ))
+    noise = np.fmax(DRIFT_NOISES * breaks[b.NOISE], DRIFT_JITTERS * breaks[b.JITTER])
     return Fixations(
         sample[kept],
         start / RATE_HZ,
         end / RATE_HZ,
         (early + middle + late) / (stop - first),
         extent[0] + extent[1],
-        drift > np.fmax(limit, DRIFT_NOISES * breaks[b.NOISE, kept]),
+        drift > np.fmax(limit, noise[kept]),
     )
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from monitor.config.study import Screen
 from monitor.contract.streams import Bools, Floats
 from monitor.dsp.ring import Ring
-from monitor.dsp.rolling import held
+from monitor.dsp.rolling import Tail, held
+from monitor.sensors.eye.frozen import Frozen
 from monitor.sensors.eye.gaze import grid
 from monitor.sensors.eye.gaze.events import EventDetector, Fixations, Saccades
 
@@ -17,6 +18,10 @@ CELLS_PER_ROW = int(grid.RATE_HZ / RATE_HZ)
 SENT_WITHIN_S = 0.2  # a row that took longer to be known lay in a silence
 # Further from the centre is no gaze: one Gazepoint script turns -0.068 into 6829.
 MAX_SCREENS, MAX_DEG = 1.0, 90.0
+FROZEN_S = 5.0  # no tracker that measures gives one value for this long
+# A row's scatter is the lesser of two 30 ms steps, too far apart for one saccade to make both.
+STEP_CELLS, SCATTER_CELLS = 6, 24
+PRECISE_DEG, USELESS_DEG = 0.75, 1.4  # its precision falls from 1 to 0 between these
 
 # Times and points in screen fractions to indices into `markers.REGIONS`.
 RegionsAt = Callable[[Floats, Floats, Floats], Floats]
@@ -32,7 +37,7 @@ class GazeRings(NamedTuple):
     @classmethod
     def of(cls, role: str) -> "GazeRings":
         return cls(
-            Ring(role, ("x", "y", "x_deg", "y_deg", "region", "sent")),
+            Ring(role, ("x", "y", "x_deg", "y_deg", "region", "sent", "precision")),
             Ring(role, ("start_s", "end_s", "x_deg", "y_deg", "dispersion_deg", "region")),
             Ring(role, Saccades._fields[1:]),
         )
@@ -66,8 +71,13 @@ class GazeStage:
         self._geometry, self._regions_at = Geometry(screen), regions_at
         self._grid, self._detector = grid.GazeGrid(), EventDetector()
         self._on_head = False
+        self._frozen, self._cells = Frozen(FROZEN_S), Tail(SCATTER_CELLS, 2)
 
     def push(self, t: Floats, values: Floats) -> None:
+        if (frozen := self._frozen.push(t, values[:, 0] + values[:, 1])).any():
+            t, values = t[~frozen], values[~frozen]
+        if not len(t):
+            return
         degrees = self._geometry.degrees(values[:, :2].T)
         on_head = values[:, 2] == 1
         if on_head.any():
@@ -101,7 +111,17 @@ class GazeStage:
             y_deg=degrees[1],
             region=self._regions_at(when, x, y),
             sent=t[sample] - when < SENT_WITHIN_S,
+            precision=np.where(np.isnan(degrees[0]), 0.0, self._precision(piece, skipped)),
         )
+
+    def _precision(self, piece: grid.Piece, skipped: int) -> Floats:
+        cells, count = self._cells.extended(*piece.degrees), piece.degrees.shape[1]
+        a, b, c, d = (
+            cells[:, offset + skipped : offset + count : CELLS_PER_ROW]
+            for offset in (0, STEP_CELLS, SCATTER_CELLS - STEP_CELLS, SCATTER_CELLS)
+        )
+        scatter_deg = np.fmin(np.hypot(*(b - a)), np.hypot(*(d - c)))
+        return np.fmax(np.fmin((USELESS_DEG - scatter_deg) / (USELESS_DEG - PRECISE_DEG), 1), 0)
 
     def _fixations(self, found: Fixations, t: Floats, on_head: Bools) -> None:
         # In a scene camera, a steady look drifts whenever the head turns.

@@ -1,6 +1,6 @@
 """Pupil size and blinks, cleaned after Kret and Sjak-Shie (2019) with the past alone.
 
-Samples out of range are dropped, the eyes merged, and the result put on a 40 Hz grid. There, cells
+The eyes are merged, and the result put on a 40 Hz grid. There, cells
 are rejected for their dilation speed, their distance from the trend, or lying beside a gap. What is
 left is averaged to 10 Hz, which stands in for the authors' 4 Hz low-pass. Gaps stay empty.
 """
@@ -10,14 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.contract.streams import Bools, Floats
-from monitor.dsp.grid import LARGEST_VALUE, Grid
+from monitor.dsp.grid import Grid
 from monitor.dsp.ring import Ring
-from monitor.dsp.rolling import BlockStatistic, TrailingMean, held, runs
+from monitor.dsp.rolling import BlockStatistic, Tail, TrailingMean, held, runs
 
 RATE_HZ = 10.0
 
 # From Kret and Sjak-Shie's code.
-RANGE_MM = (1.5, 9.0)
 MADS = 16
 GAP_S = 0.075  # a shorter loss is bridged; beside a longer one, two cells (50 ms) are dropped
 
@@ -40,27 +39,50 @@ class PupilRows(NamedTuple):
     sent: Bools  # whether the tracker was sending, though perhaps nothing valid
 
 
+class _ShutTime:
+    """The total time of invalid samples, as it stood at the last valid one."""
+
+    def __init__(self) -> None:
+        self._stamps, self._total_s, self._counted_s = Tail(2, 1), 0.0, 0.0
+
+    def push(self, t: Floats, lost: Bools) -> Floats:
+        (stamps,) = self._stamps.extended(t)
+        if not lost.any():
+            self._counted_s = self._total_s
+            return np.full(len(t), self._total_s)
+        # The lesser of two steps, so that a sample does not speak for frames dropped before it.
+        steps_s = stamps[1:] - stamps[:-1]
+        steps_s = np.fmax(np.minimum(steps_s[1:], steps_s[:-1]), 0.0) * lost
+        steps_s[0] += self._total_s
+        totals_s = np.add.accumulate(steps_s)
+        counted_s = np.maximum.accumulate(np.where(lost, self._counted_s, totals_s))
+        self._total_s, self._counted_s = totals_s[-1], counted_s[-1]
+        return counted_s
+
+
 class PupilCleaner:
     """Cleans the pupil, 0.125 s and a sample after a row's middle; up to `GAP_S` more at a loss."""
 
-    def __init__(self, blinks: Ring, in_mm: bool) -> None:
+    def __init__(self, blinks: Ring) -> None:
         self._blinks = blinks
-        self._range = RANGE_MM if in_mm else (1 / LARGEST_VALUE, LARGEST_VALUE)
         self._difference = TrailingMean(EYE_DIFFERENCE_SAMPLES)
         self._valid_s = -np.inf
         self._grid = Grid(CELL_HZ, LONGEST_STEP_S)
         self._limit = BlockStatistic(NOISE_CELLS, _speed_limit, SPEED_LIMITS[1])
         self._cells = np.empty((5, 0))  # t, at, size, speed from the cell before, speed limit
         self._lost_s = -np.inf  # since when the pupil has been lost, if it is
+        self._shut = _ShutTime()
+        self._shut_before_s = 0.0  # its total when that loss began
 
     def push(self, t: Floats, left: Floats, right: Floats) -> PupilRows | None:
         size = self._merged(left, right)
         lost = np.isnan(size)
+        shut_s = self._shut.push(t, lost)
         if lost.any():
             valid_s = np.maximum(np.maximum.accumulate(np.where(lost, -np.inf, t)), self._valid_s)
             self._valid_s = valid_s[-1]
             kept = ~lost | (t - valid_s > GAP_S)
-            t, size = t[kept], size[kept]
+            t, size, shut_s = t[kept], size[kept], shut_s[kept]
         else:
             self._valid_s = t[-1]
         if not len(t):
@@ -68,13 +90,11 @@ class PupilCleaner:
         cells = self._grid.push(t, size)
         if not len(cells.t):
             return None
-        self._find_blinks(*cells)
+        self._find_blinks(*cells, shut_s[t.searchsorted(cells.at)])
         return self._rows(*cells)
 
     def _merged(self, left: Floats, right: Floats) -> Floats:
         """The mean of both eyes. One eye alone is shifted by their usual difference."""
-        eyes, (low, high) = np.array((left, right)), self._range
-        left, right = np.where((eyes >= low) & (eyes <= high), eyes, np.nan)
         half = (left - right) / 2
         both = ~np.isnan(half)
         usual = self._difference.push(half[both])
@@ -85,17 +105,21 @@ class PupilCleaner:
             size = np.where(both, size, np.fmax(left - usual, right + usual))
         return np.where(size > 0, size, np.nan)
 
-    def _find_blinks(self, t: Floats, at: Floats, size: Floats) -> None:
+    def _find_blinks(self, t: Floats, at: Floats, size: Floats, shut_s: Floats) -> None:
+        """A blink is a short loss in which the tracker mostly said that it saw no pupil."""
         lost = np.isnan(size)
         if np.isnan(self._lost_s) and not lost.any():
             return
         first, stop = runs(np.append(not np.isnan(self._lost_s), lost))
         edges_s = np.append(self._lost_s, t - 0.5 / CELL_HZ)
         self._lost_s = edges_s[first[-1]] if lost[-1] else np.nan
+        shut_s = np.append(self._shut_before_s, shut_s)
+        self._shut_before_s = shut_s[first[-1]]
         first, stop = first[stop <= len(t)], stop[stop <= len(t)]
         # The grid blanks every cell that a loss touches, which adds half a cell at each end.
         start_s, end_s = edges_s[first] + 0.5 / CELL_HZ, edges_s[stop] - 0.5 / CELL_HZ
         blink = (end_s - start_s > BLINK_S[0] - 1e-6) & (end_s - start_s < BLINK_S[1] + 1e-6)
+        blink &= shut_s[stop] - shut_s[first] >= (end_s - start_s) / 2
         end_s = end_s[blink]
         self._blinks.append(end_s, at[stop[blink] - 1], start_s=start_s[blink], end_s=end_s)
 
