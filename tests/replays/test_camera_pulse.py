@@ -7,9 +7,11 @@ import orjson
 import pytest
 
 import monitor
+from monitor.analysis.report.camera import camera_agreement
 from monitor.config.study import Study
 from monitor.contract.face import COLOUR_COLUMNS, COLOUR_TYPE
 from monitor.contract.streams import Recording, StreamInfo
+from monitor.dataset.dataset import Dataset
 from monitor.live.admission import admitted
 from monitor.live.demo.simulated import simulate
 from monitor.replays.playlist import open_playlist
@@ -69,3 +71,11 @@ def test_a_refusal_keeps_the_stream_out_of_a_live_session_even_without_a_role():
     assert not admitted(COLOUR, ["face_colour"], Consent(face=False), Study())
     named = Study(streams={"bvp": {"name": COLOUR.name, "channels": [1]}})
     assert not admitted(COLOUR, ["bvp"], Consent(face=False), named)
+
+
+def test_the_report_compares_the_camera_with_a_worn_sensor_only(recording, tmp_path):
+    assert camera_agreement(Dataset([monitor.load(recording)])) == ""
+    visit = monitor.load(record(tmp_path / "both", "bvp"))
+    both = visit.windows.query("camera_hr_bpm > 0 and hr_bpm < 120")
+    text = camera_agreement(Dataset([visit]))
+    assert f"<td>0%</td><td>+{133 - both.hr_bpm.mean():.1f}</td>" in text

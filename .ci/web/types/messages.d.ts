@@ -44,6 +44,7 @@ type Expression = Estimate<
 
 interface Signals extends Message {
   hr_bpm?: number;
+  hr_source?: string;
   eda_us?: number;
   scr_per_min?: number;
   skin_temp_c?: number;

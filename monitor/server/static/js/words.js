@@ -13,7 +13,10 @@ export const SIGNALS = {
 
 export const SCOPES = {
   recording: ["Recording", "Signals, estimates and ratings are saved on this computer."],
-  face: ["Face features", "A camera measures expressions and 68 points of the face."],
+  face: [
+    "Face features",
+    "A camera measures expressions, 68 points of the face, and the pulse in its colour.",
+  ],
   video: ["Video", "The camera’s pictures are saved too. Needs both of the above."],
   feed: ["Agent feed", "Estimates go to other programs, such as a virtual agent."],
 };
@@ -22,6 +25,9 @@ export const SCOPES = {
 const REASONS = {
   no_stimulus: "No stimulus is being shown",
   no_face: "No face in view",
+  face_moving: "Keep still and silent for the camera",
+  bad_light: "The face is too dark or too bright",
+  pulse_unclear: "The camera sees no clear pulse",
   off_wrist: "The band is off the wrist",
   moving: "Too much movement",
   no_model: "No model fits these sensors",

@@ -8,7 +8,7 @@ import { showGaze } from "../watch/gaze.js";
 import "../watch/keys.js";
 import { playhead } from "../watch/playhead.js";
 import { showStress } from "../watch/stress.js";
-import { showTimeline } from "../watch/timeline.js";
+import { hasCameraAlone, showTimeline } from "../watch/timeline.js";
 import { showToolbar } from "../watch/toolbar.js";
 
 let entered = false;
@@ -55,6 +55,7 @@ async function draw() {
     frame.t += (performance.now() - askedAt) / 1000;
   }
   askedAt = performance.now();
+  $("#page-watch").classList.toggle("camera-alone", hasCameraAlone(frame));
   for (const showPart of [showEmotion, showStress, showGaze, showFace, showTimeline, showToolbar])
     showPart(frame);
   $("#page-watch").style.visibility = "";

@@ -1,7 +1,7 @@
 // Which lanes the timeline has, with the events above them and the time below.
 import { $, h, percent, show } from "../dom.js";
 import { reading } from "../readings.js";
-import { clock } from "../words.js";
+import { clock, reasonText } from "../words.js";
 import { Lane } from "./lane.js";
 import { playhead } from "./playhead.js";
 import { pointerLayer, showPosition } from "./pointer.js";
@@ -11,6 +11,13 @@ const LEAST_LABEL_PX = 40;
 const MOST_TICKS = 12;
 /** @param {Frame} [frame] */
 const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
+
+/** @param {Frame} frame */
+export const hasCameraAlone = ({ latest: { expression, signals }, traces, gaze }) =>
+  Boolean(expression) &&
+  (signals?.hr_source ?? "camera") === "camera" &&
+  !gaze.path.length &&
+  [traces.eda, traces.pulse, traces.pupil, traces.motion].every((trace) => !trace?.[0].length);
 
 const stress = new Lane(
   "stress estimate",
@@ -70,7 +77,11 @@ function showValues(frame) {
   const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
   stress.label("Stress", p != null && `${Math.round(100 * p)}%`);
   eda.label("EDA, ▾ responses", reading("eda", now) || responses);
-  pulse.label(showsWave(frame) ? "Pulse wave" : "Heart rate", reading("pulse", now));
+  const byCamera = now?.hr_source === "camera" || hasCameraAlone(frame);
+  pulse.label(
+    byCamera ? "Heart rate, by camera" : showsWave(frame) ? "Pulse wave" : "Heart rate",
+    reading("pulse", now) || (byCamera && Boolean(now?.reason) && reasonText(String(now?.reason))),
+  );
   pupil.label("Pupil size", reading("pupil", now));
   motion.label("Movement", now && frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`);
 }
