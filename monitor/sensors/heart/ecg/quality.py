@@ -15,13 +15,13 @@ from monitor.sensors.heart.ecg.waves import SHAPE, Wave
 REMEMBERED = 32
 ALIKE = 0.8  # correlation of two complexes' slopes
 # Heights as multiples of the noise. About 1 in 10 complexes of pure noise is audible.
-FAINT, AUDIBLE = 2.0, 2.5
+FAINT, AUDIBLE, STRIKING = 2.0, 2.5, 8.0
 SHARPEST = 1.7  # edge over height: beyond it lies what is left of hum
 LARGEST_STEP = 0.7  # a wave that fails to return by more may be a jump of the electrode
 FASTEST_S, SLOWEST_S, SILENCE_S, LONGEST_WAIT_S = 0.28, 3.0, 10.0, 60.0
 REGULAR, ROUGH = 0.12, 0.25  # change of interval, from one of the last three of the same height
 SAME_HEIGHT, LIKE_HEIGHT, ODD_HEIGHT = 1.5, 2.0, 5.0  # as factors; the last is an ectopic beat's
-# Evidence. A heart that has been proven may have odd beats.
+# Evidence. An odd complex counts little against a proven heart, or if it is striking.
 PROOF = 10.0
 FOR_REGULAR, FOR_ROUGH, FOR_ODD, AGAINST = 1.0, 0.4, -0.3, -1.0
 INTERPOSED = 1.25  # times the usual interval: an odd complex between beats so near is an artefact
@@ -80,21 +80,16 @@ class Heartbeats:
                 return FOR_REGULAR
             if changes:
                 return FOR_ROUGH if min(changes) <= ROUGH else AGAINST
-        return FOR_ODD if self._proven else AGAINST
+        return FOR_ODD if self._proven or wave.height > STRIKING * wave.noise else AGAINST
 
     def _release(self, sure: Wave) -> Iterator[Heartbeat]:
         """The waiting complexes that, beside a sure beat, prove to be beats too."""
         doubted = []
         while self._waiting and self._waiting[0].t <= self._disproved_s:
             doubted.append(self._waiting.popleft())
-        # What came before the evidence counts only if it leads up to it without a break.
-        lead_up: list[Wave] = []
         from_s = (self._waiting[0] if self._waiting else sure).t
-        for wave in reversed(doubted):
-            if from_s - wave.t < SLOWEST_S and _is_audible(wave) and _is_like(wave, sure):
-                lead_up.insert(0, wave)
-                from_s = wave.t
-        yield from (self._beat(wave, self._kin(wave) - 1) for wave in lead_up)
+        for wave in _lead_up(doubted, from_s, sure):
+            yield self._beat(wave, self._kin(wave) - 1)
         while self._waiting:
             wave = self._waiting.popleft()
             kin = self._kin(wave) - 1
@@ -111,6 +106,20 @@ class Heartbeats:
     def _beat(self, wave: Wave, kin: int) -> Heartbeat:
         self._given_s = wave.t
         return Heartbeat(wave, kin >= USUAL_SHARE * min(self._count - 1, REMEMBERED))
+
+
+def _lead_up(doubted: list[Wave], from_s: float, sure: Wave) -> list[Wave]:
+    """Of complexes from before there was evidence, the beats that lead up to it without a break."""
+    beats: list[Wave] = []
+    odd: list[Wave] = []  # which count once a normal beat is found before them too
+    for wave in reversed(doubted):
+        if from_s - wave.t > SLOWEST_S:
+            break
+        if _is_audible(wave) and _is_like(wave, sure):
+            beats, odd, from_s = [*beats, *odd, wave], [], wave.t
+        elif wave.height > STRIKING * wave.noise and _within(ODD_HEIGHT, wave.height, sure.height):
+            odd.append(wave)
+    return beats[::-1]
 
 
 def _is_audible(wave: Wave) -> bool:
