@@ -13,6 +13,8 @@ from monitor.sensors.catalog import GROUP_OF
 from monitor.sensors.context.traits import Traits
 from tests.engine.driving import at_once, by_kind, by_role, new_engine, of
 from tests.sensors.face_colours import colour_rows, planted
+from tests.sensors.heart.ecg.recordings import drawn
+from tests.sensors.wrist_signals import beat_times
 
 SECONDS = 135
 PERSON = Person(
@@ -28,6 +30,11 @@ MARKERS = sorted(
     ],
     key=lambda pair: pair[0],
 )
+
+
+def ecg():
+    t, x = drawn(beat_times(40), 130)
+    return t + 80, x[:, None]
 
 
 def face(random):
@@ -111,6 +118,7 @@ def test_late_and_damaged_input_replays_to_the_same_messages_and_features(seed):
     random = np.random.default_rng(seed)
     signals = by_role(simulate(SECONDS, seed))
     signals |= {
+        "ecg": ecg(),
         "face": face(random),
         "face_colour": face_colour(random),
         "pupil": under_grey_steps(*signals["pupil"]),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from monitor.config.study import Study
-from monitor.contract.roles import FACE, MARKERS, ROLES
+from monitor.contract.roles import FACE, FACE_COLOUR, MARKERS, ROLES
 from monitor.contract.streams import Floats
 from monitor.dsp.clock import ARRIVAL, LSL
 from monitor.errors import MonitorError
@@ -32,7 +32,7 @@ _REMEDY_FOR = {
     "pupil": _EYES,
     FACE: "Aim the camera at the face, and light the face from the front.",
 }
-_UNJUDGED = {MARKERS, "tracker_fixations"}
+_UNJUDGED = {MARKERS, FACE_COLOUR, "tracker_fixations"}
 
 
 def check_sensors(study: Study, lan: bool) -> Iterator[Finding]:
