@@ -27,8 +27,10 @@ class Spool:
     def append(self, stamps: Floats, values: ArrayLike) -> None:
         if not len(stamps):
             return
+        rows = np.empty((len(stamps), self._row_bytes // 8))
+        rows[:, 0], rows[:, 1:] = stamps, np.reshape(values, (len(stamps), -1))
         self._file.seek(0, 2)
-        self._file.write(np.ascontiguousarray(np.column_stack((stamps, values)), np.float64).data)
+        self._file.write(rows.data)
         self._start_s = np.fmin.reduce(stamps, initial=self._start_s)
         self._end_s = np.fmax.reduce(stamps, initial=self._end_s)
         self.count += len(stamps)

@@ -51,9 +51,14 @@ def _text(pattern: str) -> Test:
 
 
 def _header(*cells: str) -> Test:
-    """A row with cells that begin so, above a row with a digit."""
+    """A row with cells that begin so."""
     row = "".join(rf'(?=(?:.*[,;\t|])?[ "]*(?:{cell}))' for cell in cells)
-    return _text(rf"^(?=.*[,;\t|]){row}.*\n(.*\n){{0,5}}?.*\d")
+    return _text(rf"^(?=.*[,;\t|]){row}")
+
+
+def _has_rows(path: Path) -> bool:
+    """Whether more than a header is there. Loggers leave such files for signals that were off."""
+    return "\n" in top_of(path).strip()
 
 
 def _vendor(module: str) -> Callable[[Sequence[Path], Study], Recording]:
@@ -160,7 +165,7 @@ FORMATS = (
     Format(
         "EmotiBit",
         lambda head: (
-            _header("EmotiBit.?Timestamp", "Type.?Tag")(head) or emotibit.is_raw(head.text)
+            _header("Emoti.?Bit.?Timestamp", "Packet.?Number")(head) or emotibit.is_raw(head.text)
         ),
         _vendor("emotibit"),
         stem=emotibit.recording_name,
@@ -169,10 +174,11 @@ FORMATS = (
         "Polar Sensor Logger",
         _header("Phone.?timestamp", r"ecg|channel.?0|ppg0|rr|pp.?i|x\W+mg|hr\b|marker"),
         _vendor("polar"),
+        wanted=_has_rows,
     ),
     Format(
         "Shimmer",
-        _text(r"timestamp\w*_(cal|raw)\b.*[,;\t|]|timestamp.*\n\W*(cal|raw)\W+(cal|raw)\b"),
+        _text(r"timestamp[\w ]{0,30}[_ ](cal|raw)\b|timestamp.*\n\W*(cal|raw)\W+(cal|raw)\b"),
         _vendor("shimmer"),
         (".dat", *TABLE_ENDINGS),
         general=True,
@@ -181,7 +187,7 @@ FORMATS = (
     Format(
         "Pupil Core",
         _header(
-            "(gaze_|pupil_|world_)?timestamp", "(world_)?index", "norm_pos_x|diameter_3d|label"
+            "(gaze.|pupil.|world.)?timestamp", "(world.)?index", "norm.pos.x|diameter.3d|label"
         ),
         _vendor("pupil_core"),
         stem=_without("(gaze|pupil)_positions|annotations"),

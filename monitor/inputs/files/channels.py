@@ -15,6 +15,7 @@ from monitor.contract.units import CONDUCTANCE, LONGEST_INTERVAL_S, unit_named
 from monitor.inputs.files.tracks import MAX_MARKERS, BeatClock, Contents, stream
 
 MAKER = "file channel"
+SLOWEST_WAVE_HZ = 5
 HUMAN_BPM = (20, 250)
 # The first pattern that is found in a label's words gives its type.
 _TYPES = {
@@ -23,17 +24,20 @@ _TYPES = {
     "HeartRate": r"\b(hr|bpm|(heart|pulse|ecg|ekg) ?rate|(ppg|ecg)tohr)\b",
     "ECG": r"\b(e[ck]g(bit\w*|\d*)|electrocardiogram|mlii)\b|^(lead )?ii$",
     "EDA": r"\b((eda|gsr)(bit\w*|\d*|100c)|scl?|skin ?(conductance|resistance)|electrodermal)\b",
-    "PPG": r"\b((ppg|bvp)(bit\w*|\d*|100c)|(photo)?pleth\w*|pulse|blood volume)\b",
+    "PPG": r"\b((ppg|bvp)(bit\w*|\d*|100c)|(photo)?pleth?\w*|pulse|blood volume)\b",
     "Temperature": r"\b(skt\w*|skin ?temp(erature)?)\b|^temp$",
-    **{f"Accelerometer{axis.upper()}": rf"^acc\w*( ln| wr)? ?{axis}\b" for axis in "xyz"},
+    **{f"Accelerometer{axis.upper()}": rf"\bacc\w*( ln| wr)? ?{axis}\b" for axis in "xyz"},
 }
 _DERIVED = re.compile(
     r"\b(diff\w*|deriv\w*|phasic|scr|tonic|peaks?|quality|status\d*|range|amplitude|mean|sd|std|z"
     r"|norm\w*|count|valid\w*|coverage|variability)\b"
 )
 _UNLESS = " To use it, name it in the study file."
+_LEAD_II = re.compile(r"(\b|_|ML)II\b|LL.RA")  # it has the tallest R wave in most people
 _PROCESSED = re.compile(r"filter|clean|smooth|resist", re.IGNORECASE)
-_UNIT_IN_LABEL = re.compile(r".*[\s_]([uµμ]s|microsiemens|k?ohms?|bpm|ms|g|mg|c|celsius)", re.I)
+_UNIT_IN_LABEL = re.compile(
+    r".*[\s_]([uµμ]s|microsiemens|k?ohms?|bpm|ms|mm|px|g|mg|c|celsius)", re.I
+)
 
 
 def type_of(label: str, unit: str = "") -> str:
@@ -53,7 +57,8 @@ def channel(label: str, unit: str, number: int = 0) -> StreamInfo:
     unit = re.sub("^\ufffd(?=[SVsv]$)", "u", re.sub(r"^[\[(](.*)[\])]$", r"\1", unit.strip()))
     if not unit and (suffix := _UNIT_IN_LABEL.fullmatch(label)):
         unit = suffix[1]
-    return stream(label, type_of(label, unit), [label], unit, MAKER)
+    type = type_of(label, unit)
+    return stream(label, type, [label], "siemens" if (type, unit) == ("EDA", "S") else unit, MAKER)
 
 
 def interpret(contents: Contents) -> None:
@@ -68,6 +73,8 @@ def interpret(contents: Contents) -> None:
     for index, track in sorted(enumerate(tracks), key=lambda pair: _preference(pair[1].info)):
         if track.info.source_id != MAKER:
             continue
+        if track.info.type == "PPG" and _rate_hz(track) < SLOWEST_WAVE_HZ:  # an oximeter's "Pulse"
+            track = tracks[index] = replace(track, info=replace(track.info, type="HeartRate"))
         type, name = track.info.type, track.info.name
         if doubt := _doubt(track):
             tracks[index] = _set_aside(track, doubt)
@@ -82,9 +89,14 @@ def interpret(contents: Contents) -> None:
                 tracks[index] = _set_aside(track, f'Its intervals are in "{name} beats".')
 
 
-def _preference(info: StreamInfo) -> tuple[bool, bool]:
+def _preference(info: StreamInfo) -> tuple[bool, ...]:
     unknown_unit = info.type == "EDA" and not unit_named(CONDUCTANCE, info.units[0])
-    return unknown_unit, _PROCESSED.search(info.name) is not None
+    return unknown_unit, _PROCESSED.search(info.name) is not None, not _LEAD_II.search(info.name)
+
+
+def _rate_hz(track: Track) -> float:
+    span_s = (track.end_s or 0.0) - (track.start_s or 0.0)
+    return track.info.rate_hz or ((track.count - 1) / span_s if span_s > 0 else 0.0)
 
 
 def _set_aside(track: Track, doubt: str) -> Track:
@@ -143,8 +155,7 @@ def _mark_changes(contents: Contents, track: Track, named: bool) -> None:
 
 def _add_beats(contents: Contents, track: Track) -> bool:
     """Add a stream with a row for each beat, if the channel is zero or held between beats."""
-    span_s = (track.end_s or 0.0) - (track.start_s or 0.0)
-    if track.count < 2 or track.count / HUMAN_BPM[1] < span_s / 60 * 0.9:
+    if _rate_hz(track) < 0.9 * HUMAN_BPM[1] / 60:
         return False
     info, clock = stream(f"{track.info.name} beats", "RR", ["interval"], "s", MAKER), BeatClock()
     for stamps, values, before in _with_previous(track):

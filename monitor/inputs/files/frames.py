@@ -3,15 +3,27 @@
 import mmap
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from monitor.contract.streams import Ints
+from monitor.contract.streams import Floats, Ints
 from monitor.errors import reading
 from monitor.inputs.files.text.decimals import Bytes
 
-BLOCK_BYTES = 2_000_000  # of the file, mapped at one time
-CHANNEL_BYTES = 250_000  # of one channel, handed out at one time
+BLOCK_BYTES = 4_000_000  # of the file, mapped at one time
+CHANNEL_BYTES = 120_000  # of one channel, handed out at one time
+
+
+def scaled(stored: NDArray[Any], gain: float, offset: float = 0.0) -> Floats:
+    """Stored numbers in their physical unit."""
+    with np.errstate(all="ignore"):  # damaged ones overflow, and no role takes those
+        values = stored.astype(np.float64)
+        values *= gain
+        if offset:
+            values += offset
+    return values
 
 
 class Frames:
@@ -39,5 +51,6 @@ class Frames:
         if not isinstance(place, slice):
             return np.ndarray((count, self.size), np.uint8, mapped, skip).take(place, axis=1)
         width = place.stop - place.start
-        parts = np.ndarray(count, f"V{width}", mapped, skip + place.start, self.size)
+        kind = f"u{width}" if width in (2, 4) else f"V{width}"  # numpy copies numbers faster
+        parts = np.ndarray(count, kind, mapped, skip + place.start, self.size)
         return parts.copy().view(np.uint8).reshape(count, width)

@@ -14,7 +14,6 @@ from monitor.store.spool import Spool, marker_track
 MAX_MARKERS = 200_000
 MAX_CHANNELS = 1000
 MAX_DURATION_S = 31 * 86_400
-BLOCK_SAMPLES = 65_536
 # A strap sends its intervals once a second. Later than this, beats were lost.
 LATEST_ARRIVAL_S = 2.5
 
@@ -47,11 +46,14 @@ class Steady:
         """A track whose samples stay in the file until they are wanted."""
 
         def blocks() -> Iterator[Samples]:
-            first = 0
+            first, ramp_s = 0, np.zeros(0)
             for block in values():
-                samples = np.arange(first, first + len(block), dtype=np.float64)
-                paused = len(self.firsts) > 1
-                stamps = self.at(samples) if paused else samples / self.rate_hz + self.starts_s[0]
+                if len(self.firsts) > 1:
+                    stamps = self.at(np.arange(first, first + len(block)))
+                else:
+                    if len(ramp_s) < len(block):
+                        ramp_s = np.arange(len(block)) / self.rate_hz
+                    stamps = ramp_s[: len(block)] + (self.starts_s[0] + first / self.rate_hz)
                 first += len(block)
                 yield Samples(info.id, stamps, block[:, None])
 

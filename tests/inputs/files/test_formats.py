@@ -1,5 +1,4 @@
 import json
-import time
 
 import fastavro
 import numpy as np
@@ -11,18 +10,11 @@ from monitor.inputs.files.formats import group_visits, open_recording
 from monitor.replays.inspection import summarize
 from monitor.replays.opening import open_visit
 from tests.inputs.files.spreadsheets import START_S, contents, e4_files, gazepoint_export, save
+from tests.inputs.files.vendor_files import TABLES, edf, table
 from tests.xdf.xdf_files import info, steady, write
 
 LOG = "CNT\tTIME\tBPOGX\tBPOGY\n1\t712.50\t0.1\t0.2\n2\t712.52\t0.1\t0.2\n"
-
-
-@pytest.fixture(autouse=True)
-def in_utc(monkeypatch):
-    monkeypatch.setenv("TZ", "UTC")
-    time.tzset()
-    yield
-    monkeypatch.undo()
-    time.tzset()
+pytestmark = pytest.mark.usefixtures("in_utc")
 
 
 def visits(folder):
@@ -138,3 +130,50 @@ def test_inspect_counts_time_from_the_first_used_sample(cli, tmp_path):
     assert (bat["role"], bat["start_s"]) == (None, -50)
     listing = cli("inspect", path).stdout
     assert "(declares 4) 5.00" in listing and "\x1b" not in listing
+
+
+def test_a_polar_folder_is_one_visit_and_no_e4_export(tmp_path):
+    polar = {name: text for name, text in TABLES.items() if name.startswith("H10")}
+    unused = {
+        "H10_GYRO.txt": TABLES["H10_ACC.txt"].replace("mg", "dps"),
+        "H10_PPI.txt": "Phone timestamp;PP-interval [ms]\n",
+    }
+    marker = {"MARKER.txt": "Phone timestamp;Marker start/stop\n2024-03-01T10:00:01.000;START\n"}
+    assert visits(save(tmp_path, polar | unused | marker)) == [[*sorted(polar), "MARKER.txt"]]
+
+
+def test_another_devices_file_does_not_spoil_an_e4_export(tmp_path):
+    files = {name: text for name, text in e4_files().items() if name != "ACC.csv"}
+    save(tmp_path, files | {"H10_ACC.txt": TABLES["H10_ACC.txt"]})
+    assert visits(tmp_path) == [["."], ["H10_ACC.txt"]] and "EDA" in contents(tmp_path)
+
+
+def test_a_recording_that_is_spread_over_files_is_one(tmp_path):
+    events = "timestamp [ns],name,type\n1709287100000000000,recording.begin,recording\n"
+    for name in ("P1", "P2"):
+        save(tmp_path, {f"{name}_gaze.csv": TABLES["gaze.csv"], f"{name}_events.csv": events})
+    assert visits(tmp_path) == [[f"{n}_events.csv", f"{n}_gaze.csv"] for n in ("P1", "P2")]
+
+
+def test_a_labs_other_tables_and_its_eeg_are_not_taken_for_visits(tmp_path):
+    others = {
+        "ratings.csv": table("time,felt_valence,hr", lambda n: f"{n},5,60"),
+        "phases.csv": "participant,phase,start,end\nP1,rest,0,60\n",
+        "rt.txt": table("512", lambda n: str(400 + n * 37 % 200)),
+        "notes.txt": "Time, place and the Phone timestamp were noted.\n",
+    }
+    with pytest.raises(MonitorError, match="holds no recording"):
+        visits(save(tmp_path, others))
+    assert visits(save(tmp_path, {"plain.csv": TABLES["plain.csv"]})) == [["plain.csv"]]
+    save(tmp_path / "e4", e4_files())
+    (tmp_path / "eeg.edf").write_bytes(edf(Cz=("uV", np.arange(8.0))))
+    assert visits(tmp_path) == [["e4"]]
+
+
+def test_our_own_exports_are_not_taken_for_visits(cli, unpacked, tmp_path):
+    source = unpacked("devices/vendor-files")
+    cli("replay", source / "eyelink", source / "acq/physio-5.0.1.acq", "--out", tmp_path / "out")
+    cli("export", source / "acq/physio-5.0.1.acq", "--bids", "--out", tmp_path / "tables")
+    assert len([*tmp_path.rglob("*.csv")]) > 10 and [*tmp_path.rglob("*physio.tsv.gz")]
+    with pytest.raises(MonitorError, match="holds no recording"):
+        visits(tmp_path)

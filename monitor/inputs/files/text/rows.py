@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import IO, Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _PADDING = b" " * MAX_CELL_BYTES + b"\n"
 # What stands for a separator and a line break inside quotes.
 _SEPARATOR, _BREAK = "\x1f", "\x1e"
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d([.,]\d+)?)")
+GROUPED = "a number seems to group its thousands. Save the file without that"
 Column = int | Ints  # the same for all rows, or one for each
 
 
@@ -38,19 +40,33 @@ class Rows:
         return len(self.first)
 
     def __getitem__(self, rows: Bools | Ints | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
         first, widths, lines = self.first[rows], self.widths[rows], self.lines[rows]
         return replace(self, first=first, widths=widths, lines=lines)
 
-    @property
+    @cached_property
     def initials(self) -> Bytes:
         """The first character of each row."""
-        return np.frombuffer(self.data, np.uint8)[self.edges[self.first] + 1]
+        return np.frombuffer(self.data, np.uint8)[1:].take(self.edges.take(self.first))
 
     def filled_from(self, column: int) -> Bools:
-        """Which rows hold anything but separators, from that column on."""
+        """Which rows hold anything but separators and spaces, from that column on."""
         before = np.minimum(column, self.widths)
-        length = self.edges[self.first + self.widths] - self.edges[self.first + before]
-        return length > self.widths - before
+        ends = self.edges.take(self.first + self.widths)
+        filled = ends - self.edges.take(self.first + before) > self.widths - before
+        last = np.frombuffer(self.data, np.uint8).take(ends - 1)
+        unsure = np.flatnonzero(filled & ((last == ord(" ")) | (last == ord(self.separator))))
+        filled[unsure] = list(map(bool, self[unsure].texts(column, to_end=True)))
+        return filled
+
+    def check_width(self, width: int) -> None:
+        """Refuse a row with more cells. A bare decimal comma makes one, and shifts the rest."""
+        if self.widths.max() > width and (wide := self.filled_from(width)).any():
+            cause = f"it has more cells than the {width} that are expected"
+            raise self.fault(int(wide.argmax()), cause)
 
     def filled(self, column: int) -> Bools:
         starts, ends = self._span(column)
@@ -88,13 +104,9 @@ class Rows:
     def numbers(self, column: Column) -> Floats:
         """A column's numbers; NaN where a cell is empty or absent."""
         chars, whole = self._chars(column)
-        numbers, plain, commas = parse_decimals(chars)
-        if (
-            commas.any()
-            and (points := (chars == ord(".")).any(axis=0) & (numbers == numbers)).any()
-        ):
-            row = int(max(commas.argmax(), points.argmax()))
-            raise self.fault(row, "both points and commas are used in a column's numbers")
+        numbers, plain, marks = parse_decimals(chars)
+        if marks.min(initial=0xFF) < marks.max(initial=0):
+            self._check_marks(chars, numbers, marks)
         if len(odd := np.flatnonzero(~(plain & whole))):
             cells = np.ascontiguousarray(chars[:, odd].T).view(f"S{len(chars)}")[:, 0]
             try:
@@ -124,6 +136,19 @@ class Rows:
     def fault(self, row: int, cause: object) -> MonitorError:
         return MonitorError(f"{self.name}, line {self.lines[row]}: {cause}.")
 
+    def _check_marks(self, chars: Bytes, numbers: Floats, marks: Bytes) -> None:
+        """Refuse a column in which a point or a comma may group thousands."""
+        known = np.isfinite(numbers)
+        points, commas = (known & (marks == ord(mark)) for mark in ".,")
+        if points.any() and commas.any():
+            row = int(max(points.argmax(), commas.argmax()))
+            raise self.fault(row, "a column's numbers have both points and commas")
+        marked, bare = points | commas, known & (marks == 0)
+        if len(chars) > 4 and marked.any() and bare.any() and (chars[-4] == marks)[marked].all():
+            small, large = np.abs(numbers[marked]), np.abs(numbers[bare])
+            if large.max() < 1000 and 1 <= small.min() <= np.median(small) < np.median(large) / 10:
+                raise self.fault(int(marked.argmax()), GROUPED)
+
     def _each(self, texts: list[str], convert: Any) -> list[float]:
         found = {}
         for text in dict.fromkeys(texts):
@@ -133,7 +158,15 @@ class Rows:
                 raise self.fault(texts.index(text), error) from None
         return [found[text] for text in texts]
 
+    @cached_property
+    def _narrowest(self) -> int:
+        return int(self.widths.min()) if len(self) else 0
+
     def _span(self, column: Column) -> tuple[Ints, Ints]:
+        if isinstance(column, int) and column < self._narrowest:
+            return self.edges[column:].take(self.first) + 1, self.edges[column + 1 :].take(
+                self.first
+            )
         ends = self.edges[self.first + np.minimum(column + 1, self.widths)]
         return np.minimum(self.edges[self.first + np.minimum(column, self.widths)] + 1, ends), ends
 
@@ -144,8 +177,11 @@ class Rows:
         width = min(int(lengths.max(initial=1)), MAX_CELL_BYTES)
         windows: NDArray[Any] = np.ndarray(len(self.data) - width + 1, f"V{width}", self.data, 0, 1)
         chars = windows[ends - width].view(np.uint8).reshape(-1, width).T.copy()
-        inside = np.arange(width, dtype=np.uint8)[::-1, None] < lengths
-        return (chars - np.uint8(32)) * inside + np.uint8(32), lengths <= width
+        if lengths.min(initial=width) < width:
+            chars -= np.uint8(ord(" "))
+            chars *= (np.arange(width, dtype=np.uint8)[::-1, None] < lengths).view(np.uint8)
+            chars += np.uint8(ord(" "))
+        return chars, lengths <= width
 
 
 def read_rows(file: IO[bytes], name: str, separator: str, skip: int = 0) -> Iterator[Rows]:
@@ -156,9 +192,11 @@ def read_rows(file: IO[bytes], name: str, separator: str, skip: int = 0) -> Iter
         line += count
         if not text.endswith("\n") and len(rows) > 1 and rows.widths[-1] < rows.widths[-2] - 1:
             rows = rows[:-1]
-        rows = rows[(rows.lines > skip) & rows.filled_from(0) & (rows.initials != ord("#"))]
-        if len(rows):
-            yield rows
+        kept = (rows.lines > skip) & (rows.initials != ord("#"))
+        unsure = np.flatnonzero((rows.initials <= ord(" ")) | (rows.initials == ord(separator)))
+        kept[unsure] &= rows[unsure].filled_from(0)
+        if kept.any():
+            yield rows[kept]
 
 
 def _split(text: str, name: str, separator: str, line: int) -> tuple[Rows, int]:
@@ -168,7 +206,7 @@ def _split(text: str, name: str, separator: str, line: int) -> tuple[Rows, int]:
     data = b"".join((_PADDING, text.encode(), b"" if text.endswith("\n") else b"\n"))
     chars = np.frombuffer(data, np.uint8)
     edges = np.flatnonzero((chars == ord(separator)) | (chars == ord("\n")))
-    breaks = np.flatnonzero(chars[edges] == ord("\n"))
+    breaks = np.flatnonzero(chars.take(edges) == ord("\n"))
     lines = np.arange(line, line + len(breaks))
     if quoted:
         lines += np.searchsorted(np.flatnonzero(chars == ord(_BREAK)), edges[breaks])

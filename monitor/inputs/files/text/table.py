@@ -16,6 +16,7 @@ TOP_BYTES = 64_000  # in which a header must lie
 MAX_COLUMNS = 2000
 # Real signals pack about 4 to 1, and flat ones far better.
 MAX_PACKING, FREELY_PACKED_BYTES = 100, 50_000_000
+_USUAL_HEADER_LINES = 8
 _UNIT = re.compile(r"(.*?)[\s_]*[\[(]([^\[\]()]*(?:\([^()]*\))?)[\])]")
 
 
@@ -25,7 +26,11 @@ class Table:
     def __init__(self, path: Path, known: str, what: str) -> None:
         self.path, self.top = path, top_of(path).split("\n")
         matches = re.compile(known).fullmatch
-        found = delimited.find_header(self.top, lambda cells: any(matches(key(c)) for c in cells))
+
+        def header_in(lines: list[str]) -> tuple[int, str, list[str]] | None:
+            return delimited.find_header(lines, lambda cells: any(matches(key(c)) for c in cells))
+
+        found = header_in(self.top[:_USUAL_HEADER_LINES]) or header_in(self.top)
         if found is None:
             raise MonitorError(f"{path} has no header row of {what}.")
         index, self.separator, _ = found
@@ -52,10 +57,7 @@ class Table:
         """The rows under the header, a bounded piece at a time."""
         width, named = len(self.headings), next(i for i, h in enumerate(self.headings) if h)
         for rows in rows_of(self.path, self.separator, self.header_lines):
-            wide = rows[rows.filled_from(width)]
-            for row, rest in enumerate(wide.texts(width, to_end=True)):
-                if rest:
-                    raise wide.fault(row, "it has more cells than the header has names")
+            rows.check_width(width)
             # Files that were joined repeat their header.
             repeats = rows.initials == self.top[self.header_lines - 1].lstrip('"').encode()[0]
             if repeats.any():

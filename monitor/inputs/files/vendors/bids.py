@@ -81,16 +81,18 @@ def _read_physio(path: Path, contents: Contents) -> None:
             f"{path} needs a file such as {path.name.partition('.')[0]}.json, in its folder or one"
             " above, that gives its SamplingFrequency, StartTime and Columns."
         ) from None
+    taken = {track.info.name for track in contents.settle()}
+    label = path.name.rpartition("recording-")[2].partition("_")[0]
+    infos = [replace(i, name=f"{i.name} {label}") if i.name in taken else i for i in infos]
     count = 0
     # Some converters write a header, which the standard forbids.
     for rows in rows_of(path, "\t", skip=top_of(path).split(None, 1)[:1] == names[:1]):
-        if (wide := rows.filled_from(len(names))).any():
-            raise rows.fault(int(wide.argmax()), "it has more cells than Columns has names")
+        rows.check_width(len(names))
         stamps = start_s + np.arange(count, count + len(rows)) / rate_hz
         for column, info in enumerate(infos):
             values = rows.numbers(column)
-            if not count and info.name.lower() == "cardiac":
-                infos[column] = _cardiac(info, fields.get(info.name, {}), values, contents)
+            if not count and names[column].lower() == "cardiac":
+                infos[column] = _cardiac(info, fields.get(names[column], {}), values, contents)
             contents.add(infos[column], stamps, values)
         count += len(rows)
 

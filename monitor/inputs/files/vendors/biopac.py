@@ -15,7 +15,7 @@ from bioread.data_reader import sample_pattern
 from monitor.contract.streams import Floats, Ints, Recording
 from monitor.errors import MonitorError, reading
 from monitor.inputs.files.channels import channel, interpret
-from monitor.inputs.files.frames import CHANNEL_BYTES, Frames
+from monitor.inputs.files.frames import CHANNEL_BYTES, Frames, scaled
 from monitor.inputs.files.tracks import MAX_CHANNELS, Contents, Steady
 
 MAX_PATTERN = 4_000_000  # channels times the samples after which their order repeats
@@ -66,7 +66,7 @@ def _check(reader: Any, size: int) -> None:
 def _values(chunks: Callable[[], Iterable[Any]], found: Any) -> Iterator[Floats]:
     for chunk in chunks():
         if len(raw := np.frombuffer(chunk, found.dtype)):
-            yield raw.astype(np.float64) * found.raw_scale_factor + found.raw_offset
+            yield scaled(raw, found.raw_scale_factor, found.raw_offset)
 
 
 def _interleaved(path: Path, reader: Any, index: int) -> Iterator[Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from monitor.contract.streams import Floats, Recording
 from monitor.errors import MonitorError
 from monitor.inputs.files.channels import channel, interpret
-from monitor.inputs.files.frames import Frames
+from monitor.inputs.files.frames import Frames, scaled
 from monitor.inputs.files.tracks import MAX_CHANNELS, Contents, Steady
 from monitor.store.delimited import MAX_TABLE_BYTES
 
@@ -64,7 +64,7 @@ def _recording(path: Path, header: Entries) -> Recording:
 
 def _values(frames: Frames, place: slice, number: np.dtype[Any], gain: float) -> Iterator[Floats]:
     for block in frames.read(place):
-        yield np.multiply(block.view(number).ravel(), gain, dtype=np.float64)
+        yield scaled(block.view(number).ravel(), gain)
 
 
 def _entries(path: Path) -> Entries:

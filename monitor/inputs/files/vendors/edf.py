@@ -14,7 +14,7 @@ import numpy as np
 from monitor.contract.streams import Floats, Recording
 from monitor.errors import MonitorError
 from monitor.inputs.files.channels import channel, interpret
-from monitor.inputs.files.frames import Frames
+from monitor.inputs.files.frames import Frames, scaled
 from monitor.inputs.files.tracks import MAX_CHANNELS, Contents, Steady
 
 # The widths of a signal's fields: label, transducer, unit, physical and digital range, filters,
@@ -109,7 +109,7 @@ def _values(records: Frames, signal: _Signal, sample_bytes: int) -> Iterator[Flo
         if sample_bytes == 3 and signal.label == "Status":
             yield (digital & _TRIGGER_BITS).astype(np.float64)
         else:
-            yield digital * signal.gain + signal.offset
+            yield scaled(digital, signal.gain, signal.offset)
 
 
 def _annotations(records: Frames, signal: _Signal, contents: Contents) -> Floats:

@@ -11,15 +11,17 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from monitor.contract.streams import Floats, Recording
 from monitor.inputs.files.text.rows import Rows
 from monitor.inputs.files.text.table import Table, rows_of, separator_of, top_of
 from monitor.inputs.files.tracks import Contents, stream
 
-_PACKET = r'(?m)^"?\d+"?([,;\t|]) ?"?\d+"?\1 ?"?\d+"?\1 ?"?[a-z][a-z\d%]"?\1 ?"?\d+"?\1 ?"?\d+'
+_PACKET = r'(?m)^([\d." ]+[,;\t|]){3}[" ]*[a-z][a-z\d%]"?([,;\t|][\d." ]+){2}[,;\t|]'
 _TIME, _COUNT, _TAG, _VALUES = 0, 2, 3, 6
 _LOST_FROM = 1.5  # a packet that comes this many times too late follows a lost one
+_MARKERS = ("LM", "UN")  # from LSL, and typed notes
 _SIGNALS = {
     tag: (stream(name, type, [tag], unit, "EmotiBit"), rate_hz)
     for tag, name, type, unit, rate_hz in (
@@ -69,24 +71,23 @@ def _take_wall_clock(tables: Sequence[Table], contents: Contents) -> None:
 
 
 def _read_parsed(table: Table, contents: Contents) -> None:
-    tag, values = (
-        table.need("typetag", "TypeTag"),
-        table.need("datareliability", "DataReliability") + 1,
-    )
-    unix, device = table.find("(local|epoch)timestamp"), table.need("emotibittimestamp", "")
-    for rows in rows_of(table.path, table.separator, table.header_lines):
-        rows = rows[rows.having(tag, "|".join((*_SIGNALS, "LM", "UN")))]
-        if not len(rows):
-            return
-        if unix is not None and rows[:1].numbers(unix)[0] > 1e9:
+    """A file holds one tag, which names its last column."""
+    device = table.need("emotibittimestamp", "EmotiBitTimestamp")
+    unix = table.find("(local|epoch)timestamp")
+    if (values := table.find("|".join((*_SIGNALS, *_MARKERS)).lower())) is None:
+        return
+    tag = table.keys[values].upper()
+    # A marker's text may hold separators, so its rows are wider than the header.
+    whole = rows_of(table.path, table.separator, table.header_lines)
+    for rows in whole if tag in _MARKERS else table.rows():
+        if unix is not None and (rows[:100].numbers(unix) > 1e9).any():
             stamps = contents.since_origin(rows.numbers(unix))
         else:
             stamps = rows.numbers(device) / 1000
-        name = rows[:1].texts(tag)[0].upper()
-        if name in _SIGNALS:
-            contents.add(_SIGNALS[name][0], stamps, rows.numbers(values))
-        else:
+        if tag in _MARKERS:
             contents.mark(stamps, _marker_texts(rows, values))
+        else:
+            contents.add(_SIGNALS[tag][0], stamps, rows.numbers(values))
 
 
 def _marker_texts(rows: Rows, values: int) -> list[str]:
@@ -94,6 +95,15 @@ def _marker_texts(rows: Rows, values: int) -> list[str]:
     mark = re.escape(rows.separator)
     before = rf"(?i)^((.*?{mark})?LD|\d{{4}}-\d\d-\d\d_[\d-]+){mark}"
     return [re.sub(before, "", text, count=1) for text in rows.texts(values, to_end=True)]
+
+
+def _codes(tags: ArrayLike) -> NDArray[np.uint16]:
+    """Tags as numbers, whatever their letter case."""
+    return np.asarray(tags, "S2").view(np.uint16) | np.uint16(0x2020)
+
+
+def _tagged(rows: Rows, codes: NDArray[np.uint16], *tags: str) -> Rows:
+    return rows[np.flatnonzero((codes == _codes(tags)[:, None]).any(axis=0))]
 
 
 class _Packets:
@@ -105,18 +115,13 @@ class _Packets:
     def read(self, path: Path) -> None:
         for rows in rows_of(path, separator_of(top_of(path))):
             rows = rows[(rows.widths > _VALUES) & (rows.initials - ord("0") < 10)]
-            tags = rows.keys(_TAG).astype("S2").view(np.uint16) | 0x2020  # in lower case
-
-            def tagged(*names: str, rows: Rows = rows, tags: np.ndarray = tags) -> Rows:
-                codes = np.array(names, "S2").view(np.uint16) | 0x2020
-                return rows[(tags[:, None] == codes).any(axis=1)]
-
+            tags = _codes(rows.keys(_TAG))
             for tag in _SIGNALS:
-                if packets := tagged(tag):
+                if packets := _tagged(rows, tags, tag):
                     self._add(tag, packets)
-            markers = tagged("LM", "UN")
+            markers = _tagged(rows, tags, *_MARKERS)
             self._contents.mark(markers.numbers(_TIME) / 1000, _marker_texts(markers, _VALUES))
-            self._set_clock(tagged("RD", "TL", "RB"))
+            self._set_clock(_tagged(rows, tags, "RD", "TL", "RB"))
 
     def _add(self, tag: str, packets: Rows) -> None:
         """A packet's stamp is its last value's. The others are spread since the packet before."""

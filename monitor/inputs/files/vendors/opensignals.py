@@ -49,8 +49,7 @@ def read(path: Path) -> Recording:
         ) from None
     width = sum(device.width for device in devices)
     for rows in rows_of(path, separator, skip):
-        if (wide := rows.filled_from(width)).any():
-            raise rows.fault(int(wide.argmax()), "it has more cells than the header has columns")
+        rows.check_width(width)
         for device in devices:
             device.add(rows)
     interpret(contents)
@@ -71,10 +70,9 @@ class _Device:
         self.width, self._rate_hz = len(columns), float(header["sampling rate"])
         if not (0.01 < self._rate_hz < 1e6 and len(sensors) <= self.width):
             raise ValueError
-        self._model = str(_OTHER_NAMES.get(header["device"], header["device"]))
+        self._model = _OTHER_NAMES.get(model := str(header.get("device")), model)
         self._converted = bool(header.get("convertedValues"))
         self._counted = columns[0].lower() == "nseq"
-        self._wrap = 16 if self._model.startswith("bitalino") else 2**16
         self._last: tuple[float, float] | None = None  # the counter, and the sample that it meant
         self.names = [name for device in earlier for name in device.names]
         self._channels: list[tuple[int, StreamInfo, float]] = []
@@ -92,7 +90,7 @@ class _Device:
                 contents.unix_offset_s = datetime.strptime(start, layout).timestamp()
 
     def _stream(self, sensor: str, label: str) -> StreamInfo:
-        name = label if sensor.upper() in ("RAW", "CUSTOM", "") else sensor
+        name = label if re.match("(?i)raw|custom|$", sensor) else sensor
         while name in self.names:
             name = f"{name} {label or len(self.names)}"
         self.names.append(name)
@@ -118,7 +116,10 @@ class _Device:
         """Each row's place in time, in samples. The counter shows those that were lost."""
         counter = rows.numbers(self._first) if self._counted else np.zeros(len(rows))
         before, sample = self._last or (counter[0] - 1, -1.0)
-        steps = np.nan_to_num(np.diff(counter, prepend=before), nan=1).astype(np.int64)
-        samples = sample + np.cumsum(np.maximum(steps & (self._wrap - 1), 1))
+        steps = np.nan_to_num(np.diff(counter, prepend=before), nan=1)
+        # It has 4, 7, 16 or 32 bits, by the device.
+        wrapped = steps < 0
+        steps[wrapped] += 2 ** np.ceil(np.log2(np.maximum((counter - steps)[wrapped] + 1, 16)))
+        samples = sample + np.cumsum(np.fmax(steps, 1))
         self._last = counter[-1], samples[-1]
         return samples

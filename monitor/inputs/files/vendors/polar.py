@@ -38,7 +38,7 @@ def read(path: Path) -> Recording:
         if info.type in ("RR", "PPI"):
             stamps = beats.stamps(contents.since_origin(rows.dates(phone)), values[:, 0] / 1000)
             if blocker is not None:
-                values[rows.having(blocker, "1|true")] = np.nan
+                values[rows.having(blocker, r"1([.,]0*)?|true")] = np.nan
         else:
             stamps = clock.stamps(rows, None if info.type == "HR" else sensor)
         contents.add(info, stamps, values)

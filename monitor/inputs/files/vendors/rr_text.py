@@ -51,8 +51,7 @@ def read(path: Path) -> Recording:
     body = top.split("\n", skip)[-1]
     separator = next((mark for mark in "\t;|" if mark in body), "," if ",\n" in body else "\t")
     for rows in rows_of(path, separator, skip):
-        if (wide := rows.filled_from(1)).any():
-            raise rows.fault(int(wide.argmax()), "it has more than one cell")
+        rows.check_width(1)
         values = rows.numbers(0)
         if (values < 0).any():
             raise rows.fault(int((values < 0).argmax()), "an interval cannot be negative")

@@ -11,6 +11,7 @@ from monitor.inputs.files.vendors.timed_table import read_columns, take_units
 
 # Channels that say nothing of the body. The temperature is the case's.
 _IGNORED = re.compile(r"timestamp|gyro|mag|batt|pressure|temperature|range|quat|axis|status", re.I)
+_CALIBRATED = ("_CAL", " CAL")
 
 
 def read(path: Path) -> Recording:
@@ -20,9 +21,9 @@ def read(path: Path) -> Recording:
     forms, units = (units, take_units(table)) if "CAL" in map(str.upper, units) else ([], units)
     pad = [""] * len(table.headings)
     calibrated = {
-        column: re.sub(r"(?i)_cal$", "", heading)
+        column: heading[:-4] if heading.upper().endswith(_CALIBRATED) else heading
         for column, (heading, form) in enumerate(zip(table.headings, forms + pad, strict=False))
-        if form.upper() == "CAL" or heading.upper().endswith("_CAL")
+        if form.upper() == "CAL" or heading.upper().endswith(_CALIBRATED)
     }
     times = [column for column, name in calibrated.items() if "timestamp" in name.lower()]
     if not times:
@@ -34,4 +35,6 @@ def read(path: Path) -> Recording:
         for column, name in calibrated.items()
         if not _IGNORED.search(name.removeprefix(device))
     }
+    if any("_LN_" in info.name for info in columns.values()):  # one accelerometer is enough
+        columns = {column: info for column, info in columns.items() if "_WR_" not in info.name}
     return read_columns(table, time, "ms", columns)

@@ -84,11 +84,13 @@ def read_columns(
     if len(numeric) > MAX_COLUMNS:
         numeric = {column: info for column, info in numeric.items() if info.type}
     eye = {c: info for c, info in numeric.items() if _EYE.search(info.name) and not info.type}
+    if table.find("z") is not None:  # then x and y are an accelerometer's
+        eye = {column: info for column, info in eye.items() if len(info.name) > 1}
     seconds = _time_step(contents, first, time, time_unit, list(numeric.values()))
     last_events, last_s = dict.fromkeys(events, b""), -np.inf
     for rows in table.rows():
         stamps = rows.dates(time) if seconds is None else rows.numbers(time) * seconds
-        last_s = _check_order(rows, stamps, last_s)
+        last_s = _check_order(rows, stamps, last_s, any(i.type == "ECG" for i in numeric.values()))
         if contents.unix_offset_s is not None or UNIX_YEARS_S[0] < last_s < UNIX_YEARS_S[1]:
             stamps = contents.since_origin(stamps)
         for column, info in numeric.items():
@@ -110,7 +112,7 @@ def read_columns(
 
 
 def _eye_stream(channels: list[StreamInfo]) -> StreamInfo:
-    labels = tuple("_".join(info.name.split()) for info in channels)
+    labels = tuple(re.sub("_(mm|px)$", "", "_".join(info.name.split())) for info in channels)
     units = tuple(info.units[0] for info in channels)
     return StreamInfo(0, "Eye", "Gaze", labels, units, 0, "double64")
 
@@ -122,12 +124,13 @@ def _holds_numbers(rows: Rows, column: int) -> bool:
     return 2 * len(words) <= len(cells)
 
 
-def _check_order(rows: Rows, stamps: Floats, last_s: float) -> float:
+def _check_order(rows: Rows, stamps: Floats, last_s: float, bursty: bool) -> float:
+    """Give the last time. An ECG may be stamped a packet at a time, since its stage retimes it."""
     timed = np.flatnonzero(np.isfinite(stamps))
     if (back := np.diff(stamps[timed], prepend=last_s) < -1).any():
         cause = "time runs backwards. Sort the rows by time, or give each recording its own file"
         raise rows.fault(timed[back.argmax()], cause)
-    if len(timed) > 100 and (np.diff(stamps[timed]) == 0).mean() > 0.9:
+    if len(timed) > 100 and (np.diff(stamps[timed]) == 0).mean() > (0.998 if bursty else 0.9):
         cause = "most rows share their time with others, so it was rounded. Use the original export"
         raise rows.fault(timed[0], cause)
     return float(stamps[timed[-1]]) if len(timed) else last_s

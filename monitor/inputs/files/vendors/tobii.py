@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.contract.streams import Recording, StreamInfo
 from monitor.errors import MonitorError
-from monitor.inputs.files.text.rows import Rows
+from monitor.inputs.files.text.rows import GROUPED, Rows
 from monitor.inputs.files.text.table import Table
 from monitor.inputs.files.tracks import Contents, stream
 from monitor.store.delimited import to_datetime
@@ -30,7 +30,10 @@ def read(path: Path) -> Recording:
     event, value = table.find("event|studioevent"), table.find("eventvalue|studioeventdata")
     stimulus = table.find("presentedstimulusname|medianame")
     for rows in table.rows():
-        stamps = rows.numbers(time) * seconds
+        ticks = rows.numbers(time)
+        if (fractions := ticks % 1 > 0).any():
+            raise rows.fault(int(fractions.argmax()), GROUPED)
+        stamps = ticks * seconds
         if (back := np.diff(stamps, prepend=last_s) < -1).any():
             raise rows.fault(int(back.argmax()), f"time starts again. {_RECORDINGS}")
         last_s, sampled = stamps[-1], _are_samples(table, rows)
@@ -72,7 +75,7 @@ def _channels(table: Table, first: Rows) -> tuple[StreamInfo, list[int | None]]:
     if not labels:
         raise MonitorError(f"{table.path} has no gaze point in pixels, and no pupil diameter.")
     sizes = {
-        f"screen/{side}_px": first.texts(column)[0]
+        f"screen/{side}_px": f"{first.numbers(column)[0]:.0f}"
         for side in ("width", "height")
         if (column := table.find(f"recordingresolution{side}")) is not None
     }
