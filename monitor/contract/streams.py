@@ -13,6 +13,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # In a header's `meta`: why a file's reader wants no profile to take the stream.
 SET_ASIDE = "set_aside"
+# The `source_id` of a channel that a user has named. Its name and rate say nothing of its maker.
+FILE_CHANNEL = "file channel"
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 import re
 import tomllib
 
+import numpy as np
 import pytest
 
 from monitor.config.study import Study
+from monitor.contract.streams import StreamInfo
 from monitor.errors import MonitorError
 from monitor.inputs.matching.advice import advise
 from monitor.inputs.matching.offers import offers
 from monitor.replays.inspection import summarize
 from monitor.replays.opening import open_visit
 from tests.inputs.files.vendor_files import edf, table, write
-from monitor.contract.streams import StreamInfo
-import numpy as np
 
 
 def stream(name, type, *labels, rate_hz=0):
@@ -56,5 +56,5 @@ def test_markers_alone_are_an_error_that_names_each_unused_stream(tmp_path):
 
 def test_replay_fails_and_prints_the_lines(cli, tmp_path):
     path = write(tmp_path, {"a.csv": table("time_s,hr,marker", lambda n: f"{n / 50},{500 + n},1")})
-    done = cli("replay", path, check=False)
+    done = cli("replay", path)
     assert done.returncode == 1 and '\n[streams.bvp]\nname = "hr"\n' in done.stderr

@@ -10,11 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from monitor.contract.streams import SET_ASIDE, Floats, StreamInfo, Track
+from monitor.contract.streams import FILE_CHANNEL, SET_ASIDE, Floats, StreamInfo, Track
 from monitor.contract.units import CONDUCTANCE, LONGEST_INTERVAL_S, unit_named
 from monitor.inputs.files.tracks import MAX_MARKERS, BeatClock, Contents, stream
 
-MAKER = "file channel"
 SLOWEST_WAVE_HZ = 5
 HUMAN_BPM = (20, 250)
 # The first pattern that is found in a label's words gives its type.
@@ -26,7 +25,10 @@ _TYPES = {
     "EDA": r"\b((eda|gsr)(bit\w*|\d*|100c)|scl?|skin ?(conductance|resistance)|electrodermal)\b",
     "PPG": r"\b((ppg|bvp)(bit\w*|\d*|100c)|(photo)?pleth?\w*|pulse|blood volume)\b",
     "Temperature": r"\b(skt\w*|skin ?temp(erature)?)\b|^temp$",
-    **{f"Accelerometer{axis.upper()}": rf"\bacc\w*( ln| wr)? ?{axis}\b" for axis in "xyz"},
+    **{
+        f"Accelerometer{axis.upper()}": rf"\bacc\w*( ln| wr)? ?{axis}\b|^{axis} m?g$"
+        for axis in "xyz"
+    },
 }
 _DERIVED = re.compile(
     r"\b(diff\w*|deriv\w*|phasic|scr|tonic|peaks?|quality|status\d*|range|amplitude|mean|sd|std|z"
@@ -58,7 +60,9 @@ def channel(label: str, unit: str, number: int = 0) -> StreamInfo:
     if not unit and (suffix := _UNIT_IN_LABEL.fullmatch(label)):
         unit = suffix[1]
     type = type_of(label, unit)
-    return stream(label, type, [label], "siemens" if (type, unit) == ("EDA", "S") else unit, MAKER)
+    return stream(
+        label, type, [label], "siemens" if (type, unit) == ("EDA", "S") else unit, FILE_CHANNEL
+    )
 
 
 def interpret(contents: Contents) -> None:
@@ -71,7 +75,7 @@ def interpret(contents: Contents) -> None:
     tracks[:] = [track for track in tracks if track.info.type != "Trigger" or track.info.rate_hz]
     chosen: dict[str, Track] = {}
     for index, track in sorted(enumerate(tracks), key=lambda pair: _preference(pair[1].info)):
-        if track.info.source_id != MAKER:
+        if track.info.source_id != FILE_CHANNEL:
             continue
         if track.info.type == "PPG" and _rate_hz(track) < SLOWEST_WAVE_HZ:  # an oximeter's "Pulse"
             track = tracks[index] = replace(track, info=replace(track.info, type="HeartRate"))
@@ -157,7 +161,10 @@ def _add_beats(contents: Contents, track: Track) -> bool:
     """Add a stream with a row for each beat, if the channel is zero or held between beats."""
     if _rate_hz(track) < 0.9 * HUMAN_BPM[1] / 60:
         return False
-    info, clock = stream(f"{track.info.name} beats", "RR", ["interval"], "s", MAKER), BeatClock()
+    info, clock = (
+        stream(f"{track.info.name} beats", "RR", ["interval"], "s", FILE_CHANNEL),
+        BeatClock(),
+    )
     for stamps, values, before in _with_previous(track):
         fresh = (values > 0) & (values != before)
         intervals_s = values[fresh] / np.where(values[fresh] > LONGEST_INTERVAL_S, 1000, 1)

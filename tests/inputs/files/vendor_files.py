@@ -53,7 +53,9 @@ def opensignals(row=lambda n: f"{n % 16}\t0\t{500 + n}\t", **changes):
         "resolution": [4, 1, 10], "device": "bitalino_rev", "sampling rate": 100,
         "date": "2024-3-1", "time": "10:0:0.5",
     } | changes  # fmt: skip
-    return table(f"# OpenSignals Text File Format\n# {json.dumps({'a': header})}\n# EndOfHeader", row)
+    return table(
+        f"# OpenSignals Text File Format\n# {json.dumps({'a': header})}\n# EndOfHeader", row
+    )
 
 
 def eyelink(eyes="RIGHT", pupil="DIAMETER", per_ms=0.5):
@@ -80,7 +82,9 @@ TABLES = {
         step_s=0.01,
     ),
     "H10_RR.txt": polar("RR-interval [ms]", lambda n: 980 + n % 2 * 40),
-    "H10_HR.txt": polar("HR [bpm];HRV [ms];Breathing interval [rpm];", lambda n: f"{60 + n % 3};12,5"),
+    "H10_HR.txt": polar(
+        "HR [bpm];HRV [ms];Breathing interval [rpm];", lambda n: f"{60 + n % 3};12,5"
+    ),
     "H10_ACC.txt": polar(
         "sensor timestamp [ns];X [mg];Y [mg];Z [mg]", lambda n: f"{n * 10**9};{n};0;1000"
     ),

@@ -109,8 +109,9 @@ class Rows:
             self._check_marks(chars, numbers, marks)
         if len(odd := np.flatnonzero(~(plain & whole))):
             cells = np.ascontiguousarray(chars[:, odd].T).view(f"S{len(chars)}")[:, 0]
+            bare = (chars[:, odd] != ord("_")).all(axis=0)  # Python would skip it
             try:
-                numbers[odd] = np.where(whole[odd], cells, b"?").astype(np.float64)
+                numbers[odd] = np.where(whole[odd] & bare, cells, b"?").astype(np.float64)
             except ValueError:
                 texts = self[odd].texts(column if isinstance(column, int) else column[odd])
                 numbers[odd] = self[odd]._each(texts, delimited.to_number)
@@ -195,8 +196,7 @@ def read_rows(file: IO[bytes], name: str, separator: str, skip: int = 0) -> Iter
         kept = (rows.lines > skip) & (rows.initials != ord("#"))
         unsure = np.flatnonzero((rows.initials <= ord(" ")) | (rows.initials == ord(separator)))
         kept[unsure] &= rows[unsure].filled_from(0)
-        if kept.any():
-            yield rows[kept]
+        yield rows[kept]
 
 
 def _split(text: str, name: str, separator: str, line: int) -> tuple[Rows, int]:

@@ -78,7 +78,8 @@ def rows_of(path: Path, separator: str, skip: int = 0) -> Iterator[Rows]:
         for rows in read_rows(file, str(path), separator, skip):
             if (limit := limit - len(rows.data)) < 0:
                 raise MonitorError(f"{path} unpacks to over {MAX_PACKING} times its size.")
-            yield rows
+            if len(rows):
+                yield rows
 
 
 def top_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Biopac AcqKnowledge (`.acq`). bioread reads the headers; samples are read a channel at a time."""
 
+import io
 import logging
 import math
 import zlib
@@ -19,14 +20,27 @@ from monitor.inputs.files.frames import CHANNEL_BYTES, Frames, scaled
 from monitor.inputs.files.tracks import MAX_CHANNELS, Contents, Steady
 
 MAX_PATTERN = 4_000_000  # channels times the samples after which their order repeats
+MAX_HEADER_READS = 20_000  # a marker takes two
 _WRAP = 2**32
 _CLOCK = "the file's start time and rate"
 
 logging.getLogger("bioread").disabled = True  # what it would log is raised or noted here
 
 
+class _Rationed(io.BufferedReader):
+    """A file that ends after so many reads, since a damaged count can send bioread in circles."""
+
+    reads = 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.reads += 1
+        if self.reads > MAX_HEADER_READS:
+            raise EOFError
+        return super().read(size)
+
+
 def read(path: Path) -> Recording:
-    with path.open("rb") as file:
+    with _Rationed(io.FileIO(path)) as file:
         try:
             reader = bioread.reader_for_streaming(file)
             _check(reader, path.stat().st_size)

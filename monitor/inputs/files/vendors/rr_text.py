@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.contract.streams import Recording
+from monitor.contract.streams import FILE_CHANNEL, Recording
 from monitor.contract.units import LONGEST_INTERVAL_S
-from monitor.inputs.files.channels import MAKER, is_beat_interval, type_of
+from monitor.inputs.files.channels import is_beat_interval, type_of
 from monitor.inputs.files.text.table import rows_of, top_of
 from monitor.inputs.files.tracks import Contents, stream
 from monitor.store.delimited import MAX_TITLE_LINES, to_number
@@ -57,7 +57,7 @@ def read(path: Path) -> Recording:
             raise rows.fault(int((values < 0).argmax()), "an interval cannot be negative")
         if len(values := values[values > 0]):
             per_s = per_s or (1000 if np.median(values) > LONGEST_INTERVAL_S else 1)
-            info = stream("RR", "RR", ["RR"], "s" if per_s == 1 else "ms", MAKER)
+            info = stream("RR", "RR", ["RR"], "s" if per_s == 1 else "ms", FILE_CHANNEL)
             stamps = end_s + np.cumsum(values) / per_s
             contents.add(info, stamps, values)
             end_s = stamps[-1]

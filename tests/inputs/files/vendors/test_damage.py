@@ -12,8 +12,24 @@ from monitor.replays.inspection import summarize
 from monitor.replays.opening import open_visit
 from tests.inputs.files.vendor_files import FILES, write
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROUNDS = int(os.environ.get("MUTATION_ROUNDS", 30))
-ODD = (b"", b"\n", b"\t", b",", b";", b'"', b"-", b".", b"0", b"\0", b"\xff", b"nan", b"1e999", b"9" * 25)
+ODD = (
+    b"",
+    b"\n",
+    b"\t",
+    b",",
+    b";",
+    b'"',
+    b"-",
+    b".",
+    b"0",
+    b"\0",
+    b"\xff",
+    b"nan",
+    b"1e999",
+    b"9" * 25,
+)
 
 
 def mutated(data, rng):
@@ -62,6 +78,8 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["physio-5.0.1.acq", "physio-5.0.1-c.acq"])
-def test_so_is_a_damaged_biopac_file(unpacked, tmp_path, name):
+def test_so_is_a_damaged_biopac_file(unpacked, tmp_path, monkeypatch, name):
+    # bioread searches for a lost header for seconds before it gives up.
+    monkeypatch.setattr("monitor.inputs.files.vendors.biopac.MAX_HEADER_READS", 100)
     data = (unpacked("devices/vendor-files") / "acq" / name).read_bytes()
     read_damaged(tmp_path, {name: data}, name)

@@ -65,10 +65,14 @@ def test_a_table_reads_the_same_after_a_spreadsheet_has_saved_it(tmp_path, how):
     for name, text in TABLES.items():
         if ";" not in text:
             clean = contents(write(tmp_path / "clean", {name: text}))
-            np.testing.assert_equal(contents(write(tmp_path, {name: RESAVED[how](text)})), clean, name)
+            np.testing.assert_equal(
+                contents(write(tmp_path, {name: RESAVED[how](text)})), clean, name
+            )
 
 
-@pytest.mark.parametrize(("kind", "reader"), [(edfio.Edf, edfio.read_edf), (edfio.Bdf, edfio.read_bdf)])
+@pytest.mark.parametrize(
+    ("kind", "reader"), [(edfio.Edf, edfio.read_edf), (edfio.Bdf, edfio.read_bdf)]
+)
 def test_edf_and_bdf_read_as_edfio_reads_them(read, kind, reader):
     found = read({"a.edf": made.edf(kind)})
     ecg, eda = reader(made.edf(kind)).signals
@@ -88,7 +92,9 @@ def test_an_edf_that_is_cut_short_gives_its_whole_records(read):
 
 
 def test_biosemis_status_gives_its_codes_without_the_amplifiers_state(read):
-    status = edfio.BdfSignal.from_digital(np.array([0, 0, 7, 7, 0, 9], np.int32) + 2**20, 2, label="Status")
+    status = edfio.BdfSignal.from_digital(
+        np.array([0, 0, 7, 7, 0, 9], np.int32) + 2**20, 2, label="Status"
+    )
     assert read({"a.bdf": edfio.Bdf([status]).to_bytes()})["markers"][1].tolist() == ["7", "9"]
 
 
@@ -99,7 +105,11 @@ def test_skin_conductance_in_volts_is_not_used_until_its_unit_is_given(read):
 
 
 def test_of_several_leads_the_second_is_taken_unless_another_is_named(read):
-    files = {"a.edf": made.edf(**{f"ECG {n}": ("mV", np.arange(400.0) * len(n)) for n in ("I", "II", "III")})}
+    files = {
+        "a.edf": made.edf(
+            **{f"ECG {n}": ("mV", np.arange(400.0) * len(n)) for n in ("I", "II", "III")}
+        )
+    }
     assert read(files)["ecg"][1].max() == pytest.approx(798)
     assert read(files, streams={"ecg": {"name": "ECG III"}})["ecg"][1].max() == pytest.approx(1197)
 
@@ -137,7 +147,9 @@ def test_opensignals_counts_are_converted_only_by_a_known_formula(read, changes,
 
 
 def test_shimmercapture_gives_its_calibrated_columns(read):
-    header = "A\tA\tA\tA\nTimestamp\tTimestamp\tGSR\tGSR\nRAW\tCAL\tRAW\tCAL\nticks\tmSecs\t-\tkOhms"
+    header = (
+        "A\tA\tA\tA\nTimestamp\tTimestamp\tGSR\tGSR\nRAW\tCAL\tRAW\tCAL\nticks\tmSecs\t-\tkOhms"
+    )
     stamps, rows = read({"a.dat": table(header, lambda n: f"{n}\t{20 * n}\t9000\t500")})["eda"]
     assert (stamps[1], rows[0, 0]) == (0.02, 2)
 
@@ -156,7 +168,7 @@ def test_neons_blinks_and_time_off_the_head_are_no_gaze(read):
 
 def test_a_bids_cardiac_column_is_an_ecg_only_if_it_has_sharp_peaks(read):
     t = np.arange(2500) / 250
-    pulse, ecg = (np.exp(-((t % 1 - 0.5) / width_s) ** 2) for width_s in (0.12, 0.015))
+    pulse, ecg = (np.exp(-(((t % 1 - 0.5) / width_s) ** 2)) for width_s in (0.12, 0.015))
     assert "bvp" in read(made.bids(pulse, 250))
     found = read(made.bids(ecg, 250))
     assert found["ecg"][0][0] == -2 and found["markers"][0] == [-1.972, 1.5]
@@ -193,7 +205,11 @@ def test_a_time_unit_that_could_be_either_must_be_given(read, step):
     [
         ("a.edf", b"SR_RESEARCH_1000FILE\0", "edf2asc"),
         ("a.acq", b"\0\0\0\0\0\x84" + bytes(50), "not a whole AcqKnowledge file"),
-        ("a.tsv", TABLES["tobii.tsv"] + "0,,1,1,3\n" * 2, "each recording to a file of its own"),
+        (
+            "a.tsv",
+            TABLES["tobii.tsv"] + "9000000,,1,1,3\n0,,1,1,3\n",
+            "each recording to a file of its own",
+        ),
         ("a.csv", TABLES["plain.csv"] + "31,2,5,go\n", "line 122: it has more cells"),
         ("a.csv", TABLES["plain.csv"] + "31,high\n", 'line 122: "high" is not a number'),
         ("a.csv", TABLES["plain.csv"] + "1,2\n", "line 122: time runs backwards"),

@@ -17,10 +17,24 @@ from tests.xdf.xdf_files import whole
 
 pytestmark = pytest.mark.usefixtures("in_utc")
 
-FOLDERS = (
-    "acq edf brainvision opensignals shimmer emotibit-raw emotibit-parsed polar rr eyelink tobii"
-    " pupil-core pupil-core-gaze neon bids csv"
-).split()
+FOLDERS = [
+    "acq",
+    "edf",
+    "brainvision",
+    "opensignals",
+    "shimmer",
+    "emotibit-raw",
+    "emotibit-parsed",
+    "polar",
+    "rr",
+    "eyelink",
+    "tobii",
+    "pupil-core",
+    "pupil-core-gaze",
+    "neon",
+    "bids",
+    "csv",
+]
 # Our stream and channel for theirs. One that is not listed has our name, or is the file's first.
 CHANNELS = {
     **{"PG": ("PPG_GRN", 0), "EA": ("EDA", 0), "T1": ("TEMP1", 0), "BI": ("IBI", 0)},
