@@ -9,7 +9,7 @@ from typing import Literal
 from monitor.config.section import Section
 from monitor.config.streams import Channel
 from monitor.config.study import read_toml
-from monitor.contract.streams import StreamInfo
+from monitor.contract.streams import FILE_CHANNEL, StreamInfo
 
 
 def fits(pattern: str | None, text: str) -> bool:
@@ -43,6 +43,7 @@ class Layout(Section):
         return (
             self.count in (None, len(info.labels))
             and self.rate_hz in (None, info.rate_hz)
+            and (info.source_id != FILE_CHANNEL or self.maker == FILE_CHANNEL)
             and fits(self.name, info.name)
             and fits(self.type, info.type)
             and (self.maker is None or re.search(self.maker, origin, re.IGNORECASE) is not None)
