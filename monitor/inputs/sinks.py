@@ -5,7 +5,6 @@ Stamps are on the LSL clock, `pylsl.local_clock()`.
 
 import _thread
 import os
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -86,9 +85,9 @@ class PipeSink:
 
     def __init__(self) -> None:
         self._infos: dict[int, StreamInfo] = {}
-        self._pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        self._pipe = os.fdopen(os.dup(1), "wb")
         # A library's stray print must not land among the chunks.
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        os.dup2(2, 1)
         end_with_stdin()
         self._write(writer.file_header({}))
 

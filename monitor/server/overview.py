@@ -17,12 +17,15 @@ from monitor.store.profiles import Consent
 
 SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
 DEVICES = {"wrist": "Wristband", "eye": "Eye tracker", "face": "Camera"}
+HEART_SENSOR = "Chest strap or ECG"
 _IF_ABSENT = {
+    HEART_SENSOR: "Put it on and start its program or bridge, or go on without it.",
     "Wristband": "Switch the wristband on and start its bridge, or go on without it.",
     "Eye tracker": "Start the tracker's LSL program or its bridge, or go on without it.",
     "Camera": "Name a camera under [camera] in the study file, or go on without it.",
 }
 _IF_SILENT = {
+    HEART_SENSOR: "It has stopped sending. Check its battery and its electrodes.",
     "Wristband": "It has stopped sending. Check its battery, and bring it nearer the computer.",
     "Eye tracker": "It has stopped sending. Check its cable, and that its program still runs.",
     "Camera": "It has stopped sending. Check its cable, and that no other program uses it.",
@@ -45,6 +48,10 @@ _IF_POOR = {
     "gaze": "Tracking drops out. Check the seating distance, and calibrate the tracker again.",
     "pupil": "The pupils are often lost. Check for glare on glasses, and for lashes in the way.",
     "face": "The face is often lost or turned away. Put the camera straight in front of it.",
+}
+_IF_PULSE_POOR = {
+    HEART_SENSOR: "Beats are unclear. Moisten the strap's electrodes, or check the ECG's leads.",
+    "Camera": _BY_REASON["pulse_unclear"],
 }
 
 
@@ -86,17 +93,18 @@ def overview(live: Live) -> dict[str, Any]:
 def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
     device = DEVICES[SIGNALS[name].sensor]
     lanes = live.session.engine.lanes
-    by_camera = [role for role in roles_of(name) if lanes[role].first_s < inf] == [FACE_COLOUR]
-    if by_camera:
-        device = DEVICES["face"]
+    heard = {role for role, lane in lanes.items() if lane.first_s < inf}
+    if name == "pulse":
+        device = _heart_device(heard)
     quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
     if reason in ("", "no_signal") and live.session.now_s() < SETTLING_S:
         reason = "warming_up"
+    poor = _BY_REASON.get(reason, _IF_POOR[name])
+    if name == "pulse" and reason in ("", "no_signal", "off_wrist"):
+        poor = _IF_PULSE_POOR.get(device, poor)
     advice = {
         "good": "",
-        "poor": _BY_REASON.get(
-            reason, _BY_REASON["pulse_unclear"] if by_camera else _IF_POOR[name]
-        ),
+        "poor": poor,
         "silent": _IF_SILENT[device],
         "absent": _IF_ABSENT[device],
     }[state]
@@ -104,6 +112,14 @@ def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
         why = "the participant refused face features" if live.session.profile else "no session runs"
         advice = f"The camera is off, since {why}."
     return {"name": name, "device": device, "state": state, "quality": quality, "advice": advice}
+
+
+def _heart_device(heard: set[str]) -> str:
+    """What measures the heart, by the roles that have sent anything."""
+    if "ecg" in heard or ("ibi" in heard and not heard & {"bvp", "eda"}):
+        return HEART_SENSOR
+    by_camera = heard.intersection(roles_of("pulse")) == {FACE_COLOUR}
+    return DEVICES["face" if by_camera else "wrist"]
 
 
 def _has_rest(part: str, baseline: Mapping[str, float]) -> bool:
