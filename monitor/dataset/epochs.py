@@ -122,6 +122,8 @@ def phases(markers: Markers) -> list[Phase]:
             name = key(marker.name or found[-1].name)
             if (place := unended.pop(name, None)) is not None:
                 found[place] = _ended(found[place], t, marker, factors)
+            elif marker.completed is False and name == key(found[-1].name):  # given up in a pause
+                found[-1] = replace(found[-1], completed=False)
     return _numbered(found)
 
 
@@ -134,9 +136,12 @@ def _factors(markers: Markers) -> Iterator[dict[str, OwnValue]]:
     """Each marker's own fields."""
     names: set[str] = set()
     for _, marker in markers:
-        new = [name for name in marker.own_fields if name not in names]
+        own = marker.own_fields
+        if marker.event.startswith("trial"):  # where these three have no meaning of ours
+            own = own | marker.model_dump(include={"name", "phase", "text"}, exclude_none=True)
+        new = [name for name in own if name not in names]
         names.update(new[: MAX_FACTORS - len(names)])
-        yield {name: value for name, value in marker.own_fields.items() if name in names}
+        yield {name: value for name, value in own.items() if name in names}
 
 
 def _numbered(stretches: Sequence[Phase]) -> list[Phase]:

@@ -92,14 +92,14 @@ def test_a_trial_has_the_own_fields_of_every_marker_about_it():
         [
             at(1, "trial_start", trial="a", condition="hard"),
             at(2, "trial_end", rt=0.4),
-            at(3, "trial_start", trial="b"),
+            at(3, "trial_start", trial="b", phase="recall"),
             at(4, "trial_end"),
             at(5, "rating", felt_arousal=3, sure=True),
             at(6, "note", trial="a", correct=1, condition="other"),
         ]
     )
     assert first.factors == {"condition": "hard", "rt": 0.4, "correct": 1}
-    assert second.factors == {"sure": True}
+    assert second.factors == {"sure": True, "phase": "recall"}
 
 
 def test_what_was_broken_off_or_begun_again_is_not_completed():

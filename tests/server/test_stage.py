@@ -75,8 +75,14 @@ class Visit:
         self.desk.now_s += seconds
 
     async def see(self, seconds=0, **fields):
+        key = (await self.stage())["screen"]["key"]  # first: the monitor may end a task itself
         await self.show(seconds)
-        return await self.report("done", **fields)
+        return await self.desk.ask("POST", f"stage/{key}/done", page="a", **fields)
+
+    async def until(self, holds):
+        async with asyncio.timeout(PATIENCE_S):
+            while not holds(await self.stage()):
+                await asyncio.sleep(0.05)
 
     async def reload(self):
         await self.desk.ask("POST", "screens/a/leave")
@@ -216,6 +222,30 @@ async def test_a_paused_task_has_only_its_remaining_time_and_the_pause_is_in_no_
     assert epochs.phases(visit.markers)[1].factors == {"resumed_at_s": 10}
 
 
+async def test_with_no_page_a_task_ends_on_time_or_pauses_if_that_takes_long(visit, monkeypatch):
+    await visit.start(task(), task("next"))
+    await visit.see()
+    await visit.show(30)
+    await visit.until(lambda seen: seen["done"] == 2)
+    await visit.see()
+    await visit.show(12)
+    monkeypatch.setattr(stage, "AWAY_S", 0.1)
+    await visit.until(lambda _: visit.phases()[-1][2] < inf)
+    assert visit.phases() == [("sums", 0, 30, True), ("next", 30, 42, True)]
+    await visit.restart()
+    assert (await visit.stage())["screen"]["duration_s"] == 18
+
+
+async def test_a_task_that_is_given_up_in_a_pause_is_not_completed(visit):
+    await visit.start(task())
+    await visit.see()
+    await visit.show(5)
+    await visit.desk.ask("POST", "stage/pause")
+    visit.desk.now_s += 60
+    await visit.desk.ask("DELETE", "stage")
+    assert visit.phases() == [("sums", 0, 5, False)]
+
+
 async def test_after_a_restart_a_protocol_waits_where_it_was_and_its_ratings_keep_their_task(visit):
     await visit.start(task(more="tlx = true"), task("next"))
     await visit.see()
@@ -267,9 +297,7 @@ async def test_one_page_is_in_charge_until_it_is_relieved_or_falls_silent(visit,
     assert not seen["elsewhere"] and seen["done"] == 0
 
     monkeypatch.setattr(pages, "SILENT_S", 0.1)
-    async with asyncio.timeout(PATIENCE_S):
-        while (await visit.stage())["screen_open"]:
-            await asyncio.sleep(0.05)
+    await visit.until(lambda seen: not seen["screen_open"])
     assert not (await visit.desk.ask("GET", "stage?page=a"))["elsewhere"]
 
 

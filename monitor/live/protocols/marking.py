@@ -19,6 +19,7 @@ class Marking:
         self._live = live
         self.shown_s: float | None = None  # since when the present slide has been on the screen
         self.in_phase = False
+        self.unfinished = False  # the latest task has time left, though it may be paused
         self.clean = CleanSeconds()
         self.unit = ""  # the latest trial or task that this recording holds
         self._over_s = 0.0  # when the last slide of a task was over
@@ -41,7 +42,8 @@ class Marking:
         if slide.kind == "task" and (so_far_s := slide.fields["begins_s"] + elapsed_s):
             fields["resumed_at_s"] = round(so_far_s, 1)
         self._live.mark(slide.on_shown.model_copy(update=fields))
-        self.in_phase, self.unit = slide.kind == "task", slide.unit
+        self.in_phase = self.unfinished = slide.kind == "task"
+        self.unit = slide.unit
 
     def end(self, slide: Slide) -> None:
         """Mark that a slide has run its course."""
@@ -49,14 +51,15 @@ class Marking:
             self._live.mark(self.clean.end_marker(slide.fields["clean_s"]))
         elif slide.on_done:
             self._live.mark(slide.on_done)
-            self.in_phase = False
+            self.in_phase = self.unfinished = False
         if slide.kind == "task":
             self._over_s = self._live.session.now_s()
 
     def break_off(self, slide: Slide, *, abandoned: bool) -> None:
         """End what is open. Only a task that is not `abandoned` is of use as far as it went."""
-        if self.in_phase:
+        if self.in_phase or (abandoned and self.unfinished):
             self._live.mark(Marker(event="phase_end", completed=not abandoned))
+            self.unfinished = not abandoned
         elif slide.kind == "grey" and self._said_background:
             self._say_background()
         elif slide.kind in ("clip", "rest") and slide.on_done and self.shown_s is not None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from monitor.contract.markers import Rect
+from monitor.contract.markers import MAX_TEXT_CHARS, Marker, Rect
 from monitor.contract.messages import Message
 from monitor.engine.timeline import LONGEST_S
 from monitor.errors import MonitorError
@@ -92,7 +92,8 @@ class Presenter:
             self._keep()
 
     def resume(self) -> None:
-        self.position.paused, self._failures = False, 0
+        """Go on, which also answers the alerts that led to the pause."""
+        self.position.paused, self._position.alerts, self._failures = False, [], 0
         self._keep()
 
     def skip(self, key: str) -> None:
@@ -109,6 +110,7 @@ class Presenter:
         slide, at = self._clicked(key), self._position
         if slide and slide.kind == "task" and self._marking.unit == slide.unit:
             self._marking.break_off(slide, abandoned=False)
+            self._marking.unfinished = False
             parts = enumerate(at.slides)
             at.place = max(n for n, one in parts if (one.kind, one.unit) == ("task", slide.unit))
             self._next()
@@ -285,8 +287,10 @@ class Presenter:
     # Rests and alerts
 
     def _alert(self, text: str) -> None:
+        """Tell the operator now, and whoever reads the recording later."""
         log.warning("%s", text)
         self._position.alerts.append(text)
+        self._live.mark(Marker(event="note", text=text[:MAX_TEXT_CHARS]))
 
     def _if_in_vain(self) -> str:
         """Tell of a calibration that failed, or an earlier one would pass for it."""

@@ -112,13 +112,10 @@ function cleanSeconds(clean, wanted) {
  */
 export function startButton(label, name, { stage, participant, recording }) {
   const noSession = !participant && recording?.state === "off";
-  return h(
-    "p",
-    { class: "actions" },
-    button(label, name, () => attempt("POST", "stage", { protocol: name }), {
-      class: "primary",
-      disabled: noSession || Boolean(stage?.screen),
-    }),
-    noSession && h("span", { class: "hint" }, "No session is running. Start one first."),
-  );
+  const start = () => attempt("POST", "stage", { protocol: name });
+  const disabled = noSession || Boolean(stage?.screen);
+  return [
+    noSession && hint("No session is running. Start one on the Participant page."),
+    h("p", { class: "actions" }, button(label, name, start, { class: "primary", disabled })),
+  ];
 }
