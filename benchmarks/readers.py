@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.measure import DATA, Row, show
 
-TEXT_BYTES = 40_000_000
+TEXT_BYTES = 20_000_000
 MEASURE = """
 import sys, time
 {imports}
@@ -112,7 +112,7 @@ def _text(samples: Path, folder: Path) -> Iterator[Row]:
     for what, (sample, header_lines, options) in TABLES.items():
         path = _lengthened(samples / sample, header_lines, folder / "long.csv")
         code = ("import pandas", f"pandas.read_csv(path, {options})")
-        yield from _compared(f"40 MB of {what}", path, "pandas", code)
+        yield from _compared(f"20 MB of {what}", path, "pandas", code)
     (physio,) = samples.glob("bids/**/*.gz")
     physio.write_bytes(gzip.compress(gzip.decompress(physio.read_bytes()) * 100, 1))
     code = ("import pandas", "pandas.read_csv(path, sep='\\t', header=None)")

@@ -97,10 +97,10 @@ def _is_packed_e4(path: Path) -> bool:
 
 
 def _begins_as_e4(head: Head) -> object:
-    start_then_rate = r"^\W*1\d{9}\b.*\n\W*\d{1,5}\b"
-    named = e4_export.signal_of(head.path)
+    """Its first row is a time, or under a title it is followed by a rate. No header comes first."""
+    start = r"\A\W*(1\d{9}\b|\d{4}-\d\d-\d\d )|^\W*1\d{9}\b.*\n\W*\d{1,5}\b"
     return head.path.suffix.lower() == ".zip" or (
-        named and re.search(start_then_rate, head.text[:500], re.M)
+        e4_export.signal_of(head.path) and re.search(start, head.text[:500], re.MULTILINE)
     )
 
 
@@ -131,6 +131,7 @@ FORMATS = (
         general=True,
     ),
     VIDEO,
+    E4,
     Format(
         "Biopac",
         _binary(rb"\0\0(\0\0\0[\x1e-\xff]|[\x1e-\xff]\0\0\0)(?!typ)", ".acq"),
@@ -205,7 +206,6 @@ FORMATS = (
         # Its second export repeats one row of the first for each fixation.
         wanted=lambda path: not path.stem.lower().endswith("_fixations"),
     ),
-    E4,
     Format(
         "RR text",
         lambda head: rr_text.is_intervals(head.path, head.text),
