@@ -7,7 +7,7 @@ from itertools import chain
 from benchmarks.measure import show
 
 TOPICS = (
-    *("replay", "live", "camera", "xdf", "gaze", "wrist", "ecg"),
+    *("replay", "live", "camera", "xdf", "readers", "gaze", "wrist", "ecg"),
     *("commands", "batch", "dashboard", "bridges", "training", "stations"),
 )
 
