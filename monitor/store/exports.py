@@ -50,8 +50,16 @@ def read_index(folder: Path) -> Index:
 
 
 def note_also(path: Path, people: Iterable[str | None]) -> None:
-    """Note that a file which is already there has turned out to hold these people's data too."""
-    _note(path, frozenset(filter(None, people)), replacing=False)
+    """Note that a file which is already there has turned out to hold these people's data too.
+
+    If one of them has been forgotten, it is deleted.
+    """
+    named, data_dir = frozenset(filter(None, people)), data_folder_of(path)
+    with _lock_for(path):
+        if data_dir and any(is_forgotten(data_dir, person) for person in named):
+            path.unlink(missing_ok=True)
+        else:
+            _note(path, named, replacing=False)
 
 
 def tidy_index(folder: Path) -> None:

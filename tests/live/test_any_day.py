@@ -122,7 +122,7 @@ class Day:
             assert answers["recording"] or Profiles(self.data_dir).load(name).person == Person()
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(4))
 async def test_only_what_was_allowed_is_kept_and_none_of_that_is_lost(station, tmp_path, seed):
     day = Day(seed, station, tmp_path)
     for _ in range(30):

@@ -1,6 +1,7 @@
 """What a person refused is never stored or sent, whatever happens to the monitor."""
 
 import os
+import signal
 import time
 
 import pytest
@@ -13,6 +14,7 @@ from monitor.errors import MonitorError
 from monitor.live import children
 from monitor.live.admission import admitted
 from monitor.store.profiles import Consent, Profiles
+from monitor.store.station import StationNote
 from tests.live.station import (
     REFUSES,
     UNITS,
@@ -23,6 +25,7 @@ from tests.live.station import (
     stamps_in,
     traces_of,
 )
+from tests.running import Monitor
 
 pytestmark = pytest.mark.anyio
 RATING = Marker(event="rating", emotion="sad", felt_valence=2)
@@ -203,3 +206,14 @@ async def test_what_is_played_is_no_live_session_and_changes_no_profile(station,
     (path,) = recordings(tmp_path)
     assert Profiles(tmp_path).load("Alma") == before and stamps_in(path) == played
     assert {m["source"] for m in monitor.fed} == {journal_of(path).start.source} == {"replay"}
+
+
+@pytest.mark.parametrize(("name", "resumed"), [("SIGINT", None), ("SIGTERM", "Alma")])
+def test_only_ctrl_c_ends_the_session_with_the_monitor(tmp_path, name, resumed):
+    with Monitor("run", tmp_path, "--participant", "Alma") as monitor:
+        monitor.send(getattr(signal, name))
+        assert monitor.wait() == 0
+    note = StationNote(Study(data_dir=tmp_path))
+    left_open = note.take_over()
+    note.release()
+    assert (left_open and left_open.participant) == resumed

@@ -10,8 +10,9 @@ from monitor.config.study import Study
 from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.live.demo.simulated import simulate
+from monitor.replays.playlist import open_playlist
 from monitor.store.atomic import write_text
-from monitor.store.exports import INDEX_NAME, exporting
+from monitor.store.exports import INDEX_NAME, exporting, note_also
 from monitor.store.withdrawal import find_holdings, forget
 from tests.live.station import add, full_disk, traces_of
 from tests.recording import write_recording
@@ -116,6 +117,19 @@ def test_anothers_export_stays_in_a_folder_that_has_their_name(home):
             table = write_text(folder / "trials.csv", people[0])
     forget_in(home)
     assert table.read_text() == "Other"
+
+
+def test_a_file_that_turns_out_to_be_theirs_only_afterwards_goes(home):
+    kept = write_text(home / "replayed.json", "their signals")
+    forget_in(home)
+    note_also(kept, [NAME])
+    assert not kept.exists()
+
+
+def test_play_sends_nothing_of_one_who_refused_the_feed(home):
+    add(home, NAME, feed=False)
+    with pytest.raises(MonitorError, match="refused"):
+        open_playlist([home / "recordings"], Study())
 
 
 def test_the_tables_of_their_video_are_theirs_and_a_refusal_covers_it(home, data, monkeypatch):
