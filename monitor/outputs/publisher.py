@@ -89,10 +89,11 @@ class Publisher:
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if client.done():
                     client.result()
-            how = "froze" if watchdog.killed else "stopped"
-            self.mqtt.complain(f"The embedded broker {how}, and is started again.")
         finally:
             if client:
                 client.cancel()
                 await asyncio.wait([client])
             await asyncio.to_thread(end_child, broker, BROKER_END_S)
+        # Only now, so that the client's guess at the cause does not stand.
+        how = "froze" if watchdog.killed else "stopped"
+        self.mqtt.complain(f"The embedded broker {how}, and is started again.")
