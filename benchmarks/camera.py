@@ -23,7 +23,13 @@ REPEATS = 3
 def ours_ms(size: tuple[int, int], rate_hz: float) -> float:
     pace = Pace(rate_hz)
     with closing(FaceReader(LANDMARKER, Bundle(SHIPPED / "expression"))) as reader:
-        return frame_ms(lambda frame, t: pace.due(t) and reader.read(frame, t), FACES, *size)
+
+        def step(frame: np.ndarray, time_s: float) -> None:
+            if pace.due(time_s):
+                reader.read(frame, time_s)
+            reader.patches.measure(frame, time_s)
+
+        return frame_ms(step, FACES, *size)
 
 
 def landmarker_ms(size: tuple[int, int]) -> float:

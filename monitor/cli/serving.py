@@ -50,7 +50,9 @@ def take_dashboard_port(study: Study) -> socket.socket:
     return listen(study.server.host, study.server.port, "The dashboard", "Choose another: --port.")
 
 
-def announce(study: Study, sock: socket.socket, broker: object, no_browser: bool) -> None:
+def announce(
+    study: Study, sock: socket.socket, broker: object, no_browser: bool, page: str = ""
+) -> None:
     import threading
     import webbrowser
 
@@ -61,7 +63,7 @@ def announce(study: Study, sock: socket.socket, broker: object, no_browser: bool
     tell(f"Dashboard: {url}\nAgents:    {broker}, topics {topic(study.station, '#')}")
     tell("Ctrl+C stops.")
     if not no_browser:
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=(url + page,), daemon=True).start()
 
 
 def monitor_live(
@@ -90,7 +92,8 @@ def monitor_live(
             others = [live.publisher.run(), until_cancelled(partial(serve, live, sock))]
             if demo_id:
                 others.append(start_participant(live, demo_id, duration_s))
-            announce(study, sock, live.publisher.mqtt.address, no_browser)
+            page = "#live" if anonymous else ""  # there is nobody to enrol
+            announce(study, sock, live.publisher.mqtt.address, no_browser, page)
             gc.freeze()  # a full collection over all that was imported would delay a message
             await run_beside(live.run(stop), others, stop)
 

@@ -62,8 +62,9 @@ class VideoFile:
                 return True
         return False
 
-    def picture(self) -> Picture:
-        decoded, picture = self._capture.retrieve()
+    def picture(self, reusing: Picture | None = None) -> Picture:
+        """The current frame. Writing it over one that is no longer needed is quicker."""
+        decoded, picture = self._capture.retrieve(reusing)
         if not decoded:
             self._bad_frames += 1
             return np.zeros((self.height_px, self.width_px, 3), np.uint8)

@@ -20,8 +20,9 @@ SEARCH_EVERY_S = 0.4  # while no face is in view
 # The rows between repeat the last reading. Expressions last half a second or more, and the stress
 # paper keeps them at 4 Hz; blinks and syllables are what need every row.
 EXPRESSION_RATE_HZ = 5.0
+SMILE_CHANGE = 0.2  # of the lip corners, after which the face is read again at once
 NO_FACE = np.array([0.0] + [np.nan] * (len(COLUMNS) - 1), dtype=np.float32)
-LIPS_PART = ACTION_UNITS.index("au25_lips_part")
+SMILE, LIPS_PART = map(ACTION_UNITS.index, ("au12_lip_corner_puller", "au25_lips_part"))
 
 
 class Pace:
@@ -62,6 +63,7 @@ class FaceReader:
         self._tracker = Tracker(landmarker_file, SEARCH_EVERY_S)
         self._expression_pace = Pace(EXPRESSION_RATE_HZ)
         self._reading: Floats | None = None
+        self._smile_when_read = 0.0
         self.patches = Patches()
 
     def stream(self, name: str, rate_hz: float, **meta: str) -> StreamInfo:
@@ -79,14 +81,19 @@ class FaceReader:
 
     def read(self, picture: Picture, time_s: float) -> NDArray[np.float32]:
         mesh = self._tracker.find(picture, time_s)
+        units = action_units(mesh) if mesh else []
         if mesh is None:
             self._reading = None
-        elif self._expression_pace.due(time_s) or self._reading is None:
+        elif (
+            self._expression_pace.due(time_s)
+            or self._reading is None
+            or abs(units[SMILE] - self._smile_when_read) > SMILE_CHANGE
+        ):
             self._reading = read_expression(self._expression, picture, mesh)
+            self._smile_when_read = units[SMILE]
         if mesh is None or self._reading is None:
             self.patches.lose()
             return NO_FACE
-        units = action_units(mesh)
         self.patches.follow(mesh, units[LIPS_PART], picture, time_s)
         points = mesh.points_px[POINTS_68, :2] / len(picture)
         parts = self._reading, units, mesh.head_pose_deg(), points.ravel()

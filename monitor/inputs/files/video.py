@@ -31,9 +31,10 @@ def video_recording(path: Path, study: Study, offset_s: float = 0.0) -> Recordin
     with contextlib.closing(FaceReader(model_file, Bundle(expression_folder(study)))) as reader:
         face = Spool(reader.stream("video", rate_hz))
         colour = Spool(colour_stream("video", min(video.rate_hz, MAX_COLOUR_HZ)))
+        picture = None
         for time_s in video.times():
             if every.due(time_s):
-                picture, stamp = video.picture(), np.array([offset_s + time_s])
+                picture, stamp = video.picture(picture), np.array([offset_s + time_s])
                 if pace.due(time_s):
                     face.append(stamp, reader.read(picture, time_s)[None])
                 colour.append(stamp, reader.patches.measure(picture, time_s)[None])

@@ -41,9 +41,9 @@ MAX_LEAD = 3.0  # of the best patch over the next: a reflection may flicker in o
 MIN_COVER = 0.85  # of a stretch
 MAX_HEAD_SPEED = 0.3  # face heights a second, as a stretch's mean
 SPEECH_TRAVEL = 0.6  # of `lips_part` a second; during speech only the first of `CLEAR` suffices
-# What the picture's edges share is the light's doing, unless it is as faint and as green as blood:
-# a hand or another face may be there.
-MAX_AT_EDGES, BLOOD_SWING, BLOOD_RED_AND_BLUE = 0.3, 0.015, 1.4
+# What the picture's edges share is the light's doing, unless it is as faint as a pulse and of
+# blood's colour: a hand or another face may be there.
+MAX_AT_EDGES, BLOOD_SWING, BLOOD_RED_AND_BLUE = 0.3, 0.015, (0.5, 1.4)
 
 _SKIN = 3 * len(PATCHES)
 _MIDDLE = slice(LEVELLING // 2, -LEVELLING // 2)  # the levelling looks half a second each way
@@ -123,7 +123,7 @@ class CameraPulse:
         tracks = self._tracks.extended(clarity, *at_best)
         clear = [rolling_mean(tracks[0], length)[-count:] >= least for length, least in CLEAR]
         first, second, red_and_blue, overtones, swing, at_edges = rolling_mean(tracks[1:], RECENT)
-        blood = (swing < BLOOD_SWING) & (red_and_blue < BLOOD_RED_AND_BLUE)
+        blood = (swing < BLOOD_SWING) & (np.digitize(red_and_blue, BLOOD_RED_AND_BLUE) == 1)
         like_a_pulse = (
             (second > np.maximum(MIN_SECOND_SHARE, first / MAX_LEAD))
             & (swing > MIN_SWING)

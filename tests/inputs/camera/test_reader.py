@@ -38,6 +38,12 @@ def test_smiles_and_resting_faces_are_told_apart_by_net_and_action_units(reader,
         assert abs(np.median([row[unit] for row in neutral])) < 0.1
 
 
+def test_a_smile_is_read_in_the_frame_that_first_shows_it(reader, data):
+    pictures = [portrait(data, "004_neutral")] * 3 + [portrait(data, "004_smiling")]
+    rows = [reader.read(picture, i / 10) for i, picture in enumerate(pictures)]
+    assert [row[COLUMNS.index("p_happy")] > 0.5 for row in rows] == [False, False, False, True]
+
+
 def test_tilting_the_picture_changes_roll_and_nothing_else(reader, data):
     upright = portrait(data, "001_smiling")
     clockwise = cv2.warpAffine(upright, cv2.getRotationMatrix2D((240, 240), -25, 1), (480, 480))

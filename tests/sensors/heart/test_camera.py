@@ -59,6 +59,7 @@ NO_PULSE = {
     "a faint white lamp": (lamp([1, 1, 1], 0.002), "pulse_unclear"),
     "a warm lamp": (lamp([1, 0.7, 0.4], 0.02), "pulse_unclear"),
     "a green lamp": (lamp([0.3, 0.8, 0.5], 0.05), "pulse_unclear"),
+    "a faint green lamp": (lamp([0, 1, 0], 0.005), "pulse_unclear"),
     "a lamp on the face alone": (noisy(planted(T, 84, [1, 1, 1], 0.02)), "pulse_unclear"),
     "a rhythm in one patch": (one_patch_only(), "pulse_unclear"),
     "keyframes": (keyframes(), "pulse_unclear"),
