@@ -55,7 +55,7 @@ class TraceCollector:
         self._replay, rings = replay, replay.engine.rings
         self._rings = {name: (rings[name], columns) for name, columns in _KEPT.items()}
         self._rings["beats"] = rings[beats_ring(replay.roles)], _BEATS
-        for name in _RATES:
+        for name in (name for name in _RATES if name in rings and "hr_bpm" in rings[name].columns):
             self._rings[name] = rings[name], ("t", "hr_bpm", *{"clear"} & {*rings[name].columns})
         for name in ("gaze", "fixations") if "gaze" not in replay.roles else ():
             self._rings[name] = rings[f"tracker_{name}"], _KEPT[name]

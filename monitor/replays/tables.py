@@ -10,6 +10,7 @@ import numpy as np
 from monitor.contract.kinds import TYPES
 from monitor.contract.markers import REGIONS
 from monitor.contract.messages import Message
+from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.replays.replay import Replay
 from monitor.sensors.heart.sources import beats_ring
@@ -17,8 +18,17 @@ from monitor.store.atomic import private_folder
 from monitor.store.csv_file import cell, csv_file, number_cells
 from monitor.store.exports import exporting
 
-EVENTS = ("beats", "r_peaks", "responses", "fixations", "saccades", "blinks", "face")
-_ONLY_WITH = {"r_peaks": "ecg", "face": "face"}
+_GAZE = ("gaze", "tracker_fixations")
+_ONLY_WITH = {  # a table is written only if one of these roles was filled
+    "beats": ("ecg", "bvp", "ibi"),
+    "r_peaks": ("ecg",),
+    "responses": ("eda",),
+    "fixations": _GAZE,
+    "saccades": _GAZE,
+    "blinks": ("pupil",),
+    "face": ("face",),
+    "expression": ("face",),
+}
 _FIRST = ("kind", "t", "unix", "trial", "state", "reason", "start_s", "end_s")
 _DECIMALS = 5
 
@@ -27,9 +37,29 @@ def _ordered(columns: list[str]) -> list[str]:
     return sorted(columns, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
 
 
+class _Trials:
+    """The trials that the markers enclose, named as the engine names them."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._names, starts_s, ends_s = [""], [-np.inf], [-np.inf]
+        for _, t, marker in replay.markers:
+            if marker.event in ("trial_start", "trial_end"):
+                ends_s[-1] = min(ends_s[-1], t)
+            if marker.event == "trial_start":
+                self._names.append(cell(marker.trial or str(len(self._names))))
+                starts_s.append(t)
+                ends_s.append(np.inf)
+        self._start_s, self._end_s = np.array(starts_s), np.array(ends_s)
+
+    def holding(self, start_s: Floats, end_s: Floats) -> list[str]:
+        """The latest trial that each event reaches into."""
+        latest = self._start_s.searchsorted(end_s) - 1
+        return [self._names[place] for place in latest * (start_s < self._end_s[latest])]
+
+
 class _EventTable:
     def __init__(self, name: str, replay: Replay) -> None:
-        rings = replay.engine.rings
+        rings, names_trial = replay.engine.rings, name == "fixations"
         if name == "beats":
             name = beats_ring(replay.roles)
         elif "gaze" not in replay.roles and f"tracker_{name}" in rings:
@@ -44,6 +74,8 @@ class _EventTable:
             self._constants["source"] = replay.visit.source
         self.columns += self._constants
         self._seen = 0
+        self._trials = _Trials(replay) if names_trial else None
+        self.columns += ["trial"] * names_trial
 
     def new_rows(self) -> Iterator[tuple[Any, ...]]:
         rows, self._seen = self._ring.since(self._seen), self._ring.total
@@ -52,6 +84,8 @@ class _EventTable:
         }
         if "region" in columns:
             columns["region"] = [None if np.isnan(i) else REGIONS[int(i)] for i in rows["region"]]
+        if self._trials:
+            columns["trial"] = self._trials.holding(rows["start_s"], rows["end_s"])
         columns |= {name: [value] * len(rows["t"]) for name, value in self._constants.items()}
         return zip(*(columns[name] for name in self.columns), strict=True)
 
@@ -69,13 +103,15 @@ def write_tables(
 ) -> Iterator[list[Message]]:
     """Pass the replay's `steps` on, writing the tables as they go by."""
     private_folder(out)
-    events = {name: _EventTable(name, replay) for name in EVENTS}
-    for name, role in _ONLY_WITH.items():
-        if role not in replay.roles:
-            del events[name]
-            (out / f"{name}.csv").unlink(missing_ok=True)  # another visit's, or since refused
-    columns = {kind: _ordered(list(type.__annotations__)) for kind, type in TYPES.items()}
-    del columns["status"]
+    absent = [name for name, roles in _ONLY_WITH.items() if replay.roles.isdisjoint(roles)]
+    for name in absent:
+        (out / f"{name}.csv").unlink(missing_ok=True)  # another visit's, or since refused
+    events = {n: _EventTable(n, replay) for n in _ONLY_WITH if n not in (*absent, *TYPES)}
+    columns = {
+        kind: _ordered(list(type.__annotations__))
+        for kind, type in TYPES.items()
+        if kind not in (*absent, "status")
+    }
     with ExitStack() as stack:
         with exporting(people):
             files = {

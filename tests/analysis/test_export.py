@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.analysis.export.bids_physio import on_grid
+from monitor.analysis.export.bids_physio import measured_rate, on_grid
 from monitor.analysis.export.tables import TABLES, cells
 from monitor.cli import export
 from monitor.config.study import Study
@@ -146,8 +146,10 @@ def test_bids_physio_holds_every_sample_of_the_band(real, e4):
 def test_jittered_samples_with_a_gap_stay_near_their_ticks_and_none_is_lost():
     t = np.arange(20_000) / 149.3
     t = np.sort(np.delete(t, np.s_[5000:5600]) + np.random.default_rng(0).normal(0, 0.002, 19_400))
-    rate_hz, places = on_grid(t)
-    assert (np.diff(places) > 0).all()
+    rate_hz, blocks = measured_rate(t), ((part, part[:, None]) for part in np.array_split(t, 7))
+    grid = np.concatenate(list(on_grid(blocks, t[0], rate_hz)))
+    places = np.flatnonzero(np.isfinite(grid[:, 1]))
+    np.testing.assert_array_equal(grid[places, 1], t)
     assert np.abs(t[0] + places / rate_hz - t).max() < 0.03
 
 

@@ -78,4 +78,4 @@ def test_tables_from_before_a_refusal_lose_their_face(recording, cli, tmp_path):
         Profiles(home).update("P0", consent=Consent(face=face))
         assert cli("replay", home / "recordings", "--out", tmp_path / "out").returncode == 0
         assert (tmp_path / "out/visit/face.csv").exists() == face
-        assert bool(rows(tmp_path / "out/visit/expression.csv")) == face
+        assert (tmp_path / "out/visit/expression.csv").exists() == face

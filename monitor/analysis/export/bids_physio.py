@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from monitor.contract.roles import ROLES, Bids
-from monitor.contract.streams import Floats, Ints
+from monitor.contract.streams import Floats, StreamInfo
 from monitor.replays.opening import OpenedVisit
-from monitor.replays.replay import LONGEST_SILENCE_S
+from monitor.replays.replay import LONGEST_SILENCE_S, STEP_S
 from monitor.store.atomic import atomic_file, write_text
 from monitor.store.csv_file import number_rows
+from monitor.store.spool import Spool
 
 RATE_SPAN = 1000  # samples: long enough to even out jitter and packets
 _ROWS_AT_ONCE = 100_000
@@ -25,55 +26,102 @@ _BEATS = {
 }
 
 
+class _Run:
+    """A role's samples between two long silences, kept on disk until their rate is known."""
+
+    def __init__(self, role: str, width: int) -> None:
+        self.role, self.flagged = role, False
+        self._spool = Spool(StreamInfo(0, role, role, ("",) * width, ("",) * width))
+        self.end_s = -inf
+
+    def append(self, t: Floats, values: Floats) -> None:
+        self._spool.append(t, values)
+        self.flagged |= bool((values[:, -1] == 1).any())  # `relative`, `head_mounted` or `in_mm`
+        self.end_s = max(self.end_s, t[-1])
+
+    def blocks(self) -> Iterator[tuple[Floats, Floats]]:
+        for _, t, values in self._spool.track("").blocks():
+            order = np.argsort(t, kind="stable")
+            yield t[order], values[order]
+
+
 def write_physio(visit: OpenedVisit, stem: Path) -> None:
     about = {"TaskDescription": "Simulated data."} if visit.source == "simulated" else {}
-    for role, t, values in _roles(visit):
-        if (bids := ROLES[role].bids) is None:  # intervals are irregular, so no physio file
-            lines = number_rows(np.column_stack((t.round(6), values.round(6))), b"n/a").decode()
-            text = f"timestamp,interval\n{lines}\n".replace(",", "\t")
-            write_text(Path(f"{stem}_acq-beats_beh.tsv"), text)
-            write_text(Path(f"{stem}_acq-beats_beh.json"), json.dumps(about | _BEATS))
+    for role, runs in _runs(visit).items():
+        if (bids := ROLES[role].bids) is None:
+            _write_beats(runs, stem, about)
             continue
-        # A long silence starts a new file, and not hours of n/a.
-        cuts = np.flatnonzero(np.diff(t) > LONGEST_SILENCE_S) + 1
-        runs = zip(np.split(t, cuts), np.split(values, cuts), strict=True)
-        for number, (run_t, run) in enumerate((r for r in runs if np.ptp(r[0]) > 0), start=1):
-            label = bids.label + (f"part{number}" if number > 1 else "")
-            name = f"{stem}_recording-{label}_physio"
-            rate_hz, rows = on_grid(run_t)
-            timing = {"SamplingFrequency": rate_hz, "StartTime": round(float(run_t[0]), 6)}
-            sidecar = {**timing, **about, **_columns(role, bids, run)}
+        timed = ((run, rate_hz) for run in runs if (rate_hz := _rate_hz(run)))
+        for number, (run, rate_hz) in enumerate(timed, start=1):
+            name = f"{stem}_recording-{bids.label}{f'part{number}' * (number > 1)}_physio"
+            start_s = float(next(run.blocks())[0][0])
+            timing = {"SamplingFrequency": rate_hz, "StartTime": round(start_s, 6)}
+            sidecar = {**timing, **about, **_columns(role, bids, run.flagged)}
             write_text(Path(f"{name}.json"), json.dumps(sidecar, indent=2) + "\n")
-            kept = run[:, : len(bids.columns)]
-            _write_rows(Path(f"{name}.tsv.gz"), run_t, kept, rate_hz, rows)
+            blocks = ((t, values[:, : len(bids.columns)]) for t, values in run.blocks())
+            _write_rows(Path(f"{name}.tsv.gz"), on_grid(blocks, start_s, rate_hz))
 
 
-def _roles(visit: OpenedVisit) -> Iterator[tuple[str, Floats, Floats]]:
-    """The samples that the engine is given, in its units and on its clock."""
-    pieces: dict[str, list[tuple[Floats, Floats]]] = {}
-    for reader in visit.plan().readers:
-        for part, t, values in reader.read(inf):
-            if ROLES[part.role].bids or part.role == "ibi":
-                pieces.setdefault(part.role, []).append((t, values))
-    for role in list(pieces):
-        t, values = map(np.concatenate, zip(*pieces.pop(role), strict=True))
-        order = np.argsort(t, kind="stable")[: np.isfinite(t).sum()]
-        if len(order):
-            yield role, t[order], values[order]
+def _write_beats(runs: Sequence[_Run], stem: Path, about: dict[str, str]) -> None:
+    """Intervals are irregular, so they get no physio file."""
+    blocks = (np.column_stack(block).round(6) for run in runs for block in run.blocks())
+    lines = [b"timestamp,interval", *(number_rows(block, b"n/a") for block in blocks), b""]
+    write_text(Path(f"{stem}_acq-beats_beh.tsv"), b"\n".join(lines).decode().replace(",", "\t"))
+    write_text(Path(f"{stem}_acq-beats_beh.json"), json.dumps(about | _BEATS))
 
 
-def on_grid(t: Floats) -> tuple[float, Ints]:
-    """The measured rate, and each sample's row: the nearest one that is free. None is dropped."""
+def _runs(visit: OpenedVisit) -> dict[str, list[_Run]]:
+    """The samples that the engine is given. A long silence starts a file, not hours of n/a."""
+    found: dict[str, list[_Run]] = {}
+    readers = visit.plan().readers
+    until_s = 0.0
+    while ahead := [reader.next_t for reader in readers if reader.next_t != inf]:
+        # Streams may take turns in a role, so all are read side by side.
+        until_s = float(np.fmax(np.min(ahead), until_s)) + STEP_S
+        pieces = [piece for reader in readers for piece in reader.read(until_s)]
+        for part, t, values in sorted(pieces, key=lambda piece: piece[0].turn):
+            if (ROLES[part.role].bids or part.role == "ibi") and (known := np.isfinite(t)).any():
+                t, values, runs = t[known], values[known], found.setdefault(part.role, [])
+                if not runs or t[0] - runs[-1].end_s > LONGEST_SILENCE_S:
+                    runs.append(_Run(part.role, values.shape[1]))
+                runs[-1].append(t, values)
+    return found
+
+
+def _rate_hz(run: _Run) -> float:
+    """The measured rate, or 0 if the samples span no time."""
+    rates = sorted((measured_rate(t), len(t)) for t, _ in run.blocks() if np.ptp(t) > 0)
+    counts = np.cumsum([count for _, count in rates])
+    return rates[counts.searchsorted(counts[-1] / 2)][0] if rates else 0.0
+
+
+def measured_rate(t: Floats) -> float:
     span = int(np.clip(len(t) // 4, 1, RATE_SPAN))
     span_s = np.median(t[span:] - t[:-span]) or np.ptp(t) * span / (len(t) - 1)
-    rate_hz, count = float(f"{span / span_s:.7g}"), np.arange(len(t))
-    nearest = np.rint((t - t[0]) * rate_hz).astype(np.int64)
-    return rate_hz, np.maximum.accumulate(nearest - count) + count
+    return float(f"{span / span_s:.7g}")
 
 
-def _columns(role: str, bids: Bids, values: Floats) -> dict[str, Any]:
+def on_grid(
+    blocks: Iterable[tuple[Floats, Floats]], start_s: float, rate_hz: float
+) -> Iterator[Floats]:
+    """A row for every tick. Each sample takes the nearest that is free, so none is dropped."""
+    free = 0
+    for t, values in blocks:
+        count = np.arange(len(t))
+        nearest = np.maximum(np.rint((t - start_s) * rate_hz).astype(np.int64), free)
+        rows = np.maximum.accumulate(nearest - count) + count
+        for first in range(free, rows[-1] + 1, _ROWS_AT_ONCE):
+            ticks = np.arange(first, min(first + _ROWS_AT_ONCE, rows[-1] + 1))
+            block = np.full((len(ticks), 1 + values.shape[1]), np.nan)
+            block[:, 0] = start_s + ticks / rate_hz
+            part = slice(*rows.searchsorted([first, first + _ROWS_AT_ONCE]))
+            block[rows[part] - first] = np.column_stack((t[part], values[part]))
+            yield block
+        free = rows[-1] + 1
+
+
+def _columns(role: str, bids: Bids, flagged: bool) -> dict[str, Any]:
     columns = {name: {"Description": bids.description, "Units": bids.unit} for name in bids.columns}
-    flagged = bool((values[:, -1] == 1).any())  # `relative`, `head_mounted` or `in_mm`
     about = {"PhysioType": "generic"}
     if role == "gaze":
         # BIDS' "gaze-on-screen" needs the screen's pixels, which we seldom know.
@@ -91,12 +139,7 @@ def _columns(role: str, bids: Bids, values: Floats) -> dict[str, Any]:
     return {**about, "Columns": ["timestamp", *columns], "timestamp": _TIMESTAMP, **columns}
 
 
-def _write_rows(path: Path, t: Floats, values: Floats, rate_hz: float, rows: Ints) -> None:
+def _write_rows(path: Path, blocks: Iterable[Floats]) -> None:
     with atomic_file(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
-        for first in range(0, rows[-1] + 1, _ROWS_AT_ONCE):
-            ticks = np.arange(first, min(first + _ROWS_AT_ONCE, rows[-1] + 1))
-            block = np.full((len(ticks), 1 + values.shape[1]), np.nan)
-            block[:, 0] = t[0] + ticks / rate_hz
-            part = slice(*rows.searchsorted([first, first + _ROWS_AT_ONCE]))
-            block[rows[part] - first] = np.column_stack((t[part], values[part]))
+        for block in blocks:
             file.write(number_rows(block.round(6), b"n/a").replace(b",", b"\t") + b"\n")

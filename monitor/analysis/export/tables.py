@@ -30,7 +30,7 @@ _OUR_HEADERS = (b"recording,participant,source,", b"table,column,")
 _REPLAYS_HEADERS = {  # `replay --out` writes these too, with fewer columns
     "beats": b"start_s,end_s,interval_s,change_s,hr_bpm,",
     "responses": b"start_s,end_s,amplitude_us",
-    "fixations": b"trial,start_s,end_s,x_deg,",
+    "fixations": b"start_s,end_s,x_deg,",
 }
 TABLES = {
     "recordings": "each recording, with its signal quality and the person's traits",
