@@ -1,5 +1,6 @@
 """Replay one visit and keep what `export`, `report` and `analyze` need of it."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,7 +34,8 @@ from monitor.sensors.wrist import features as wrist
 from monitor.store.atomic import private_folder
 
 TRACES_FILE = "traces.npz"
-LAYOUT = 2  # of what is kept in the cache
+MAX_NOTE_BYTES = 35_000_000  # of one recording
+LAYOUT = 3  # of what is kept in the cache
 _WRIST = tuple(name for group in wrist.GROUPS for name in group.units)
 _EYE = (*eye.SUMMARY_FEATURES, "fixations_per_s", "blinks_per_min", "light_corrected")
 _FACE = (*face.EXPRESSION_FEATURES, "face_speaking_share", "face_blinks_per_min")
@@ -138,7 +140,7 @@ class ObserveJob:
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
         replay = replay_against(visit, rest, observe=observe, ratings_apart=True)
         collector = _Collector(replay)
-        for messages in replay.steps():
+        for messages in replay.steps(on_note=collector.note):
             collector.take(messages)
         return collector.observed(rest), collector.traces()
 
@@ -158,6 +160,8 @@ class _Collector:
         self._features: dict[str, list[dict[str, Floats]]] = {"stress": [], "felt": []}
         self._emotions: list[str] = []
         self._starts: list[float] = []
+        self._notes: dict[str, list[Any]] = {"t": [], "text": []}
+        self._note_bytes = 0
         self._traces = TraceCollector(replay)
 
     def take(self, messages: Sequence[Message]) -> None:
@@ -181,18 +185,27 @@ class _Collector:
             batches.clear()
         self._traces.take()
 
+    def note(self, t: float, marker: Marker) -> None:
+        if self._note_bytes <= MAX_NOTE_BYTES:
+            self._notes["t"].append(round(t, 3))
+            self._notes["text"].append(text := marker.text or marker.as_text())
+            self._note_bytes += sys.getsizeof(text)
+            if self._note_bytes > MAX_NOTE_BYTES:
+                self._replay.notes.append(
+                    f"The notes after {t:.0f} s are not listed: they are over the limit of "
+                    f"{MAX_NOTE_BYTES // 1_000_000} MB."
+                )
+
     def traces(self) -> Traces:
         return self._traces.traces(self._series.get("eda_usable", []))
 
     def observed(self, rest: Phase | None) -> dict[str, Any]:
         """The fields of an `Observation` that JSON can hold."""
-        notes = [timed for timed in self._replay.markers if timed.marker.event == "note"]
-        texts = [one.marker.text or one.marker.as_text() for one in notes]
         return {
             "facts": self._facts(rest),
             "windows": self._windows(),
             "trials": self._trial_columns(),
-            "notes": {"t": [round(one.t, 3) for one in notes], "text": texts},
+            "notes": self._notes,
         }
 
     def _add(self, name: str, t: float, value: float) -> None:

@@ -22,7 +22,8 @@ from monitor.sensors.eye.pupil import cleaning, light_drive
 from monitor.sensors.eye.pupil.light_response import LightResponse
 from monitor.sensors.face.stage import LONGEST_STEP_S
 from monitor.sensors.heart import rhythm
-from monitor.sensors.heart.sources import SOURCES, beats_ring
+from monitor.sensors.heart.best_beats import BestBeats
+from monitor.sensors.heart.sources import SOURCES
 from monitor.store.atomic import atomic_file
 
 Columns: TypeAlias = dict[str, Floats]
@@ -54,15 +55,17 @@ class TraceCollector:
     def __init__(self, replay: Replay) -> None:
         self._replay, rings = replay, replay.engine.rings
         self._rings = {name: (rings[name], columns) for name, columns in _KEPT.items()}
-        self._rings["beats"] = rings[beats_ring(replay.roles)], _BEATS
-        for name in (name for name in _RATES if name in rings and "hr_bpm" in rings[name].columns):
-            self._rings[name] = rings[name], ("t", "hr_bpm", *{"clear"} & {*rings[name].columns})
+        self._beats = BestBeats(rings, replay.roles)
+        for name in (name for name in _RATES if name in rings):
+            verdict = {"clear", "doubt"}.intersection(rings[name].columns)
+            self._rings[name] = rings[name], ("t", "hr_bpm", *verdict)
         for name in ("gaze", "fixations") if "gaze" not in replay.roles else ():
             self._rings[name] = rings[f"tracker_{name}"], _KEPT[name]
         self._pieces: dict[str, list[Columns]] = {}
         self._seen = dict.fromkeys(self._rings, 0)
 
     def take(self) -> None:
+        self._beats.take()
         for name, (ring, columns) in self._rings.items():
             if ring.total > self._seen[name]:
                 rows, self._seen[name] = ring.since(self._seen[name]), ring.total
@@ -74,6 +77,8 @@ class TraceCollector:
             name: {c: np.concatenate([piece.pop(c) for piece in pieces]) for c in list(pieces[0])}
             for name, pieces in self._pieces.items()
         }
+        if len((beats := self._beats.rows())["t"]):
+            found["beats"] = {name: beats[name] for name in _BEATS}
         if "eda" in found:
             found["eda"] = _on_skin(found["eda"], eda_verdicts)
         if "responses" in found:
@@ -136,9 +141,10 @@ def _pupil(rows: Columns, light: LightResponse | None) -> Columns:
 
 
 def _rate(rows: Columns) -> Columns:
-    """A heart rate that rests on no single beats. That of a pulse wave is its frame's middle."""
-    if (clear := rows.pop("clear", None)) is not None:
-        rows = _blanked(rows, clear != 1) | {"t": rows["t"] - rhythm.FRAME / rhythm.RATE_HZ / 2}
+    """A heart rate that rests on no single beats. One from a spectrum is its frame's middle's."""
+    if "clear" in rows or "doubt" in rows:
+        unclear = rows.pop("clear") != 1 if "clear" in rows else rows.pop("doubt") != 0
+        rows = _blanked(rows, unclear) | {"t": rows["t"] - rhythm.FRAME / rhythm.RATE_HZ / 2}
     return _with_gaps(rows, LONGEST_REPORT_S + 0.5)
 
 

@@ -1,8 +1,9 @@
 """What a replay hands the engine: which samples fill which role, and the markers, in time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from math import inf
+from functools import partial
+from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from monitor.inputs.matching.assignment import Assignment
 from monitor.inputs.matching.offers import Offer, offers
 from monitor.store.journal import Use
 from monitor.store.recordings import OwnRecording
+
+# A stream with more markers is a log of frames. What it says in passing is not held in memory.
+MANY_MARKERS = 20_000
 
 
 class TimedMarker(NamedTuple):
@@ -81,6 +85,8 @@ class Plan:
     holds: list[Hold] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     as_live: bool = False  # follows a live run's journal
+    # Each reads, from a log of frames, the notes and contexts that `markers` leaves out.
+    logs: list[Callable[[], Iterator[TimedMarker]]] = field(default_factory=list)
 
 
 def match_streams(
@@ -118,19 +124,44 @@ def no_signal(recording: Recording, assignment: Assignment, study: Study) -> str
 
 
 def _read_markers(track: Track, offer: Offer, origin_s: float, study: Study, plan: Plan) -> None:
-    faults = []
+    read = partial(_parsed, track, offer, origin_s, study)
+    faults, first_fault, in_passing = 0, "", False
+    for t, marker in read():
+        if isinstance(marker, MonitorError):
+            faults, first_fault = faults + 1, first_fault or f"The first is at {t:.1f} s. {marker}"
+        elif track.count > MANY_MARKERS and _is_in_passing(marker):
+            in_passing = True
+        else:
+            plan.markers.append(TimedMarker(t, t, marker))
+    if in_passing:
+        plan.logs.append(
+            lambda: (
+                TimedMarker(t, t, marker)
+                for t, marker in read()
+                if isinstance(marker, Marker) and _is_in_passing(marker)
+            )
+        )
+    if faults:
+        plan.notes.append(
+            f"Markers of {track.info.name} that were not used: {faults}. {first_fault}"
+        )
+
+
+def _parsed(
+    track: Track, offer: Offer, origin_s: float, study: Study
+) -> Iterator[tuple[float, Marker | MonitorError]]:
     for block in track.blocks():
         times = (block.stamps - origin_s).tolist()
         for t, text in zip(times, offer.convert(block.values), strict=True):
             try:
-                if np.isfinite(t) and text.strip():
-                    plan.markers.append(TimedMarker(t, t, parse_marker(text, study.markers)))
+                if isfinite(t) and text.strip():
+                    yield t, parse_marker(text, study.markers)
             except MonitorError as error:
-                faults.append(f"The first is at {t:.1f} s. {error}")
-    if faults:
-        plan.notes.append(
-            f"Markers of {track.info.name} that were not used: {len(faults)}. {faults[0]}"
-        )
+                yield t, error
+
+
+def _is_in_passing(marker: Marker) -> bool:
+    return marker.event in ("note", "context") and not marker.trial
 
 
 def journal_roles(recording: OwnRecording, study: Study) -> Assignment:

@@ -1,7 +1,7 @@
 """Run a recording through the engine as fast as it goes."""
 
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+import heapq
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -99,16 +99,22 @@ class Replay:
         if journal and plan.as_live:
             self.engine.wall_clock = journal.wall_clock
 
-    def steps(self, step_s: float = STEP_S) -> Iterator[list[Message]]:
+    def steps(
+        self, step_s: float = STEP_S, on_note: Callable[[float, Marker], object] | None = None
+    ) -> Iterator[list[Message]]:
         """The messages of each stretch, in order of `t`. The engine's rings are then up to date."""
-        markers, now_t = deque(self.markers), 0.0
+        logs = (read() for read in self._plan.logs)
+        markers, now_t = heapq.merge(self.markers, *logs, key=lambda timed: timed.at), 0.0
+        waiting = next(markers, None)
         while True:
             now_t = min(now_t + step_s, self.end_t)
             ending = now_t == self.end_t
             self._push(inf if ending else now_t)
-            while markers and markers[0].at <= now_t:
-                at, t, marker = markers.popleft()
-                self.engine.mark(marker, t, at)
+            while waiting and waiting.at <= now_t:
+                self.engine.mark(waiting.marker, waiting.t, waiting.at)
+                if on_note and waiting.marker.event == "note":
+                    on_note(waiting.t, waiting.marker)
+                waiting = next(markers, None)
             # Markers that share the last stamp take effect an instant after it.
             messages = list(self.engine.advance(max(now_t, self.engine.marked_s), complete=True))
             self.engine.drain()
@@ -118,7 +124,7 @@ class Replay:
             if ending:
                 return
             next_t = min([self.end_t, *(reader.next_t for reader in self._plan.readers)])
-            next_t = min(next_t, markers[0].at) if markers else next_t
+            next_t = min(next_t, waiting.at) if waiting else next_t
             if next_t - now_t > LONGEST_SILENCE_S and not self._plan.as_live:
                 self.notes.append(f"There is no input from {now_t:.0f} s to {next_t:.0f} s.")
                 now_t = next_t - 1.0
