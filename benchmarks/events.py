@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import monitor
-from benchmarks.measure import DATA, MONITOR, PEERS_PYTHON, Row, cpu_s, process_cost, show
+from benchmarks.measure import DATA, MONITOR, Row, cpu_s, process_cost, show
 from monitor.contract.streams import StreamInfo
 from monitor.live.demo.simulated import simulate
 from monitor.xdf import writer
@@ -76,7 +77,7 @@ def amplifiers(folder: Path) -> Path:
 
 def table_row(title: str, study: Path) -> Row:
     peer = subprocess.run(
-        [PEERS_PYTHON, Path(__file__).with_name("events_peer.py"), study],
+        [sys.executable, Path(__file__).with_name("events_peer.py"), study],
         capture_output=True,
         check=True,
     )

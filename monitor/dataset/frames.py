@@ -29,7 +29,7 @@ def repeated(row: Mapping[str, Any], count: int) -> pd.DataFrame:
 def _column(values: Sequence[Any]) -> Any:
     if isinstance(values, np.ndarray) and values.dtype != object:
         return values.astype(np.float64, copy=False)
-    if any(isinstance(value, str) for value in values):
+    if any(issubclass(kind, str) for kind in set(map(type, values))):
         return pd.array([_word(value) for value in values], dtype="str")
     return np.array(values, dtype=np.float64)
 

@@ -65,13 +65,15 @@ class Labels:
         for table in self._tables:
             given += table.rated(path, participant, markers, unix_at_zero, duration_s)
             named = named or table.person_in(path)
+        trials, named_phases = epochs.trials(markers), epochs.phases(markers)
+        broken = [one.cut_to(duration_s) for one in trials + named_phases if not one.completed]
         phases = _phases(markers, given, duration_s)
         return Annotations(
             participant=self.people.of(named or ""),
-            trials=[trial.cut_to(duration_s) for trial in epochs.trials(markers) or _trials(given)],
+            trials=[trial.cut_to(duration_s) for trial in trials or _trials(given)],
             phases=_numbered([replace(p, name=self._phase_names.of(p.name)) for p in phases]),
-            pauses=[phase for phase in epochs.phases(markers) if epochs.is_pause(phase)],
-            ratings=_ratings(markers, given, duration_s),
+            pauses=[phase for phase in named_phases if epochs.is_pause(phase)],
+            ratings=_ratings(markers, given, duration_s, {one.edges_s for one in broken}),
             described=[one.cut_to(duration_s) for one in given if one.factors],
         )
 
@@ -119,7 +121,9 @@ def _phases(markers: Markers, given: Sequence[Phase], duration_s: float) -> list
     return [phase for _, phase in sorted(unique.items()) if max(phase.start_s, 0) < phase.end_s]
 
 
-def _ratings(markers: Markers, given: Sequence[Phase], duration_s: float) -> list[Phase]:
+def _ratings(
+    markers: Markers, given: Sequence[Phase], duration_s: float, broken: set[tuple[float, float]]
+) -> list[Phase]:
     """One for each rated stretch. A table overrules the markers where both rate the same time."""
     marked = (
         replace(rating, labels={label: value})
@@ -127,8 +131,6 @@ def _ratings(markers: Markers, given: Sequence[Phase], duration_s: float) -> lis
         for label, value in rating.labels.items()
         if not any(label in row.labels and rating.overlaps(row) for row in given)
     )
-    stretches = (*epochs.trials(markers), *epochs.phases(markers))
-    broken = {one.cut_to(duration_s).edges_s for one in stretches if not one.completed}
     found: dict[tuple[float, float], Phase] = {}
     for rating in (*marked, *(replace(row, factors={}) for row in given if row.labels)):
         edges_s = rating.cut_to(duration_s).edges_s

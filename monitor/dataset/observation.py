@@ -1,7 +1,7 @@
 """Replay one visit and keep what `export`, `report` and `analyze` need of it."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -152,7 +152,7 @@ class _Collector:
         self._replay = replay
         measured = {ROLES[role].signal for role in replay.roles}
         self._signals = [name for name in SIGNALS if name in measured and name != "motion"]
-        self._reasons: dict[str, Counter[str]] = {}
+        self._reasons: dict[str, Counter[str]] = defaultdict(Counter)
         self._models: set[str] = set()
         self._stress: list[Message] = []
         self._trials: dict[str, list[Message]] = {kind: [] for kind in _KINDS}
@@ -167,7 +167,7 @@ class _Collector:
     def take(self, messages: Sequence[Message]) -> None:
         for message in messages:
             kind, t = message["kind"], message["t"]
-            self._reasons.setdefault(kind, Counter())[message["reason"]] += 1
+            self._reasons[kind][message["reason"]] += 1
             self._models.add(message["model"])
             if kind == "stress":
                 self._stress.append(message)
