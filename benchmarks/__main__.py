@@ -8,7 +8,7 @@ from benchmarks.measure import show
 
 TOPICS = (
     *("replay", "live", "camera", "xdf", "readers", "gaze", "wrist", "ecg"),
-    *("commands", "batch", "dashboard", "bridges", "training", "stations"),
+    *("commands", "batch", "events", "dashboard", "bridges", "training", "stations"),
 )
 
 topics = sys.argv[1:] or TOPICS
