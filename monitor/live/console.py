@@ -15,9 +15,13 @@ class _Unhurried(io.TextIOBase):
     """A text stream that a thread of its own passes on."""
 
     def __init__(self, descriptor: int, encoding: str) -> None:
+        self._descriptor = descriptor
         self._texts: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, args=(descriptor, encoding), daemon=True)
         self._thread.start()
+
+    def fileno(self) -> int:
+        return self._descriptor
 
     def write(self, text: str) -> int:
         if self._texts.qsize() < MAX_WAITING:

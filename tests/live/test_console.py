@@ -5,6 +5,7 @@ WARNS = """
 import asyncio, sys
 from monitor.live.lifetime import run_until_stopped
 async def main(stop):
+    assert sys.stderr.fileno() == 2
     for _ in range(100_000):
         print("A warning.", "." * 200, file=sys.stderr, flush=True)
     print("The loop went on.", flush=True)
