@@ -27,6 +27,7 @@ MAX_TITLE_LINES = 100
 MAX_CELL_LINES = 20
 PIECE_CHARS = 500_000
 SEPARATORS = ",;\t|"
+_WIDE_LINE_CHARS = 200
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _FOOTER = re.compile(r'"?(totals?|sum|mean|average)"?[,;\t|]|```', re.IGNORECASE)
 _OPEN_CELL = re.compile(r'(^|[,;\t|]) ?"([^"]|"")*$')
@@ -110,11 +111,13 @@ def read_pieces(file: IO[bytes], name: str) -> Iterator[str]:
     piece = text.read(PIECE_CHARS)
     if "\0" in piece[:1000]:
         raise MonitorError(f"{name} is not text in UTF-8. If it is a table, save it as CSV.")
+    # Each column of a piece is converted at once, so a wide table wants more text for as many rows.
+    size = PIECE_CHARS * (3 if piece.count("\n") * _WIDE_LINE_CHARS < len(piece) else 1)
     while piece:
         rest = text.readline(MAX_LINE_CHARS)
         if len(rest) == MAX_LINE_CHARS:
             raise _too_long(name)
-        whole, piece = piece + rest, text.read(PIECE_CHARS)
+        whole, piece = piece + rest, text.read(size)
         if not piece:
             head, *last = whole.rsplit("\n", 4)
             whole = "\n".join([head, *("" if _FOOTER.match(line) else line for line in last)])

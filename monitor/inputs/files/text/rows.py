@@ -22,7 +22,7 @@ _PADDING = b" " * MAX_CELL_BYTES + b"\n"
 # What stands for a separator and a line break inside quotes.
 _SEPARATOR, _BREAK = "\x1f", "\x1e"
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d([.,]\d+)?)")
-GROUPED = "a number seems to group its thousands. Save the file without that"
+_GROUPED = "a number seems to group its thousands. Save the file without that"
 Column = int | Ints  # the same for all rows, or one for each
 
 
@@ -118,6 +118,13 @@ class Rows:
             numbers[np.isinf(numbers)] = np.nan
         return numbers
 
+    def integers(self, column: int) -> Floats:
+        """A column that the device writes without decimals, so a mark can only group digits."""
+        numbers = self.numbers(column)
+        if (fractions := numbers > np.floor(numbers)).any():
+            raise self.fault(int(fractions.argmax()), _GROUPED)
+        return numbers
+
     def block(self, columns: list[int | None]) -> Floats:
         """Several columns' numbers, rows by columns. One that the file lacks is NaN."""
         absent = np.full(len(self), np.nan)
@@ -148,7 +155,7 @@ class Rows:
         if len(chars) > 4 and marked.any() and bare.any() and (chars[-4] == marks)[marked].all():
             small, large = np.abs(numbers[marked]), np.abs(numbers[bare])
             if large.max() < 1000 and 1 <= small.min() <= np.median(small) < np.median(large) / 10:
-                raise self.fault(int(marked.argmax()), GROUPED)
+                raise self.fault(int(marked.argmax()), _GROUPED)
 
     def _each(self, texts: list[str], convert: Any) -> list[float]:
         found = {}

@@ -18,7 +18,7 @@ from monitor.inputs.files.text.rows import Rows
 from monitor.inputs.files.text.table import Table, rows_of, separator_of, top_of
 from monitor.inputs.files.tracks import Contents, stream
 
-_PACKET = r'(?m)^([\d." ]+[,;\t|]){3}[" ]*[a-z][a-z\d%]"?([,;\t|][\d." ]+){2}[,;\t|]'
+_PACKET = r'(?m)^([\d.e+" ]+[,;\t|]){3}[" ]*[a-z][a-z\d%]"?([,;\t|][\d.e+" ]+){2}[,;\t|]'
 _TIME, _COUNT, _TAG, _VALUES = 0, 2, 3, 6
 _LOST_FROM = 1.5  # a packet that comes this many times too late follows a lost one
 _MARKERS = ("LM", "UN")  # from LSL, and typed notes
@@ -52,7 +52,8 @@ def read(*paths: Path) -> Recording:
 
 
 def is_raw(top: str) -> bool:
-    return len(re.findall(_PACKET, top[:2000], re.IGNORECASE)) > 2
+    packets = re.findall(_PACKET, top[:2000], re.IGNORECASE)
+    return len(packets) > 2 and not re.search("(?i)packet.?number", top[:2000])
 
 
 def recording_name(path: Path) -> str:
@@ -130,7 +131,7 @@ class _Packets:
         if not len(packets):
             return
         info, rate_hz = _SIGNALS[tag]
-        ends_s = packets.numbers(_TIME) / 1000
+        ends_s = packets.integers(_TIME) / 1000
         steps_s: Floats = np.diff(ends_s, prepend=self._last_s.get(tag, np.nan)) / counts
         usual_s = np.median(steps_s[steps_s > 0]) if (steps_s > 0).any() else 1 / rate_hz
         steps_s[~((steps_s >= 0) & (steps_s < _LOST_FROM * usual_s))] = usual_s

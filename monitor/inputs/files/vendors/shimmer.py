@@ -35,6 +35,7 @@ def read(path: Path) -> Recording:
         for column, name in calibrated.items()
         if not _IGNORED.search(name.removeprefix(device))
     }
-    if any("_LN_" in info.name for info in columns.values()):  # one accelerometer is enough
-        columns = {column: info for column, info in columns.items() if "_WR_" not in info.name}
+    # One accelerometer is enough: the one with low noise.
+    if any(re.search("(?i)[_ ]LN[_ ]", info.name) for info in columns.values()):
+        columns = {c: info for c, info in columns.items() if not re.search("(?i)[_ ]WR", info.name)}
     return read_columns(table, time, "ms", columns)

@@ -126,14 +126,18 @@ def _holds_numbers(rows: Rows, column: int) -> bool:
 
 def _check_order(rows: Rows, stamps: Floats, last_s: float, bursty: bool) -> float:
     """Give the last time. An ECG may be stamped a packet at a time, since its stage retimes it."""
-    timed = np.flatnonzero(np.isfinite(stamps))
-    if (back := np.diff(stamps[timed], prepend=last_s) < -1).any():
+    if not (timed := np.isfinite(stamps)).all():
+        rows, stamps = rows[timed], stamps[timed]
+    if not len(stamps):
+        return last_s
+    steps_s = np.diff(stamps, prepend=last_s)
+    if (least_s := steps_s.min()) < -1:
         cause = "time runs backwards. Sort the rows by time, or give each recording its own file"
-        raise rows.fault(timed[back.argmax()], cause)
-    if len(timed) > 100 and (np.diff(stamps[timed]) == 0).mean() > (0.998 if bursty else 0.9):
+        raise rows.fault(int(steps_s.argmin()), cause)
+    if least_s <= 0 and len(stamps) > 100 and (steps_s == 0).mean() > (0.998 if bursty else 0.9):
         cause = "most rows share their time with others, so it was rounded. Use the original export"
-        raise rows.fault(timed[0], cause)
-    return float(stamps[timed[-1]]) if len(timed) else last_s
+        raise rows.fault(0, cause)
+    return float(stamps[-1])
 
 
 def _spelled(unit: str) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.contract.streams import Recording, StreamInfo
 from monitor.errors import MonitorError
-from monitor.inputs.files.text.rows import GROUPED, Rows
+from monitor.inputs.files.text.rows import Rows
 from monitor.inputs.files.text.table import Table
 from monitor.inputs.files.tracks import Contents, stream
 from monitor.store.delimited import to_datetime
@@ -30,10 +30,7 @@ def read(path: Path) -> Recording:
     event, value = table.find("event|studioevent"), table.find("eventvalue|studioeventdata")
     stimulus = table.find("presentedstimulusname|medianame")
     for rows in table.rows():
-        ticks = rows.numbers(time)
-        if (fractions := ticks % 1 > 0).any():
-            raise rows.fault(int(fractions.argmax()), GROUPED)
-        stamps = ticks * seconds
+        stamps = rows.integers(time) * seconds
         if (back := np.diff(stamps, prepend=last_s) < -1).any():
             raise rows.fault(int(back.argmax()), f"time starts again. {_RECORDINGS}")
         last_s, sampled = stamps[-1], _are_samples(table, rows)
