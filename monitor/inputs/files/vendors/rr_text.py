@@ -13,13 +13,14 @@ from monitor.inputs.files.tracks import Contents, stream
 from monitor.store.delimited import MAX_TITLE_LINES, to_number
 
 MIN_INTERVALS = 10
+_JUDGED_LINES = 500
 _NUMBER = re.compile(r'\s*"?(\d+(?:[.,]\d+)?)"?[\s,;|]*')
 
 
 def is_intervals(path: Path, top: str) -> bool:
     """Whether it is one column of numbers that could be beat intervals, and is not a wave."""
     skip, lines = _title_lines(top), top.split("\n")
-    filled = [line for line in lines[skip:-1] if line.strip(" \t,;|")]
+    filled = [line for line in lines[skip:-1][:_JUDGED_LINES] if line.strip(" \t,;|")]
     values = np.array(
         [to_number(found[1]) for line in filled if (found := _NUMBER.fullmatch(line))]
     )
