@@ -22,7 +22,7 @@ from monitor.sensors.heart.camera_wave import RATE_HZ, RATES_BPM, STRETCH, STRET
 from monitor.sensors.sensor import Condition
 
 LEVELLING = RATE_HZ  # each second gets the same power, so that one jolt cannot fill a stretch
-LONGEST_STEP_S = 0.25  # between frames; a slower camera would fold a fast pulse onto a slow one
+LONGEST_STEP_S = 0.16  # between frames; a slower camera would fold a fast pulse onto a slow one
 HELD_S = 2.0  # a rate outlasts a doubt by this long
 TRUST, DRIFT_BPM, RESTART = 8.0, 1.5, 1e-3  # as in `rhythm`
 
@@ -45,7 +45,8 @@ SPEECH_TRAVEL = 0.6  # of `lips_part` a second; during speech only the first of 
 # blood's colour: a hand or another face may be there.
 MAX_AT_EDGES, BLOOD_SWING, BLOOD_RED_AND_BLUE = 0.3, 0.015, (0.5, 1.4)
 
-_SKIN = 3 * len(PATCHES)
+_SKIN = 3 * len(PATCHES)  # how many rows of `_inputs` are skin; the others follow
+_EDGES, _SPEED, _LIPS, _SEEN = range(_SKIN, _SKIN + 4)
 _MIDDLE = slice(LEVELLING // 2, -LEVELLING // 2)  # the levelling looks half a second each way
 _DRIFT = np.exp(-abs(RATES_BPM[:, None] - RATES_BPM) / DRIFT_BPM)
 _STEP = (1 - RESTART) * _DRIFT / _DRIFT.sum(axis=0) + RESTART / len(RATES_BPM)
@@ -71,7 +72,8 @@ class CameraPulse:
 
     def __init__(self) -> None:
         self.ring = Ring(FACE_COLOUR, (*RATE_COLUMNS, "doubt"))
-        self._grids = [Grid(RATE_HZ, LONGEST_STEP_S) for _ in range(len(COLOUR_COLUMNS) + 1)]
+        self._grids = [Grid(RATE_HZ, LONGEST_STEP_S) for _ in COLOUR_COLUMNS]
+        self._grids.append(Grid(RATE_HZ, 1.0))  # whether a face is seen, however slow the camera
         self._cells = Tail(STRETCH + LEVELLING, len(self._grids))
         self._tracks = Tail(CLEAR[-1][0] - 1, 7)
         self._belief = np.full(len(RATES_BPM), 1 / len(RATES_BPM))
@@ -86,23 +88,18 @@ class CameraPulse:
         if not len(ends):
             return
         each = ends[:, None] + np.arange(STRETCH)
-        changes = np.diff(cells)
-        steps = np.nan_to_num(changes)
+        steps = np.nan_to_num(np.diff(cells))
         colours = steps[:_SKIN].reshape(len(PATCHES), 3, -1)
-        greens = np.stack((sum(colours[:, 1]) / len(PATCHES), steps[_SKIN]))[:, _MIDDLE]
+        greens = np.stack((sum(colours[:, 1]) / len(PATCHES), steps[_EDGES]))[:, _MIDDLE]
         levelled = _levelled(colours)
         hr_bpm, clarity, like_a_pulse = self._track(
             *(np.ascontiguousarray(np.moveaxis(x[..., each], -2, 0)) for x in (levelled, greens))
         )
-        lit = sum(np.isfinite(changes[:_SKIN:3])) >= 2
-        state = np.stack((np.isfinite(cells[-1, 1:]), lit, cells[-3, 1:], abs(steps[-2]) * RATE_HZ))
-        seen, lit, speed, lip_travel = rolling_mean(np.nan_to_num(state[:, _MIDDLE]), STRETCH)[
-            :, ends
-        ]
+        seen, lit, speed, lip_travel = _circumstances(cells)[:, ends]
         speaking = lip_travel > SPEECH_TRAVEL
         clear = np.where(speaking, clarity[0], clarity.any(axis=0))
         doubts = {
-            Doubt.NO_FACE: np.isnan(cells[-1, ends + STRETCH + LEVELLING]),
+            Doubt.NO_FACE: np.isnan(cells[_SEEN, ends + STRETCH + LEVELLING]),
             Doubt.WARMING_UP: seen < MIN_COVER,
             Doubt.BAD_LIGHT: lit < MIN_COVER,
             Doubt.FACE_MOVING: (speed > MAX_HEAD_SPEED) | (speaking & ~clear),
@@ -169,6 +166,14 @@ def _inputs(values: Floats) -> Floats:
     edges, speed, lips_part = values.T[_SKIN:]
     seen = np.where((patches >= 0).any(axis=(0, 1)), 1.0, np.nan)
     return np.vstack((skin, np.log(np.maximum(edges, LEVELS[0])), speed, lips_part, seen))
+
+
+def _circumstances(cells: Floats) -> Floats:
+    """For the stretch up to each cell: the shares seen and well lit, head speed and lip travel."""
+    changes = np.diff(cells)
+    lit = np.isfinite(changes[:_SKIN:3]).sum(axis=0) >= 2
+    rows = cells[_SEEN, 1:], lit, cells[_SPEED, 1:], abs(changes[_LIPS]) * RATE_HZ
+    return rolling_mean(np.nan_to_num(np.stack(rows))[:, _MIDDLE], STRETCH)
 
 
 def _levelled(colours: Floats) -> Floats:

@@ -75,6 +75,11 @@ def test_there_is_a_reason_and_no_rate_with(case):
     assert {(m["state"], m["reason"]) for m in signals(rows)} == {("unknown", reason)}
 
 
+def test_a_camera_too_slow_for_a_fast_pulse_gives_no_slower_one():
+    messages = signals(noisy(planted(T, 170))[::6], T[::6])
+    assert {message["reason"] for message in messages} == {"bad_light"}
+
+
 def test_a_faint_pulse_is_believed_less_often_during_speech():
     faint, lips = planted(T, 72, swing=0.00016), 0.3 * np.sin(20 * T)
     silent, speaking = (signals(noisy(faint, lips_part=part)) for part in (0.0, lips))
