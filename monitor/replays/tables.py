@@ -13,7 +13,7 @@ from monitor.contract.messages import Message
 from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.replays.replay import Replay
-from monitor.sensors.heart.sources import beats_ring
+from monitor.sensors.heart.best_beats import BestBeats
 from monitor.store.atomic import private_folder
 from monitor.store.csv_file import cell, csv_file, number_cells
 from monitor.store.exports import exporting
@@ -60,9 +60,7 @@ class _Trials:
 class _EventTable:
     def __init__(self, name: str, replay: Replay) -> None:
         rings, names_trial = replay.engine.rings, name == "fixations"
-        if name == "beats":
-            name = beats_ring(replay.roles)
-        elif "gaze" not in replay.roles and f"tracker_{name}" in rings:
+        if "gaze" not in replay.roles and f"tracker_{name}" in rings:
             name = f"tracker_{name}"  # its own events stand in where it sends no gaze
         self._ring: Ring = rings[name]
         hidden = {"at", "t"} if {"start_s", "t_s"} & {*self._ring.columns} else {"at"}
@@ -79,6 +77,9 @@ class _EventTable:
 
     def new_rows(self) -> Iterator[tuple[Any, ...]]:
         rows, self._seen = self._ring.since(self._seen), self._ring.total
+        return self.cells(rows)
+
+    def cells(self, rows: dict[str, Floats]) -> Iterator[tuple[Any, ...]]:
         columns: dict[str, list[Any]] = {
             name: number_cells(rows[name].round(_DECIMALS)) for name in self.columns if name in rows
         }
@@ -112,6 +113,7 @@ def write_tables(
         for kind, type in TYPES.items()
         if kind not in (*absent, "status")
     }
+    beats = BestBeats(replay.engine.rings, replay.roles)
     with ExitStack() as stack:
         with exporting(people):
             files = {
@@ -121,6 +123,9 @@ def write_tables(
         for messages in steps:
             for kind, names in columns.items():
                 files[kind](map(_safe(m).get, names) for m in messages if m["kind"] == kind)
-            for name, table in events.items():
-                files[name](table.new_rows())
+            for name in events.keys() - {"beats"}:
+                files[name](events[name].new_rows())
+            beats.take()
             yield messages
+        if "beats" in events:  # which source was best is known only now
+            files["beats"](events["beats"].cells(beats.rows()))

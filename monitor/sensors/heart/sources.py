@@ -1,6 +1,6 @@
 """Which source gives the heart rate in each window, and reading from whichever does."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -68,16 +68,6 @@ def rate_sources(rings: Rings, windows: Windows) -> dict[str, Bools]:
         if rings.get(name) and (chosen := left & source.usable(rings, windows)).any():
             sources[name], left = chosen, left & ~chosen
     return sources
-
-
-def beats_ring(roles: Collection[str]) -> str:
-    """The ring of accepted beats for a visit with these roles.
-
-    A wristband's own intervals are its reading of its wave, so they come after ours.
-    """
-    if "ecg" in roles:
-        return "ecg_beats"
-    return "beats" if "bvp" in roles else "device_beats"
 
 
 def by_source(
