@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 
 import monitor
+from benchmarks import office_tasks
 from benchmarks.measure import Row, cpu_s, show
 from monitor.dsp.ring import HISTORY_S
 from monitor.dsp.windows import Windows
@@ -124,6 +125,13 @@ def describe(answers):
     return f"answered {np.mean(p >= 0):.3f}, macro-F1 {f1:.3f}"
 
 
+def describe_errors(errors):
+    return (
+        f"given in {np.isfinite(errors).mean():.3f}, median error {np.nanmedian(errors):.2f} bpm, "
+        f"95th percentile {np.nanquantile(errors, 0.95):.1f}"
+    )
+
+
 def accuracy():
     for source in (physionet, stress_predict):
         answers, errors, alone = [], [], {"EDA.csv": [], "HR.csv": [], "IBI.csv": []}
@@ -138,10 +146,9 @@ def accuracy():
         print(f"  all signals: {describe(answers)}")
         for name, found in alone.items():
             print(f"  {name} alone: {describe(found)}")
-        print(
-            f"  heart rate: given in {np.isfinite(errors).mean():.3f}, median error "
-            f"{np.nanmedian(errors):.2f} bpm, 95th percentile {np.nanquantile(errors, 0.95):.1f}"
-        )
+        print(f"  heart rate: {describe_errors(errors)}")
+    errors = office_tasks.held_out(find_dataset("wrist/office-tasks"))
+    print(f"Office Tasks, against the chest strap: {describe_errors(errors)}")
 
 
 if __name__ == "__main__":

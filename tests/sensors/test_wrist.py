@@ -11,6 +11,7 @@ from monitor.sensors.wrist import stress_features
 from monitor.sensors.wrist.features import GROUPS
 from monitor.sensors.wrist.paper_features import PAPER_FEATURES
 from monitor.sensors.wrist.sensor import Wrist
+from tests.sensors.heart.ecg.recordings import drawn
 from tests.sensors.wrist_signals import (
     E4_STEP_US,
     beat_times,
@@ -157,6 +158,14 @@ def test_dry_skin_is_not_called_off_the_wrist_before_a_pulse_could_show():
 def test_very_dry_skin_is_answered_when_a_pulse_shows_that_the_band_is_worn():
     sensor = wrist(eda=dry_skin(600), bvp=pulse(beat_times(600)))
     assert np.isfinite(reported(sensor, "eda_level_rise", every(35, 595))).all()
+
+
+def test_a_chest_ecg_does_not_show_that_the_band_is_worn():
+    t, rows = skin(200, level_us=0.01, size_us=0)
+    ecg_t, ecg = drawn(beat_times(200), 130)
+    sensor = wrist(eda=(t, rows), ecg=(ecg_t, ecg[:, None]))
+    assert reasons(sensor, "pulse", every(90, 195)) == {""}
+    assert reasons(sensor, "eda", every(90, 195)) == {"off_wrist"}
 
 
 @pytest.mark.parametrize("relative", [0, 1])

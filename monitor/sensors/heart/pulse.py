@@ -21,7 +21,7 @@ MAX_STEP_S = 0.2
 SMOOTH, TREND = 4, 16  # each applied twice: together a band of about 0.9 to 3 Hz
 NEAR = 8  # a beat is the steepest point this far to either side: up to 200 a minute
 BEHIND, AHEAD = 48, 16  # and is compared with upstrokes this far off, to pass over lesser waves
-AFTERMATH = 16  # a second wave, reflected or left by a filter, follows its beat within this
+AFTERMATH = 2 * NEAR  # a second wave, reflected or left by a filter, follows its beat within this
 SHAPE = np.arange(-16, 16, 2)
 LAG = TREND + AHEAD
 
@@ -51,7 +51,8 @@ class Pulse:
         cells = self._grid.push(paced, values[kept, 0])
         if not (new := len(cells.t)):
             return
-        cells = cells._replace(at=t[kept][paced.searchsorted(cells.at)])
+        if paced is not t:
+            cells = cells._replace(at=t[kept][paced.searchsorted(cells.at)])
         (raw,) = self._tail.extended(cells.x)
         smooth = rolling_mean(rolling_mean(raw, SMOOTH), SMOOTH)
         trend = rolling_mean(rolling_mean(raw, TREND), TREND)
@@ -88,7 +89,7 @@ def _upstrokes(slope: Floats, floor: Floats) -> Ints:
     far = rolling(np.maximum, slope, BEHIND + AHEAD)[1:]
     here = slope[BEHIND:-AHEAD]
     left, right = near[BEHIND - NEAR :][: len(here)], near[BEHIND + 1 :][: len(here)]
-    earlier = rolling(np.maximum, slope, AFTERMATH)[BEHIND - AFTERMATH :][: len(here)]
+    earlier = np.maximum(near[BEHIND - AFTERMATH :][: len(here)], left)
     floor = np.maximum(np.maximum(SMALLEST_UPSTROKE * far, SECOND_WAVE * earlier), floor)
     return np.flatnonzero((here > left) & (here >= right) & (here > floor))
 

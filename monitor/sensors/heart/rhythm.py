@@ -14,7 +14,6 @@ from monitor.contract.streams import Bools, Floats, Ints
 from monitor.dsp.ring import Ring
 from monitor.dsp.rolling import Tail, rolling_mean
 from monitor.dsp.running_baseline import RunningBaseline
-from monitor.dsp.windows import row_sum
 from monitor.sensors.heart.beats import RATE_COLUMNS
 
 RATE_HZ = 16
@@ -26,7 +25,8 @@ RATES_BPM = np.arange(40.0, 191.0, 2.0)
 TRUST = 4.0  # log likelihood of a rate that holds all of a frame's power
 DRIFT_BPM = 1.2  # typical change from one frame to the next
 BEAT_SPREAD, DOUBT = 0.14, 0.02  # how far a beat lies from the rate, and how often it is wrong
-RETURN, RECENT_FRAMES = 0.03, 64  # chance per frame of a return to the rates of so many frames
+RETURN = 0.03  # chance per frame of a return to the rates of recent beliefs
+RECENT_BELIEFS, BELIEF_EVERY = 16, 4  # so many, one from every so many frames
 RESTART = 1e-3  # chance per frame that the rate is anywhere, so a wrong track is left
 LARGEST_DOUBT_BPM = 5.5  # the belief's mean deviation, for a rate to be reported
 
@@ -70,8 +70,8 @@ class Rhythm:
         self.ring = Ring("bvp", (*RATE_COLUMNS, "clear", "followed"))
         self._tail = Tail(FRAME + LEVELLING - 2, 2)
         self._clarities = Tail(FAINT[-1][0] - 1, 1)
-        self._belief = self._recent = _PRIOR
-        self._frames, self._usual = 1, RunningBaseline()
+        self._belief, self._returning = _PRIOR, RETURN * _PRIOR
+        self._frames, self._usual = 0, RunningBaseline()
 
     def push(self, t: Floats, at: Floats, slope: Floats, bend: Floats) -> None:
         """Take cells of the filtered wave's slope and the raw wave's bend, at `RATE_HZ`."""
@@ -82,12 +82,14 @@ class Rhythm:
         share = self._shares(cells, ends)
         beat_bpm = self._last_beat_bpm(at[ends])
         # A slow, sharp pulse has more power in its harmonics; a clean beat settles which is which.
-        off = np.nan_to_num(RATES_BPM / beat_bpm[:, None] - 1) / BEAT_SPREAD
-        expected, beliefs = self._follow(np.exp(TRUST * share) * (np.exp(-off * off / 2) + DOUBT))
-        hr_bpm = row_sum(beliefs * RATES_BPM)
-        doubt_bpm = row_sum(beliefs * np.abs(RATES_BPM - hr_bpm[:, None]))
+        likelihoods, beaten = np.exp(TRUST * share), ~np.isnan(beat_bpm)
+        off = (RATES_BPM / beat_bpm[beaten, None] - 1) / BEAT_SPREAD
+        likelihoods[beaten] *= np.exp(-off * off / 2) + DOUBT
+        expected, beliefs = self._follow(likelihoods)
+        hr_bpm = (beliefs[:, None, :] @ RATES_BPM)[:, 0]
+        doubt_bpm = (beliefs[:, None, :] @ np.abs(RATES_BPM - hr_bpm[:, None])[:, :, None])[:, 0, 0]
         clarity = (expected[:, None, :] @ (_CONTRAST @ share[:, :, None]))[:, 0, 0]
-        clarity = np.where(np.isnan(beat_bpm), clarity, np.maximum(clarity, FULL_CLARITY))
+        clarity = np.where(beaten, np.maximum(clarity, FULL_CLARITY), clarity)
         self._publish(t[ends] - LEVELLING / 2 / RATE_HZ, at[ends], hr_bpm, doubt_bpm, clarity)
 
     def _shares(self, cells: Floats, ends: Ints) -> Floats:
@@ -138,8 +140,10 @@ class Rhythm:
         """The belief before and after each frame."""
         before, after = np.empty((2, *likelihoods.shape))
         for i, likelihood in enumerate(likelihoods):
-            before[i] = expected = _STEP @ self._belief + RETURN * self._recent
+            before[i] = expected = _STEP @ self._belief + self._returning
             after[i] = self._belief = expected * likelihood / (expected @ likelihood)
-            self._frames = min(self._frames + 1, RECENT_FRAMES)
-            self._recent = self._recent + (self._belief - self._recent) / self._frames
+            self._frames += 1
+            if self._frames % BELIEF_EVERY == 0:
+                beliefs = min(self._frames // BELIEF_EVERY, RECENT_BELIEFS)
+                self._returning += (RETURN * self._belief - self._returning) / beliefs
         return before, after

@@ -9,7 +9,7 @@ from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span, Windows
 from monitor.sensors.eda import conductance
 from monitor.sensors.eda.contact import Contact
-from monitor.sensors.heart.sources import rate_sources
+from monitor.sensors.heart.sources import SOURCES, rate_sources
 from monitor.sensors.motion.steps import walking
 from monitor.sensors.sensor import Condition, Rings, latest
 
@@ -20,7 +20,7 @@ PROOF_S = 60.0
 
 _REASONS = np.array(["", "no_signal", "off_wrist", "warming_up", "moving"], dtype=object)
 _OK, _NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _MOVING = range(len(_REASONS))
-# By whether there is a pulse, then by `Contact`.
+# By whether a pulse shows that the band is worn, then by `Contact`.
 _EDA_REASON = np.array(
     [
         [_NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _OFF_WRIST, _OK],
@@ -48,7 +48,10 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     motion_share = share("motion", lambda span: span.count("movement_g"))
 
     contact = np.fmax(latest(rings["eda"], windows, "contact"), Contact.NONE).astype(np.int64)
-    skin = _EDA_REASON[pulse * 1, contact]
+    worn = pulse
+    if "ecg_beats" in sources:  # which shows nothing about the band
+        worn = np.where(sources["ecg_beats"], SOURCES["rhythm"].usable(rings, windows), pulse)
+    skin = _EDA_REASON[worn * 1, contact]
     skin[(skin == _OK) & (eda_share < MIN_EDA_SHARE)] = _NO_SIGNAL
     if (unproven := (skin == _OFF_WRIST) & (contact == Contact.DOUBTFUL)).any():
         # Neither a faint pulse nor the drift of dry skin shows at once.

@@ -156,7 +156,7 @@ def test_a_remote_trackers_jumps_split_no_fixation_and_its_drift_drops_none():
     x_deg, y_deg = np.random.default_rng(0).normal(0, 0.12, (2, len(t)))
     jumping = on_screen(x_deg + 0.55 * during(t, (1, 2)), y_deg)
     assert len(events(t, jumping)[0]) == 1
-    assert len(events(t[:120], on_screen(x_deg + 7 * t, y_deg)[:120])[0]) == 1
+    assert len(events(t[:120], on_screen(x_deg + 6 * t, y_deg)[:120])[0]) == 1
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ NOISE_SPAN = np.arange(-100, 25, 4)
 
 # Round values in the range that the literature uses, checked on Lund2013 (see docs/eye.md).
 MIN_AMPLITUDE_DEG = 0.4
-JITTER_AMPLITUDES, JITTERY_AMPLITUDE_DEG = 5.0, 0.8  # and larger in jitter, up to this size
+JITTER_AMPLITUDES, JITTERY_AMPLITUDE_DEG = 4.0, 0.8  # and larger in jitter, up to this size
 MIN_PEAK_DEG_S = 25.0
 STEP_NOISES = 4.6  # times the lower quartile of the steps around: 3.5 SD of white noise
 NOISY_DEG = 0.1  # in 10 ms; from here on the path is smoothed, and wobble is too small to see

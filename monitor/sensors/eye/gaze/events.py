@@ -14,7 +14,8 @@ REBOUND_CELLS = 12  # a step under half the size this soon after a saccade is it
 UNSMEARED_STEP_S = 1 / 150  # a slower tracker's samples smear a saccade's edges
 # Gaze that drifts further than noise can, and faster than this, is pursuit or an opening lid.
 DRIFT_DEG, DRIFT_DEG_S, DRIFT_NOISES = 1.0, 5.0, 6.0
-DRIFT_JITTERS = 20.0  # in a jittery trace, it is more often two fixations with an unseen saccade
+# In a jittery trace, a drift of up to this size is more often two fixations and an unseen saccade.
+JITTERY_DRIFT_DEG, JITTERY_DEG = 2.7, 0.12
 
 HELD_CELLS = MEASURED_CELLS + b.BEHIND + b.AHEAD
 _TIMES = [b.ANCHOR, b.START, b.LANDED, b.END]
@@ -84,7 +85,8 @@ def _fixations(
     extent = (np.maximum.reduceat(cells, whole, 1) - np.minimum.reduceat(cells, whole, 1))[:, ::2]
     drift = np.hypot(*(late - early)) / third
     limit = np.maximum(DRIFT_DEG, (stop - first - third) * (DRIFT_DEG_S / RATE_HZ))
-    noise = np.fmax(DRIFT_NOISES * breaks[b.NOISE], DRIFT_JITTERS * breaks[b.JITTER])
+    unseen = JITTERY_DRIFT_DEG * np.minimum(breaks[b.JITTER] / JITTERY_DEG, 1) ** 2
+    noise = np.fmax(DRIFT_NOISES * breaks[b.NOISE], unseen)
     return Fixations(
         sample[kept],
         start / RATE_HZ,

@@ -8,7 +8,7 @@ import numpy as np
 from monitor.config.study import Screen
 from monitor.contract.streams import Bools, Floats
 from monitor.dsp.ring import Ring
-from monitor.dsp.rolling import Tail, held
+from monitor.dsp.rolling import held
 from monitor.sensors.eye.frozen import Frozen
 from monitor.sensors.eye.gaze import grid
 from monitor.sensors.eye.gaze.events import EventDetector, Fixations, Saccades
@@ -71,7 +71,8 @@ class GazeStage:
         self._geometry, self._regions_at = Geometry(screen), regions_at
         self._grid, self._detector = grid.GazeGrid(), EventDetector()
         self._on_head = False
-        self._frozen, self._cells = Frozen(FROZEN_S), Tail(SCATTER_CELLS, 2)
+        self._frozen = Frozen(FROZEN_S)
+        self._cells = np.full((2, SCATTER_CELLS), np.nan, dtype=np.float32)
 
     def push(self, t: Floats, values: Floats) -> None:
         if (frozen := self._frozen.push(t, values[:, 0] + values[:, 1])).any():
@@ -115,7 +116,8 @@ class GazeStage:
         )
 
     def _precision(self, piece: grid.Piece, skipped: int) -> Floats:
-        cells, count = self._cells.extended(*piece.degrees), piece.degrees.shape[1]
+        cells, count = np.concatenate((self._cells, piece.degrees), axis=1), piece.degrees.shape[1]
+        self._cells = cells[:, -SCATTER_CELLS:]
         a, b, c, d = (
             cells[:, offset + skipped : offset + count : CELLS_PER_ROW]
             for offset in (0, STEP_CELLS, SCATTER_CELLS - STEP_CELLS, SCATTER_CELLS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.contract.streams import Bools, Floats
+from monitor.contract.streams import Bools, Floats, Ints
 from monitor.dsp.grid import Grid
 from monitor.dsp.ring import Ring
 from monitor.dsp.rolling import BlockStatistic, Tail, TrailingMean, held, runs
@@ -40,24 +40,26 @@ class PupilRows(NamedTuple):
 
 
 class _ShutTime:
-    """The total time of invalid samples, as it stood at the last valid one."""
+    """For how long the tracker said that it saw no pupil, as far back as a blink can reach."""
 
     def __init__(self) -> None:
-        self._stamps, self._total_s, self._counted_s = Tail(2, 1), 0.0, 0.0
+        self._stamps = Tail(2, 1)
+        self._t, self._totals_s = np.empty(0), np.zeros(1)  # invalid samples; the total around each
 
-    def push(self, t: Floats, lost: Bools) -> Floats:
+    def push(self, t: Floats, lost: Ints) -> None:
         (stamps,) = self._stamps.extended(t)
-        if not lost.any():
-            self._counted_s = self._total_s
-            return np.full(len(t), self._total_s)
+        if not len(lost):
+            return
         # The lesser of two steps, so that a sample does not speak for frames dropped before it.
-        steps_s = stamps[1:] - stamps[:-1]
-        steps_s = np.fmax(np.minimum(steps_s[1:], steps_s[:-1]), 0.0) * lost
-        steps_s[0] += self._total_s
-        totals_s = np.add.accumulate(steps_s)
-        counted_s = np.maximum.accumulate(np.where(lost, self._counted_s, totals_s))
-        self._total_s, self._counted_s = totals_s[-1], counted_s[-1]
-        return counted_s
+        steps_s = np.minimum(t[lost] - stamps[lost + 1], stamps[lost + 1] - stamps[lost])
+        totals_s = np.add.accumulate(np.append(self._totals_s[-1], np.fmax(steps_s, 0.0)))
+        old = self._t.searchsorted(stamps[1] - 2 * BLINK_S[1])
+        self._t = np.append(self._t[old:], t[lost])
+        self._totals_s = np.append(self._totals_s[old:-1], totals_s)
+
+    def between(self, start_s: Floats, end_s: Floats) -> Floats:
+        before_s, after_s = self._totals_s[self._t.searchsorted((start_s, end_s))]
+        return np.subtract(after_s, before_s)
 
 
 class PupilCleaner:
@@ -72,17 +74,16 @@ class PupilCleaner:
         self._cells = np.empty((5, 0))  # t, at, size, speed from the cell before, speed limit
         self._lost_s = -np.inf  # since when the pupil has been lost, if it is
         self._shut = _ShutTime()
-        self._shut_before_s = 0.0  # its total when that loss began
 
     def push(self, t: Floats, left: Floats, right: Floats) -> PupilRows | None:
         size = self._merged(left, right)
         lost = np.isnan(size)
-        shut_s = self._shut.push(t, lost)
+        self._shut.push(t, np.flatnonzero(lost))
         if lost.any():
             valid_s = np.maximum(np.maximum.accumulate(np.where(lost, -np.inf, t)), self._valid_s)
             self._valid_s = valid_s[-1]
             kept = ~lost | (t - valid_s > GAP_S)
-            t, size, shut_s = t[kept], size[kept], shut_s[kept]
+            t, size = t[kept], size[kept]
         else:
             self._valid_s = t[-1]
         if not len(t):
@@ -90,7 +91,7 @@ class PupilCleaner:
         cells = self._grid.push(t, size)
         if not len(cells.t):
             return None
-        self._find_blinks(*cells, shut_s[t.searchsorted(cells.at)])
+        self._find_blinks(*cells)
         return self._rows(*cells)
 
     def _merged(self, left: Floats, right: Floats) -> Floats:
@@ -105,7 +106,7 @@ class PupilCleaner:
             size = np.where(both, size, np.fmax(left - usual, right + usual))
         return np.where(size > 0, size, np.nan)
 
-    def _find_blinks(self, t: Floats, at: Floats, size: Floats, shut_s: Floats) -> None:
+    def _find_blinks(self, t: Floats, at: Floats, size: Floats) -> None:
         """A blink is a short loss in which the tracker mostly said that it saw no pupil."""
         lost = np.isnan(size)
         if np.isnan(self._lost_s) and not lost.any():
@@ -113,13 +114,11 @@ class PupilCleaner:
         first, stop = runs(np.append(not np.isnan(self._lost_s), lost))
         edges_s = np.append(self._lost_s, t - 0.5 / CELL_HZ)
         self._lost_s = edges_s[first[-1]] if lost[-1] else np.nan
-        shut_s = np.append(self._shut_before_s, shut_s)
-        self._shut_before_s = shut_s[first[-1]]
         first, stop = first[stop <= len(t)], stop[stop <= len(t)]
         # The grid blanks every cell that a loss touches, which adds half a cell at each end.
         start_s, end_s = edges_s[first] + 0.5 / CELL_HZ, edges_s[stop] - 0.5 / CELL_HZ
         blink = (end_s - start_s > BLINK_S[0] - 1e-6) & (end_s - start_s < BLINK_S[1] + 1e-6)
-        blink &= shut_s[stop] - shut_s[first] >= (end_s - start_s) / 2
+        blink &= self._shut.between(start_s, end_s) >= (end_s - start_s) / 2
         end_s = end_s[blink]
         self._blinks.append(end_s, at[stop[blink] - 1], start_s=start_s[blink], end_s=end_s)
 

@@ -40,9 +40,11 @@ class PupilStage:
         self._mean, self._square = TrailingMean(USUAL_ROWS), TrailingMean(USUAL_ROWS)
 
     def push(self, t: Floats, values: Floats) -> None:
-        in_mm, (left, right) = values[:, 2] != 0, self._believed(t, values)
+        *sizes, unit = np.ascontiguousarray(values.T)
+        in_mm = unit != 0
+        left, right = self._believed(t, sizes, ~in_mm)
         seen = ~(np.isnan(left) & np.isnan(right))
-        closed = ~((values[:, 0] > 0) | (values[:, 1] > 0))
+        closed = ~((sizes[0] > 0) | (sizes[1] > 0))
         if not self._started:
             self._begin(bool(in_mm[0]))
             self._started = closed[0] = True  # so that the rows begin with the stream
@@ -56,13 +58,14 @@ class PupilStage:
             if (first := first + count) < len(t):
                 self._begin(not self._in_mm)
 
-    def _believed(self, t: Floats, values: Floats) -> list[Floats]:
+    def _believed(self, t: Floats, sizes: list[Floats], other_unit: Bools) -> list[Floats]:
         """Each eye's sizes, with NaN for those that are out of range or frozen."""
         low, high = PUPIL_RANGE_MM
-        other_unit, eyes = values[:, 2] == 0, []
-        for frozen, size in zip(self._frozen, np.ascontiguousarray(values.T[:2]), strict=True):
+        eyes = []
+        for frozen, size in zip(self._frozen, sizes, strict=True):
             possible = (size >= low) & (size <= high)
-            possible |= other_unit & (size > 1 / LARGEST_VALUE) & (size < LARGEST_VALUE)
+            if other_unit.any():
+                possible |= other_unit & (size > 1 / LARGEST_VALUE) & (size < LARGEST_VALUE)
             eyes.append(np.where(possible & ~frozen.push(t, size), size, np.nan))
         return eyes
 
