@@ -13,6 +13,8 @@ import monitor
 
 ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
 DNS_PORT = 53
+MULTICAST_OPTION = re.compile(r"IP_MULTICAST_(IF|TTL), ([^,]+),")
+LOOPBACK_WITH_NO_HOPS = {("IF", "[16777343]"), ("TTL", r'"\0"')}  # 127.0.0.1, as strace shows it
 
 
 def test_a_live_run_with_the_camera_contacts_only_this_machine(
@@ -32,7 +34,7 @@ def test_a_live_run_with_the_camera_contacts_only_this_machine(
         "-s",
         "200",
         "-e",
-        "trace=connect,sendto,sendmsg,sendmmsg,execve",
+        "trace=connect,sendto,sendmsg,sendmmsg,setsockopt,execve",
         "-o",
         log,
     ]
@@ -60,6 +62,9 @@ def test_a_live_run_with_the_camera_contacts_only_this_machine(
     contacted = {(int(port), address) for port, address in ADDRESS.findall(calls)}
     assert "monitor.inputs.camera.worker" in calls
     assert (broker_port, "127.0.0.1") in contacted
+    # LSL's search goes to a group, but on the loopback device alone.
+    assert set(MULTICAST_OPTION.findall(calls)) == LOOPBACK_WITH_NO_HOPS
+    contacted -= {(port, "224.0.0.1") for port in range(16571, 16636)}
     assert all(ipaddress.ip_address(address).is_loopback for _, address in contacted), contacted
     assert DNS_PORT not in {port for port, _ in contacted}
 
