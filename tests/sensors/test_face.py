@@ -123,3 +123,14 @@ def test_blinks_are_counted_and_slowly_lowered_lids_are_not():
     assert at(sensor(rows(au43_eyes_closed=closure)), [30], 20)[
         "face_blinks_per_min"
     ] == pytest.approx([15])
+
+
+def test_a_smile_that_has_ended_leaves_no_trace_half_a_second_later():
+    face = sensor(rows(p_happy=0.9 * (T < 10), au12_lip_corner_puller=0.8 * (T < 10)))
+    assert at(face, [10.0, 10.5])["p_happy"] == pytest.approx([1, 0], abs=0.01)
+
+
+def test_the_roll_of_a_face_that_is_upside_down_is_not_averaged_to_upright():
+    features = at(sensor(rows(roll_deg=np.resize([179.0, -177.0], len(T)))), [10.0], 1.0)
+    assert features["head_roll_deg"] == pytest.approx(-179)
+    assert features["head_roll_deg_sd"] == pytest.approx(2)

@@ -7,7 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.contract.face import ACTION_UNITS, COLOUR_COLUMNS, COLOUR_TYPE, COLUMNS, STREAM_TYPE
+from monitor.contract.face import (
+    ACTION_UNITS,
+    COLOUR_COLUMNS,
+    COLOUR_TYPE,
+    COLUMNS,
+    SMILE_CHANGE,
+    STREAM_TYPE,
+)
 from monitor.contract.streams import Floats, StreamInfo
 from monitor.inputs.camera.action_units import action_units
 from monitor.inputs.camera.expression import read_expression
@@ -20,7 +27,6 @@ SEARCH_EVERY_S = 0.4  # while no face is in view
 # The rows between repeat the last reading. Expressions last half a second or more, and the stress
 # paper keeps them at 4 Hz; blinks and syllables are what need every row.
 EXPRESSION_RATE_HZ = 5.0
-SMILE_CHANGE = 0.2  # of the lip corners, after which the face is read again at once
 NO_FACE = np.array([0.0] + [np.nan] * (len(COLUMNS) - 1), dtype=np.float32)
 SMILE, LIPS_PART = map(ACTION_UNITS.index, ("au12_lip_corner_puller", "au25_lips_part"))
 

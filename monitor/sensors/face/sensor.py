@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from monitor.contract.face import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES
+from monitor.contract.face import ACTION_UNITS, EXPRESSIONS, POSE, PROBABILITIES, SMILE_CHANGE
 from monitor.contract.roles import FACE
 from monitor.contract.streams import Floats
 from monitor.dsp.windows import Span, Windows, ratio, row_mean, row_quantile, row_sum
@@ -110,8 +110,10 @@ def _expression(features: Features[Face]) -> dict[str, Floats]:
     windows, face = features.windows, features.sensor.face
     speaking = windows.last(features.sensor.state, SMOOTHING_S[0]).max("speaking")
     resting_pull = min(features.baseline.get(SMILE, 0.0), MAX_RESTING_PULL)
-    spans = (windows.last(face, length_s) for length_s in SMOOTHING_S)
-    weights = np.add(*(_with_slight_smiles(span, resting_pull) for span in spans))
+    spans = [windows.last(face, length_s) for length_s in SMOOTHING_S]
+    newest, longer = (_with_slight_smiles(span, resting_pull) for span in spans)
+    changed = abs(spans[0].mean(SMILE) - spans[1].mean(SMILE)) > SMILE_CHANGE / 2
+    weights = np.where(changed[:, None], newest, newest + longer)
     if (speaking == 1).any():
         discount = np.array([SPEECH_DISCOUNT.get(name, 1.0) for name in EXPRESSIONS])
         spoken = _mean_probabilities(windows.last(face, SPEECH_SMOOTHING_S)) * discount
