@@ -49,6 +49,8 @@ def of_trials(traces: Traces, start_s: Floats, end_s: Floats, settings: Analysis
         found["hr_response_bpm"] = heart.mean(*window) - heart.baseline(
             start_s, settings.baseline_s
         )
+        if "beats" not in traces and "smoothed" in traces["rate"]:  # over 8 s, so it shows none
+            found["hr_response_bpm"] = np.full(len(start_s), np.nan)
         found["beat_coverage"] = heart.coverage(*window)
         found["hr_bpm"] = heart.mean(start_s, end_s)
     if "temperature" in traces:

@@ -145,6 +145,7 @@ def _rate(rows: Columns) -> Columns:
     if "clear" in rows or "doubt" in rows:
         unclear = rows.pop("clear") != 1 if "clear" in rows else rows.pop("doubt") != 0
         rows = _blanked(rows, unclear) | {"t": rows["t"] - rhythm.FRAME / rhythm.RATE_HZ / 2}
+        rows["smoothed"] = np.ones(len(unclear))
     return _with_gaps(rows, LONGEST_REPORT_S + 0.5)
 
 

@@ -32,7 +32,7 @@ _OF_EVENTS = (
     "emotion",
     "text",
 )
-_HELPERS = ("relative", "in_mm")  # of traces
+_HELPERS = ("relative", "in_mm", "smoothed")  # of traces
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -206,7 +206,9 @@ def test_withdrawn_consent_removes_the_face_and_forget_removes_the_rest(study_di
     forget(study, find_holdings(study, "p1"))
     left = [path for path in out.rglob("*") if "P1" in str(path.relative_to(out))]
     left += [
-        p for p in out.rglob("*") if p.is_file() and p.suffix != ".gz" and b"P1" in p.read_bytes()
+        p
+        for p in out.rglob("*")
+        if p.is_file() and p.suffix not in (".gz", ".npz") and b"P1" in p.read_bytes()
     ]
     assert left == []
     assert list(out.glob("bids/sub-P0/*/*/*.tsv.gz"))

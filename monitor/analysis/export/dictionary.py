@@ -52,7 +52,7 @@ def dictionary(tables: Mapping[str, Iterable[str]], dataset: Dataset) -> pd.Data
         for name in columns:
             ours = name not in factors or name in _sections().get(table, {})
             unit, text = describe(name, table) if ours else _OWN
-            of_face = SENSOR_OF.get(name) == "face"
+            of_face = SENSOR_OF.get(name) == "face" or name == "camera_hr_bpm"
             of_face |= dataset.has_face and table == "epochs" and name in ("value", "baseline")
             rows.append((table, name, unit, text, float(of_face)))
     return pd.DataFrame(rows, columns=["table", "column", "unit", "description", "face_data"])

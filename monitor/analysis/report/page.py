@@ -22,6 +22,7 @@ from monitor.analysis.methods import (
 )
 from monitor.analysis.report import phases as report_phases
 from monitor.analysis.report import timeline
+from monitor.analysis.report.camera import camera_agreement
 from monitor.analysis.stats import contrasts
 from monitor.contract.cards import Card
 from monitor.dataset.dataset import Dataset
@@ -72,6 +73,7 @@ def recording_page(visit: Visit) -> str:
         report_phases.smoothed_curves(alone),
         report_phases.trial_table(alone),
         timeline.quality(visit),
+        camera_agreement(alone),
         _closing(alone),
     )
 
@@ -94,6 +96,7 @@ def study_page(dataset: Dataset, failed: Sequence[str]) -> str:
         report_phases.smoothed_curves(kept),
         report_phases.trial_table(kept),
         _recordings(dataset),
+        camera_agreement(kept),
         _closing(kept),
     )
 
