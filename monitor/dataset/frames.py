@@ -75,6 +75,8 @@ def fitted(table: pd.DataFrame, columns: Mapping[str, bool]) -> pd.DataFrame:
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Tables under each other."""
+    if len(tables) == 1:
+        return tables[0].reset_index(drop=True)
     filled = [table for table in tables if len(table)] or tables[:1] or [pd.DataFrame()]
     return fitted(pd.concat(filled, ignore_index=True), layout(tables))
 

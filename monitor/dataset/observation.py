@@ -26,7 +26,7 @@ from monitor.engine.engine import Observed
 from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import cached
 from monitor.replays.opening import OpenedVisit, open_visit
-from monitor.replays.replay import Replay
+from monitor.replays.replay import STEP_S, Replay
 from monitor.sensors.catalog import GROUP_OF, GROUPS
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
@@ -35,6 +35,7 @@ from monitor.store.atomic import private_folder
 
 TRACES_FILE = "traces.npz"
 MAX_NOTE_BYTES = 35_000_000  # of one recording
+SLOW_HZ = 300.0  # samples this few fit in memory for longer steps, which take less time
 LAYOUT = 3  # of what is kept in the cache
 _WRIST = tuple(name for group in wrist.GROUPS for name in group.units)
 _EYE = (*eye.SUMMARY_FEATURES, "fixations_per_s", "blinks_per_min", "light_corrected")
@@ -140,7 +141,8 @@ class ObserveJob:
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
         replay = replay_against(visit, rest, observe=observe, ratings_apart=True)
         collector = _Collector(replay)
-        for messages in replay.steps(on_note=collector.note):
+        slow = sum(track.info.rate_hz for track in visit.recording.tracks) < SLOW_HZ
+        for messages in replay.steps(STEP_S * (3 if slow else 1), collector.note):
             collector.take(messages)
         return collector.observed(rest), collector.traces()
 

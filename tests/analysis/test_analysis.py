@@ -107,7 +107,9 @@ def test_one_recording_without_ratings_gives_change_points_and_says_what_the_res
     done = cli("analyze", e4[0], "--out", tmp_path)
     assert done.returncode == 0
     assert "None: this needs several ratings" in done.stdout
-    assert [name for name in COLUMNS if rows(tmp_path / f"{name}.csv")] == ["change_points"]
+    assert not (tmp_path / "action_units.csv").exists()
+    written = (name for name in COLUMNS if name != "action_units")
+    assert [name for name in written if rows(tmp_path / f"{name}.csv")] == ["change_points"]
 
 
 def test_real_stress_ratings_rise_in_timed_arithmetic(unpacked, tmp_path):

@@ -12,10 +12,13 @@ import pytest
 
 import monitor
 from benchmarks.events import signal, texts, write_xdf
+from monitor.config.study import Study
 from monitor.contract.streams import StreamInfo
 from monitor.dataset.dataset import Dataset
 from monitor.errors import MonitorError
 from monitor.replays import plan
+from monitor.replays.job import ReplayJob
+from monitor.replays.opening import open_visit
 
 LEFT, RIGHT = [[0.1, 0.4], [0.3, 0.4], [0.2, 0.7]], [[0.6, 0.3], [0.9, 0.7]]
 ONSETS_S = range(20, 180, 8)
@@ -166,3 +169,12 @@ def test_the_worked_notebook_runs_and_finds_its_planted_effect():
         exec("".join(cell["source"]), names)
     assert names["test"].pvalue < 0.05
     assert names["curves"]["mean"].idxmax()[0] == "threat"
+
+
+def test_a_replays_fixations_name_their_trials_too_and_no_table_lacks_its_sensor(
+    file, visit, tmp_path
+):
+    ReplayJob(Study(), None, None, tmp_path, False).run(open_visit([file], Study()), "P1", tmp_path)
+    named = pd.read_csv(tmp_path / "fixations.csv").trial
+    assert named.fillna("").tolist() == visit.fixations.trial.fillna("").tolist()
+    assert not {"beats.csv", "blinks.csv", "expression.csv"} & {p.name for p in tmp_path.iterdir()}

@@ -50,10 +50,11 @@ def _spread(values: Floats) -> Html:
 
 def _phase_grid(visit: Visit, shown: Sequence[Measure]) -> Html:
     stress, rows = STRESS in shown, []
+    start_s, t, p_stress = (numbers(visit.windows, n) for n in ("start_s", "t", STRESS.column))
     for place, phase in enumerate(visit.phases.to_dict("records"), start=1):
         cells = [number(phase[m.column] * m.factor, m.decimals) for m in shown]
-        inside = visit.windows_in(phase["start_s"], phase["end_s"])
-        plot = [_spread(numbers(inside, STRESS.column))] * stress
+        inside = Phase(phase["start_s"], phase["end_s"]).holds(start_s, t)
+        plot = [_spread(p_stress[inside])] * stress
         name = (
             tag("span.place", str(place)),
             numbered(phase["phase"], phase["phase_repeat"]),

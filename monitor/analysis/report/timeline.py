@@ -28,9 +28,11 @@ def _middles(visit: Visit) -> Floats:
 
 
 def _phase_bands(visit: Visit) -> Iterator[Html]:
-    for phase in visit.phases.filter(["phase", "start_s", "end_s", "stressor"]).itertuples():
-        kind = "stressor" if getattr(phase, "stressor", 0) == 1 else f"phase.shade{phase.Index % 2}"
-        yield charts.band(kind, _time(visit), phase.start_s, phase.end_s, phase.phase)
+    columns = (numbers(visit.phases, name) for name in ("start_s", "end_s", "stressor"))
+    rows = zip(visit.phases.phase.tolist(), *columns, strict=True)
+    for place, (name, start_s, end_s, stressor) in enumerate(rows):
+        kind = "stressor" if stressor == 1 else f"phase.shade{place % 2}"
+        yield charts.band(kind, _time(visit), start_s, end_s, name)
 
 
 def _lane(title: str, unit: str, plot: Content) -> Html:

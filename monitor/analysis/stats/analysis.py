@@ -68,6 +68,9 @@ def analyze(everything: Dataset, out: Path) -> str:
     with exporting(everything.participants):
         write_text(out / "summary.txt", text)
         for name, found in results.items():
+            if name == "action_units" and not found:  # no face was there
+                (out / f"{name}.csv").unlink(missing_ok=True)
+                continue
             table = from_rows(found, COLUMNS[name].split())
             table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
             write_csv(out / f"{name}.csv", table.assign(simulated=float(dataset.simulated)))

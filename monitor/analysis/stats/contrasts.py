@@ -125,10 +125,9 @@ def reference_phase(order: Sequence[str], named: str = "") -> str:
 def contrasts(phases: pd.DataFrame, measure: str, reference: str) -> Iterator[Contrast]:
     """Each phase against the reference, person by person."""
     order = phase_order(phases)
-    means = phases.groupby(["phase", "person"], sort=False)[measure].mean()
+    means = phases.groupby(["person", "phase"], sort=False)[measure].mean().unstack()
     for name in order:
-        own = means[name].dropna()
-        changes = (own - means[reference].reindex(own.index)).dropna()
+        own, changes = means[name].dropna(), (means[name] - means[reference]).dropna()
         yield Contrast(name, own, changes, mean_effect(changes))
 
 
