@@ -10,6 +10,7 @@ from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.replays.inspection import summarize
 from monitor.replays.opening import open_visit
+from tests.inputs.files.acq_files import acq
 from tests.inputs.files.vendor_files import FILES, write
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -78,8 +79,11 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["physio-5.0.1.acq", "physio-5.0.1-c.acq"])
-def test_so_is_a_damaged_biopac_file(unpacked, tmp_path, monkeypatch, name):
-    # bioread searches for a lost header for seconds before it gives up.
-    monkeypatch.setattr("monitor.inputs.files.vendors.biopac.MAX_HEADER_READS", 100)
+def test_so_is_a_damaged_biopac_file(unpacked, tmp_path, name):
     data = (unpacked("devices/vendor-files") / "acq" / name).read_bytes()
     read_damaged(tmp_path, {name: data}, name)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_so_is_a_damaged_biopac_file_of_an_old_release(tmp_path, compressed):
+    read_damaged(tmp_path, {"old.acq": acq(45, "<", compressed)}, compressed)
