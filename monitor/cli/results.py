@@ -62,7 +62,8 @@ def _classes(target: str, count: int) -> Sequence[str]:
     from monitor.contract.face import EXPRESSIONS
 
     three = VALENCE_CLASSES if "valence" in target else LEVEL_CLASSES
-    known = (STRESS_CLASSES, three, EXPRESSIONS, [str(number) for number in range(count)])
+    two = ("other", "positive") if "valence" in target else STRESS_CLASSES
+    known = (two, three, EXPRESSIONS, [str(number) for number in range(count)])
     return next(classes for classes in known if len(classes) == count)
 
 

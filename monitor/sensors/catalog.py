@@ -10,13 +10,14 @@ from monitor.sensors.context.sensor import GROUPS as CONTEXT_GROUPS
 from monitor.sensors.eda.sequence import GROUPS as EDA_SEQUENCE_GROUPS
 from monitor.sensors.eye.features import GROUPS as EYE_GROUPS
 from monitor.sensors.face.sensor import GROUPS as FACE_GROUPS
+from monitor.sensors.face.valence import GROUPS as FACE_VALENCE_GROUPS
 from monitor.sensors.sensor import Group
 from monitor.sensors.wrist.features import GROUPS as WRIST_GROUPS
 
 GROUPS: Mapping[str, Sequence[Group[Any]]] = {
     "wrist": (*WRIST_GROUPS, *EDA_SEQUENCE_GROUPS),
     "eye": EYE_GROUPS,
-    "face": FACE_GROUPS,
+    "face": (*FACE_GROUPS, *FACE_VALENCE_GROUPS),
     "context": CONTEXT_GROUPS,
 }
 GROUP_OF = {name: group for groups in GROUPS.values() for group in groups for name in group.units}

@@ -24,6 +24,7 @@ METHODS = {
     "network": "network.method",
     "emotion-paper": "network.paper",
     "perceived-table": "perceived",
+    "face-valence": "face_valence",
     "expression": "expression.method",
 }
 
