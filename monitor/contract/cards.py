@@ -94,10 +94,10 @@ class Card(_Part):
         return [name for tensor in self.inputs for name in tensor.features]
 
     def evidence(self, target: str, seen_s: float = inf) -> Evidence:
-        """By the target's first score, and early in a recording by its score for that time too."""
+        """By the target's first score, and early in a recording by all its scores for then."""
         scores = [score for score in self.scores if score.target == target]
         early = [score for score in scores if seen_s < (score.until_s or 0)]
-        deciding = {score.evidence for score in scores[:1] + early[:1]}
+        deciding = {score.evidence for score in scores[:1] + early}
         return "good" if deciding == {"good"} else "weak"
 
 

@@ -24,7 +24,7 @@ from monitor.training.recipe import Job
 from monitor.training.visits import LabelledVisit
 
 # A change in any of these packages may change a feature.
-FEATURE_CODE = "config contract dsp sensors engine xdf inputs replays training/datasets"
+FEATURE_CODE = "config contract dsp sensors engine xdf inputs replays dataset training/datasets"
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ import pytest
 import monitor
 from monitor.config.study import Study
 from monitor.contract.cards import NOT_HELD_OUT
+from monitor.dataset.arrays import recording_of
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import SHIPPED, Bundle
 from monitor.training.datasets import physionet
-from monitor.training.datasets.arrays import recording_of
 
 E4_COUNT_US = 0.00128
 T = np.arange(0, 2400, 0.25)

@@ -6,10 +6,10 @@ import pytest
 from monitor.config.study import Study
 from monitor.contract.cards import LEVEL_CLASSES, VALENCE_CLASSES
 from monitor.contract.markers import Marker
+from monitor.dataset.arrays import recording_of
 from monitor.replays.opening import open_visit
 from monitor.replays.replay import Replay
 from monitor.store.bundles import SHIPPED, Bundle
-from monitor.training.datasets.arrays import recording_of
 from monitor.training.recipe import Job, read_recipe
 from monitor.training.scores import confusion, macro_f1
 

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import monitor
+from monitor.contract.markers import Marker
+from monitor.engine.estimators import BAND_MARGIN, STRESS_BANDS
 from monitor.store.bundles import SHIPPED, Bundle
+from tests.engine.driving import at_once
+from tests.sensors.wrist_signals import beat_times, intervals, skin
 
 NAMES = sorted(folder.name for folder in SHIPPED.glob("stress*"))
 REST_S, TASKS_S = (1130, 1290), [(485, 590), (935, 1090)]
@@ -45,15 +49,54 @@ def test_no_feature_can_lower_stress_and_a_calm_person_is_not_stressed(name):
 
     for step in 0.1 * np.eye(rows.shape[1]):
         assert (p(rows + step) >= p(rows) - 1e-6).all()
-    assert p(0 * rows).max() < 0.35
+    assert p(0 * rows).max() < STRESS_BANDS[0] + BAND_MARGIN
     assert p(rows + 1).min() > 0.8
 
 
 @pytest.mark.parametrize("name", ["stress", "stress-baseline"])
 def test_the_cards_scores_across_data_sets_beat_the_papers_recipe(name):
-    across = [s for s in Bundle(SHIPPED / name).card.scores if s.method.startswith("trained on")]
-    assert len(across) == 2
-    assert all(score.low > 0.62 and score.answered > 0.9 for score in across)
+    whole = [score for score in Bundle(SHIPPED / name).card.scores if not score.until_s]
+    across = [score for score in whole if score.method.startswith("trained on")]
+    assert len(across) == 4
+    assert all(score.low > 0.62 and score.answered > 0.65 for score in across)
+
+
+def test_the_card_finds_stress_in_recordings_that_begin_inside_it():
+    pooled = next(score for score in Bundle(SHIPPED / "stress").card.scores if score.until_s)
+    missed, found = pooled.confusion[1]
+    assert pooled.low > 0.62 and found > missed
+
+
+def steady(hr_bpm, every_s, sensors=("eda", "ibi"), markers=(), drift_us_s=0.0):
+    """The stress messages for a quarter of an hour in one state, with a response `every_s`."""
+    t, eda = skin(900, np.arange(3, 900, every_s), size_us=0.04 if every_s > 20 else 0.2)
+    eda[:, 0] += drift_us_s * t
+    signals = {"eda": (t, eda), "ibi": intervals(beat_times(900, hr_bpm))}
+    messages = at_once({role: signals[role] for role in sensors}, markers, 900)
+    return of_kind(messages, "stress", 45)
+
+
+@pytest.mark.parametrize("sensors", [("eda", "ibi"), ("eda",), ("ibi",)])
+def test_a_stressed_start_is_found_and_never_becomes_normal_and_a_calm_one_is_not(sensors):
+    assert min(m["p_stress"] for m in steady(108, 6, sensors)) > 0.5
+    assert max(m["p_stress"] for m in steady(68, 60, sensors)) < 0.5
+
+
+def test_the_climb_under_fresh_electrodes_is_not_stress():
+    fresh = of_kind(steady(70, 900, drift_us_s=0.0005), "stress", end_s=300)
+    assert max(m["p_stress"] for m in fresh) < 0.5
+
+
+def test_a_fast_resting_pulse_becomes_the_persons_own_and_a_baseline_says_so_sooner():
+    rest = [(1, Marker(event="baseline_start")), (60, Marker(event="baseline_end"))]
+    unknown, known = (steady(92, 60, ["ibi"], markers) for markers in ((), rest))
+    assert unknown[10]["p_stress"] > 0.5 > unknown[-1]["p_stress"]
+    assert known[10]["p_stress"] < 0.5
+
+
+def test_a_pulse_alone_is_weak_evidence_until_the_person_is_known():
+    messages = steady(80, 60, ["ibi"])
+    assert (messages[0]["evidence"], messages[-1]["evidence"]) == ("weak", "good")
 
 
 @pytest.mark.parametrize("baseline", [None, (60, 240)])

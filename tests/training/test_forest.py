@@ -160,3 +160,13 @@ def test_every_recipe_in_the_repository_is_valid():
         recipe, _ = read_recipe(path)
         if recipe.method in ("forest", "stress-paper"):
             assert feature_names(getattr(recipe, "features", None) or recipe.feature_sets["wrist"])
+
+
+def test_recordings_that_begin_late_are_scored_apart_and_held_out_with_their_set(
+    datasets, tmp_path
+):
+    recipe = RECIPE.replace('"hr_over_rest", "hr_bpm"]', '"hr_bpm"]\nlate_starts = true')
+    (tmp_path / "late.toml").write_text(recipe)
+    scores = run_recipe(tmp_path / "late.toml", datasets=datasets, fit=False).card.scores
+    assert [score.until_s for score in scores] == [None] * 3 + [300] * 3 + [None] * 2
+    assert scores[4].method.startswith("trained on stress-predict, scored on physionet, beginning")

@@ -7,7 +7,7 @@ import numpy as np
 from monitor.contract.streams import Floats
 from monitor.dsp.ring import Ring
 from monitor.dsp.running_baseline import RunningBaseline
-from monitor.sensors.eda.conductance import RATE_HZ
+from monitor.sensors.eda.conductance import RATE_HZ, SMALLEST_RESPONSE_US
 from monitor.sensors.eda.contact import Contact
 
 SKIN_STEP_S = 2.0
@@ -16,12 +16,13 @@ RESTART_S = 5.0  # after a longer gap, a relative reading may have a new offset
 
 
 class SkinBaseline:
-    """Tracks, every 2 s, the level's distance from its mean, its SD, and the mean of `activity`."""
+    """Tracks, every 2 s, the level against its mean, its SD, and the phasic part's means."""
 
     def __init__(self, eda: Ring) -> None:
-        self.ring = Ring("eda", ("above_usual_us", "spread_us", "usual_activity", "seen_s"))
+        columns = ("above_usual_us", "spread_us", "usual_activity", "usual_responding", "seen_s")
+        self.ring = Ring("eda", columns)
         self._eda, self._read = eda, 0
-        self._level, self._activity = RunningBaseline(), RunningBaseline()
+        self._level, self._activity, self._responding = (RunningBaseline() for _ in range(3))
         self._last = (-np.inf, nan)  # the last good row's time and joined level
         self._offset_us = 0.0
 
@@ -35,13 +36,14 @@ class SkinBaseline:
         level = self._joined(t, rows["eda_us"][taken], rows["relative"][taken])
         seconds = np.full(len(t), SKIN_STEP_S)
         mean, spread, seen_s = self._level.add(t, level, seconds)
-        usual = self._activity.add(t, activity(rows["phasic_us"][taken]), seconds)[0]
+        phasic_us = rows["phasic_us"][taken]
         self.ring.append(
             t,
             rows["at"][taken],
             above_usual_us=level - mean,
             spread_us=spread,
-            usual_activity=usual,
+            usual_activity=self._activity.add(t, activity(phasic_us), seconds)[0],
+            usual_responding=self._responding.add(t, responding(phasic_us), seconds)[0],
             seen_s=seen_s,
         )
 
@@ -60,3 +62,8 @@ class SkinBaseline:
 def activity(phasic_us: Floats) -> Floats:
     """Phasic activity, on a scale where a doubling counts alike at a dry wrist and a wet palm."""
     return np.log(phasic_us + QUIET_US)
+
+
+def responding(phasic_us: Floats) -> Floats:
+    """Near 1 during a response of any size, and near 0 between responses."""
+    return phasic_us / (phasic_us + SMALLEST_RESPONSE_US)

@@ -9,7 +9,7 @@ from monitor.contract.streams import Floats
 from monitor.sensors.eda.conductance import RATE_HZ
 from monitor.sensors.heart.features import GROUPS as HEART_GROUPS
 from monitor.sensors.sensor import FRESH_S, Features, Group
-from monitor.sensors.wrist import paper_features, stress_features
+from monitor.sensors.wrist import paper_features, reference_features, stress_features
 from monitor.sensors.wrist.paper_features import PAPER_FEATURES as PAPER_FEATURES
 from monitor.sensors.wrist.paper_features import absolute_us
 from monitor.sensors.wrist.sensor import Wrist
@@ -37,6 +37,7 @@ GROUPS: tuple[Group[Any], ...] = (
     *HEART_GROUPS,
     Group({"eda_us": "µS", "scr_per_min": "1/min"}, ("eda",), _skin),
     Group({"skin_temp_c": "°C"}, ("temperature",), _temperature),
+    *reference_features.GROUPS,
     *stress_features.GROUPS,
     *paper_features.GROUPS,
 )

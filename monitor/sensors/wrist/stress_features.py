@@ -1,8 +1,7 @@
-"""What the shipped stress models read. Each feature rises with sympathetic arousal.
+"""Skin and heart against the recording's own past or a baseline, for a lab's own stress models.
 
-None depends on the level of EDA or the size of the pulse wave. Changes count only upwards: a
-model that may use the fall after a task learns "recovering" as rest, and then calls a person who
-has been calm all along stressed.
+Each feature rises with sympathetic arousal, and none depends on the level of EDA or the size of
+the pulse wave. Changes count only upwards, so a model cannot learn "recovering" as rest.
 """
 
 from collections.abc import Mapping
@@ -10,8 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from monitor.contract.streams import Floats
-from monitor.sensors.eda.baseline import activity
-from monitor.sensors.eda.conductance import RATE_HZ, SLOWEST_RISE_US_S, SMALLEST_RESPONSE_US
+from monitor.sensors.eda.baseline import activity, responding
+from monitor.sensors.eda.conductance import RATE_HZ, SLOWEST_RISE_US_S
 from monitor.sensors.heart.sources import by_source, mean_rate, rate_sources
 from monitor.sensors.sensor import Features, Group
 from monitor.sensors.wrist.sensor import Wrist
@@ -36,9 +35,7 @@ def _skin(features: Features[Wrist]) -> Mapping[str, Floats]:
     return {
         "eda_level_rise": settled * _rise(np.arcsinh(level)),
         "eda_climb": settled * _rise(sustained.mean("step_us") / travel_us),
-        "eda_responding": minute.mean(
-            lambda r: r["phasic_us"] / (r["phasic_us"] + SMALLEST_RESPONSE_US)
-        ),
+        "eda_responding": minute.mean(lambda r: responding(r["phasic_us"])),
         "eda_activity": active,
         "eda_activity_rise": _rise(active - usual.latest("usual_activity")),
     }

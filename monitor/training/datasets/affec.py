@@ -18,10 +18,10 @@ import pandas as pd
 from monitor.contract.cards import Credit
 from monitor.contract.markers import Marker, clip_key
 from monitor.contract.streams import Floats, Recording
+from monitor.dataset.arrays import recording_of
 from monitor.errors import MonitorError
 from monitor.sensors.context.sensor import TRAIT_SCALE
 from monitor.sensors.context.traits import TRAITS
-from monitor.training.datasets.arrays import recording_of
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
 from monitor.training.visits import LabelledVisit, Phase

@@ -13,7 +13,7 @@ import numpy as np
 
 from monitor.contract.cards import Credit
 from monitor.contract.streams import Floats, Recording
-from monitor.training.datasets.arrays import recording_of
+from monitor.dataset.arrays import recording_of
 from monitor.training.rows import Rows
 from monitor.training.visits import LabelledVisit
 

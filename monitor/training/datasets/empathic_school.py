@@ -24,11 +24,11 @@ from monitor.contract.face import COLUMNS, EXPRESSIONS, STREAM_TYPE
 from monitor.contract.kinds import KINDS
 from monitor.contract.roles import FACE
 from monitor.contract.streams import Floats, Recording, StreamInfo
+from monitor.dataset.arrays import recording_of
 from monitor.errors import MonitorError
 from monitor.inputs.camera.points68 import face_rows
 from monitor.inputs.files.e4_export import e4_recording
 from monitor.store.spool import Spool
-from monitor.training.datasets.arrays import recording_of
 from monitor.training.datasets.sheets import read_sheet
 from monitor.training.visits import LabelledVisit, Phase
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from monitor.contract.cards import Credit
 from monitor.contract.streams import Floats, Recording
-from monitor.training.datasets.arrays import recording_of
+from monitor.dataset.arrays import recording_of
 from monitor.training.visits import LabelledVisit, Phase
 
 FOLDER = "felt/hku956"

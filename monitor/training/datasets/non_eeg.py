@@ -7,8 +7,9 @@ import numpy as np
 
 from monitor.contract.cards import Credit
 from monitor.contract.streams import Recording
-from monitor.training.datasets.arrays import recording_of, sampled
+from monitor.dataset.arrays import recording_of
 from monitor.training.datasets.phase_table import phases_by_person, resting_start
+from monitor.training.datasets.sampled import sampled
 from monitor.training.visits import LabelledVisit
 
 FOLDER = "wrist/non-eeg"

@@ -19,6 +19,7 @@ from monitor.training.datasets import (
     physionet,
     stress_predict,
 )
+from monitor.training.datasets.late_starts import late_starts
 from monitor.training.recipe import Job
 from monitor.training.rows import Rows, engine_rows
 from monitor.training.visits import LabelledVisit
@@ -61,10 +62,11 @@ AlarmSet = Annotated[str, AfterValidator(partial(_serving, ALARMS))]
 TransferSet = Annotated[str, AfterValidator(partial(_serving, TRANSFER))]
 
 
-def public_rows(name: str, kind: str, features: Sequence[str], job: Job) -> Rows:
+def public_rows(name: str, kind: str, features: Sequence[str], job: Job, cut: bool = False) -> Rows:
     """A set's windows. Its name goes before each person's, since two sets may both have an S02."""
     public = PUBLIC_SETS[name]
     folder = job.dataset(public.folder)
-    rows = engine_rows(public.visits(folder), kind, features, job)
+    visits = public.visits(folder)
+    rows = engine_rows(list(late_starts(visits)) if cut else visits, kind, features, job)
     rows = public.rated(rows, folder) if public.rated else rows
     return replace(rows, person=np.char.add(f"{public.credit.name} ", rows.person))

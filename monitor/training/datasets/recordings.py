@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from monitor.config.section import LocalPath, Section
+from monitor.config.study import Study
 from monitor.contract.cards import Card, Credit
 from monitor.dataset.epochs import Markers
 from monitor.dataset.labels import Labels
@@ -47,7 +48,7 @@ def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".xdf")
     if not paths:
         raise MonitorError(f"There is no XDF file in {folder}. Set `folder` under [recordings].")
-    labeller = _Labeller(own)
+    labeller = _Labeller(own, job.study)
     visits = [
         LabelledVisit(None, [path], partial(labeller.phases, path), public=False) for path in paths
     ]
@@ -101,8 +102,8 @@ def own_card(card: Card, rows: Rows) -> Card:
 class _Labeller:
     """Gives each recording its labelled stretches, and notes the names of the phases it meets."""
 
-    def __init__(self, own: OwnRecordings) -> None:
-        self._labels = Labels([own.ratings] if own.ratings else [])
+    def __init__(self, own: OwnRecordings, study: Study) -> None:
+        self._labels = Labels([own.ratings] if own.ratings else [], None, study.analysis.time_zone)
         self._named = own.stress_phases + own.rest_phases
         self._classes = {key(name): int(name in own.stress_phases) for name in self._named}
         self._seen: dict[str, str] = {}

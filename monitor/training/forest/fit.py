@@ -90,6 +90,7 @@ class Learner(Section):
     xgboost: Boosted | None = None
     linear: Linear | None = None
     balance: Literal["classes", "people", "smote"] = "classes"
+    rest_weight: float = Field(1.0, gt=0)  # above 1, a false alarm costs more than a miss
     top: int | None = Field(None, ge=1)  # keep only so many features
     top_by: Literal["correlation", "information"] = "correlation"
     every: int = Field(1, ge=1)  # fit on every n-th window; neighbours overlap
@@ -116,6 +117,8 @@ class Learner(Section):
             x, y = _smote(x, y, seed)
         else:
             weight = _by_person(examples) if self.balance == "people" else equal_priors(y)
+        if self.rest_weight != 1:
+            weight = np.where(y == 0, self.rest_weight, 1.0) * (1.0 if weight is None else weight)
         named = [m for m in (self.forest, self.tree, self.xgboost, self.linear) if m]
         members = named or [Forest()]
         chosen = [names[column] for column in columns]

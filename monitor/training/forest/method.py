@@ -10,6 +10,7 @@ from monitor.contract.cards import Score, Target
 from monitor.contract.streams import Bools, Floats
 from monitor.errors import MonitorError
 from monitor.training.corpus import OWN, Corpus, Labelled, feature_names
+from monitor.training.datasets.late_starts import LABELLED_S
 from monitor.training.datasets.public import AlarmSet, public_rows
 from monitor.training.forest.fit import LEAF_FLOOR, Examples, Learner, export
 from monitor.training.held_out import Calibrator
@@ -19,6 +20,7 @@ from monitor.training.rows import inputs
 from monitor.training.scores import Calibration, Fold, calibration, f1_score, person_folds
 
 INNER_FOLDS = 3  # to calibrate a model that is then scored on another data set
+CUT = ", beginning inside each phase"  # follows the name of a data set that was cut so
 
 
 class Recipe(BaseRecipe, Corpus, Learner):
@@ -29,12 +31,17 @@ class Recipe(BaseRecipe, Corpus, Learner):
     # "sharpness" leaves the point of decision where the fitted model put it.
     calibrate: Literal["full", "sharpness"] = "full"
     check_on: list[AlarmSet] = Field([])  # never learned from; for false alarms
+    late_starts: bool = False  # also take each phase of `data` as a recording of its own
 
     @model_validator(mode="after")
     def _fits_the_kind(self) -> Self:
         binary = self.kind == "stress" and self.classes == 2
-        if not binary and (self.check_on or (self.forest and self.forest.signed)):
-            raise ValueError("`check_on`, `rising` and `falling` are for stress in two classes")
+        signed = self.forest and self.forest.signed
+        if not binary and (self.check_on or signed or self.late_starts or self.rest_weight != 1):
+            raise ValueError(
+                "`check_on`, `late_starts`, `rest_weight`, `rising` and `falling` are for stress "
+                "in two classes"
+            )
         return self
 
     @property
@@ -50,6 +57,8 @@ def run(recipe: Recipe, job: Job) -> Result:
     if stray := sorted(set(recipe.forest.signed if recipe.forest else ()) - set(features)):
         raise MonitorError(f"`rising` or `falling` names {stray[0]}, which is not in `features`.")
     sets = recipe.rows(recipe.kind, features, job)
+    for name in recipe.data if recipe.late_starts else ():
+        sets[name + CUT] = public_rows(name, recipe.kind, features, job, cut=True)
     outputs = {
         name: _Output(name, recipe.labelled(sets, label, features), recipe, features, job)
         for name, label in recipe.labels.items()
@@ -96,24 +105,29 @@ class _Output:
         p = self._unfitted.out_of_fold(self._raw, self.examples.y, self._folds)
         held_out = f"people held out, {len(self._folds)} folds"
         names = list(dict.fromkeys(source.tolist()))
-        if len(names) > 1 and OWN not in names:
-            yield from self._across_sets(names)
-        for name in names:
+        labs = [name for name in names if not name.endswith(CUT)]
+        if across := len(labs) > 1 and OWN not in labs:
+            yield from self._across_sets(labs)
+        for name in labs if across else names:
             yield self._score(f"{name}, {held_out}", p, self._folds, source == name)
 
     def _across_sets(self, names: list[str]) -> Iterator[tuple[Score, Calibration]]:
         source, seed = self.examples.source, self.recipe.seed
-        folds = [Fold(source != name, source == name) for name in names]
+        held = [np.isin(source, [name, name + CUT]) for name in names]
+        folds = [Fold(~rows, rows) for rows in held]
         p, _ = self.recipe.held_out(self.examples, folds, self._features, seed)
         for train, test in self._job.progress(folds, "Scoring across data sets", len(folds)):
             known = self.examples.where(train)
             inner = person_folds(known.person, INNER_FOLDS, seed)
             raw, _ = self.recipe.held_out(known, inner, self._features, seed, len(self.classes))
             p[test] = self._unfitted.fit(raw, known.y).apply(p[test])
-        yield self._score("each data set held out in turn", p, folds, source != "")
-        for name in names:
-            others = " and ".join(other for other in names if other != name)
-            yield self._score(f"trained on {others}, scored on {name}", p, folds, source == name)
+        for how in ("", CUT) if self.recipe.late_starts else ("",):
+            pooled = np.isin(source, [name + how for name in names])
+            yield self._score(f"each data set held out in turn{how}", p, folds, pooled)
+            for name in names:
+                others = " and ".join(other for other in names if other != name)
+                method = f"trained on {others}, scored on {name}{how}"
+                yield self._score(method, p, folds, source == name + how)
 
     def _score(
         self, method: str, p: Floats, folds: Sequence[Fold], rows: Bools
@@ -122,10 +136,10 @@ class _Output:
         folds = [Fold(t & rows if (t & rows).any() else t, test) for t, test in folds]
         rivals = {name: guess[rows] for name, guess in self._labelled.rivals(folds).items()}
         y, person = self.examples.y[rows], self.examples.person[rows]
-        return (
-            f1_score(self.name, method, y, p[rows], person, rivals),
-            calibration(f"{self.name}: {method}", y, p[rows]),
-        )
+        score = f1_score(self.name, method, y, p[rows], person, rivals)
+        if CUT in method:
+            score = score.model_copy(update={"until_s": LABELLED_S[1]})
+        return score, calibration(f"{self.name}: {method}", y, p[rows])
 
     def at_rest(self) -> dict[str, float]:
         resting = self.examples.x[self.examples.usable & (self.examples.y == 0)]
