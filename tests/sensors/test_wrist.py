@@ -136,11 +136,12 @@ def test_noise_after_real_eda_never_comes_to_look_like_skin_at_rest():
     assert reasons(wrist(eda=(t, rows)), "eda", every(225, 1195, 1)) == {"no_signal"}
 
 
-@pytest.mark.parametrize(("sd_us", "beside"), [(0.001, ()), (0.006, ("bvp",)), (0.015, ("bvp",))])
-def test_faint_noise_after_real_eda_is_dropped_in_about_a_minute(sd_us, beside):
+@pytest.mark.parametrize(("sd_us", "pulse_s"), [(0.001, 200), (0.006, 500), (0.015, 500)])
+def test_faint_noise_after_real_eda_is_dropped_in_about_a_minute(sd_us, pulse_s):
     t, rows = skin(500, [50, 120, 170])
     rows[t > 200, 0] = np.random.default_rng(1).normal(2, sd_us, (t > 200).sum())
-    sensor = wrist(eda=(t, rows), **dict.fromkeys(beside, pulse(beat_times(500))))
+    wave_t, wave = pulse(beat_times(500))
+    sensor = wrist(eda=(t, rows), bvp=(wave_t, wave * (wave_t < pulse_s)[:, None]))
     assert reasons(sensor, "eda", every(30, 200)) == {""}
     assert "" not in reasons(sensor, "eda", every(270, 495, 1))
 

@@ -39,6 +39,7 @@ class Contact(IntEnum):
     EARLY = 2  # too little has been seen
     DOUBTFUL = 3  # very dry skin, or none: only a pulse can tell
     SKIN = 4
+    QUIET = 5  # skin until lately, now only its noise: at rest, unless a pulse wave has died too
 
 
 class Texture(NamedTuple):
@@ -79,7 +80,8 @@ class ContactJudge:
 
         contact = np.where(faint, float(Contact.DOUBTFUL), Contact.NONE)
         contact[lively | resting] = Contact.SKIN
-        contact[lifted & (swing < STILL_US) | white & faint] = Contact.DOUBTFUL
+        contact[resting & white & faint] = Contact.QUIET
+        contact[lifted & (swing < STILL_US)] = Contact.DOUBTFUL
         contact[early] = Contact.EARLY
         contact[loud | fault & ~lifted | ~(varies | early) | np.isnan(swing)] = Contact.NONE
         contact[(zero | known & ~early & (high < FLOOR_US)) & ~varies] = Contact.OPEN

@@ -23,8 +23,8 @@ _OK, _NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _MOVING = range(len(_REASONS))
 # By whether a pulse shows that the band is worn, then by `Contact`.
 _EDA_REASON = np.array(
     [
-        [_NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _OFF_WRIST, _OK],
-        [_NO_SIGNAL, _NO_SIGNAL, _WARMING_UP, _OK, _OK],
+        [_NO_SIGNAL, _OFF_WRIST, _WARMING_UP, _OFF_WRIST, _OK, _OK],
+        [_NO_SIGNAL, _NO_SIGNAL, _WARMING_UP, _OK, _OK, _OK],
     ]
 )
 
@@ -52,6 +52,8 @@ def conditions(rings: Rings, windows: Windows) -> dict[str, Condition]:
     if "ecg_beats" in sources:  # which shows nothing about the band
         worn = np.where(sources["ecg_beats"], SOURCES["rhythm"].usable(rings, windows), pulse)
     skin = _EDA_REASON[worn * 1, contact]
+    if (quiet := (contact == Contact.QUIET) & ~worn).any():
+        skin[quiet & (latest(rings["rhythm"], windows, "followed") == 0)] = _OFF_WRIST
     skin[(skin == _OK) & (eda_share < MIN_EDA_SHARE)] = _NO_SIGNAL
     if (unproven := (skin == _OFF_WRIST) & (contact == Contact.DOUBTFUL)).any():
         # Neither a faint pulse nor the drift of dry skin shows at once.
