@@ -104,9 +104,9 @@ class Collector:
 class Monitor(Process, Collector):
     """`run` or `demo` on free ports, with everything from `/ws` in `messages`."""
 
-    def __init__(self, command, data_dir, *options, launcher=MONITOR, **process):
+    def __init__(self, command, data_dir, *options, launcher=MONITOR, port=0, **process):
         self.data_dir, self.messages, self.frames = data_dir, [], []
-        ports = ("--port", 0, "--broker-port", 0)
+        ports = ("--port", port, "--broker-port", 0)
         folder = ("--data-dir", data_dir) if data_dir else ()
         arguments = (command, "--no-browser", *folder, *ports, *options)
         super().__init__(*launcher, *arguments, **process)

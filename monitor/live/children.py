@@ -19,6 +19,7 @@ class Children:
         self._bridges: list[PipeSource] = []
         self._camera: PipeSource | None = None
         self._has_camera = study.camera.source is not None
+        self._why_no_camera = ""
         self._camera_command(None)  # a camera that cannot work stops us before anything starts
 
     @property
@@ -28,6 +29,14 @@ class Children:
     @property
     def video_failed(self) -> bool:
         return bool(self._camera and self._camera.trouble)
+
+    @property
+    def camera_state(self) -> str:
+        """Why a camera that is named and allowed has given no picture so far."""
+        if not self._camera:
+            return self._why_no_camera
+        said = self._camera.last_line if "no pictures" in self._camera.last_line else ""
+        return self._camera.complaint or said or "The camera is starting."
 
     def start_bridges(self) -> None:
         for bridge in self._study.bridges:
@@ -55,5 +64,5 @@ class Children:
             return camera_command(self._study, video)
         except LandmarkerMissing as error:
             log.warning("Running without the camera. %s", error)
-            self._has_camera = False
+            self._has_camera, self._why_no_camera = False, str(error)
             return None

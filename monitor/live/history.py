@@ -55,6 +55,7 @@ class TimelineMark:
     kind: str
     label: str
     until_s: float | None = None  # of a stretch; an instant has none
+    completed: bool = True
 
 
 class History:
@@ -88,10 +89,12 @@ class History:
     def add_marker(self, t: float, marker: Marker) -> None:
         kind, _, edge = marker.event.partition("_")
         if marker.event == "context" and marker.brightness is not None:
-            self._end_stretch("baseline", t)
-            self._end_stretch("light", t)
-        if edge in ("start", "end"):
-            self._end_stretch(kind, t)
+            self._end_stretch("baseline", t, completed=False)
+            self._end_stretch("light", t, completed=False)
+        if marker.event == "phase_end":  # phases can nest, so each edge is an instant
+            edge = ""
+        elif edge in ("start", "end"):
+            self._end_stretch(kind, t, completed=edge == "start" or marker.completed is not False)
         if edge == "end" or (kind == "light" and kind in self._open):
             return
         if label := _label(marker):
@@ -125,12 +128,15 @@ class History:
         near = self._events[first : bisect_right(self._events, to_s, key=_time)]
         return [event for event in near if (event.until_s or event.t) >= from_s]
 
+    def notes(self) -> list[TimelineMark]:
+        return [event for event in self._events if event.kind == "note"]
+
     def _add_row(self, name: str, t: float, **values: float) -> None:
         self.traces[name].append(np.array([t]), t, **values)
 
-    def _end_stretch(self, kind: str, t: float) -> None:
+    def _end_stretch(self, kind: str, t: float, *, completed: bool) -> None:
         if event := self._open.pop(kind, None):
-            event.until_s = min(t, event.t + LONGEST_S)
+            event.until_s, event.completed = min(t, event.t + LONGEST_S), completed
 
     def _pack(self) -> None:
         for page in {page for page, _ in self._payloads}:
@@ -183,6 +189,10 @@ def _label(marker: Marker) -> str | None:
             return f"Stress rated {marker.stress:g}"
         case "rating":
             return "NASA-TLX" if marker.tlx else "Rated"
+        case "phase_end":
+            return (
+                f"{marker.name or 'Phase'} {'broken off' if marker.completed is False else 'ended'}"
+            )
         case "context":
             return marker.emotion and f"{marker.emotion} face"
         case _:

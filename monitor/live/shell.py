@@ -96,6 +96,10 @@ class Live:
         return [*health.problems(self.session), *self.sessions.problems(), *others]
 
     @property
+    def camera_state(self) -> str:
+        return self._children.camera_state
+
+    @property
     def recording_state(self) -> str:
         recorder = self.session.recorder
         waits = any(custody.writing for custody in self.sessions.unsettled)

@@ -7,15 +7,20 @@ from typing import Any
 
 from monitor.config.study import Study
 from monitor.contract.messages import Message, encode
+from monitor.errors import MonitorError
 from monitor.outputs.hub import Hub
 from monitor.outputs.publisher import Publisher
+from monitor.replays.opening import consent_now
 from monitor.replays.replay import Replay
 from monitor.replays.review import Review
+from monitor.store.forgotten import refuse_if_forgotten
 
 log = logging.getLogger(__name__)
 TICK_S = 0.05
 LONGEST_TICK_S = 1.0  # after a stall, playback goes on from where it was
 BROKER_WAIT_S = 5.0
+CONSENT_EVERY_S = 0.5
+_NO_FEED = "The participant refused the agent feed, so only the dashboard shows this."
 
 
 class Playback:
@@ -29,7 +34,7 @@ class Playback:
         self.position_s = 0.0
         self.feeds_agents = replay.visit.consent.feed
         if not self.feeds_agents:
-            log.warning("The participant refused the agent feed, so only the dashboard shows this.")
+            log.warning(_NO_FEED)
 
     @property
     def playback(self) -> dict[str, Any]:
@@ -49,17 +54,37 @@ class Playback:
         reading = asyncio.create_task(self.review.read())
         status = self.publisher.offline | {"online": True, "unix": round(time.time(), 3)}
         self.feed.publish(status, encode(status))
-        started_at = ticked_at = time.monotonic()
+        started_at = ticked_at = asked_at = time.monotonic()
         try:
             while not stop.is_set():
                 await asyncio.sleep(TICK_S)
                 now = time.monotonic()
+                if now - asked_at > CONSENT_EVERY_S:
+                    asked_at = now
+                    self.follow_consent()
                 connected = self.publisher.mqtt.connected
                 if self._playing and (connected or now - started_at > BROKER_WAIT_S):
                     self._advance(self._speed * min(now - ticked_at, LONGEST_TICK_S))
                 ticked_at = now
         finally:
             reading.cancel()
+
+    def follow_consent(self) -> None:
+        """Apply a refusal or a withdrawal that has come since the recording was opened."""
+        visit = self.review.replay.visit
+        if not visit.participant:
+            return
+        refuse_if_forgotten(visit.study.data_dir, visit.participant)
+        consent = consent_now(visit.participant, visit.study.data_dir)
+        if visit.consent.face and not consent.face:
+            raise MonitorError(
+                f"{visit.participant} has refused face features, so the replay has ended.",
+                "Start it again to play the rest of their signals.",
+            )
+        if self.feeds_agents and not consent.feed:
+            self.feeds_agents = False
+            self.feed.forget(queued=True)
+            log.warning(_NO_FEED)
 
     def _advance(self, step_s: float) -> None:
         review = self.review

@@ -21,6 +21,7 @@ from monitor.server.desk import desk_routes
 from monitor.server.feed import feed_routes
 from monitor.server.guard import MAX_BODY_BYTES, Guard, token_for
 from monitor.server.playback import playback_routes
+from monitor.server.recordings import recording_routes
 from monitor.server.replies import explain_errors
 from monitor.server.stage_routes import stage_routes
 from monitor.server.viewer import Viewer, viewer_routes
@@ -44,6 +45,7 @@ def build_app(monitor: Live | Playback, viewer: Viewer) -> FastAPI:
     explain_errors(app)
     app.include_router(feed_routes(monitor))
     app.include_router(viewer_routes(viewer), prefix="/api")
+    app.include_router(recording_routes(viewer), prefix="/api")
     if isinstance(monitor, Live):
         stage = Presenter(monitor)
         app.include_router(desk_routes(monitor, stage, viewer), prefix="/api")

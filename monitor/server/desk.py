@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
@@ -17,7 +17,7 @@ from monitor.server.replies import reply
 from monitor.server.stage_routes import require_session
 from monitor.server.viewer import Viewer
 from monitor.store.enrolment import Enrolment, enrol
-from monitor.store.layout import UNNAMED, delete_recording, list_people, recording_id
+from monitor.store.layout import list_people, recording_id
 from monitor.store.profiles import Profile, Profiles
 from monitor.store.withdrawal import find_holdings, forget
 
@@ -98,7 +98,8 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
         return reply({"id": recording_id(path), "path": str(path), "waiting": custody.writing})
 
     @routes.post("/markers")
-    async def mark(request: Request) -> Response:
+    async def mark(request: Request, session: str | None = None) -> Response:
+        _require_same_session(live, session)
         text = (await request.body()).decode(errors="replace")
         marker = parse_marker(text, live.study.markers)
         require_session(live)
@@ -113,14 +114,18 @@ def desk_routes(live: Live, stage: Presenter, viewer: Viewer) -> APIRouter:
     return routes
 
 
+def _summary(profile: Profile) -> dict[str, Any]:
+    return profile.summary() | profile.person.model_dump(include={"room_lux", "room_temp_c"})
+
+
 def _custody_routes(live: Live, viewer: Viewer) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/participants")
     async def participants() -> Response:
         people, faults = await asyncio.to_thread(list_people, live.study.data_dir)
-        damaged = [Profile(id=id).summary() | {"problem": text} for id, text in faults.items()]
-        return reply([*(profile.summary() for profile in people), *damaged])
+        damaged = [_summary(Profile(id=id)) | {"problem": text} for id, text in faults.items()]
+        return reply([*map(_summary, people), *damaged])
 
     @routes.delete("/participants/{participant}")
     async def withdraw(participant: str) -> Response:
@@ -129,12 +134,5 @@ def _custody_routes(live: Live, viewer: Viewer) -> APIRouter:
             live.finish()
         viewer.forget()
         return reply(await asyncio.to_thread(forget, live.study, held))
-
-    @routes.delete(f"/recordings/{UNNAMED}/{{name}}")
-    async def discard(name: str) -> Response:
-        path = viewer.path_of(f"{UNNAMED}/{name}")
-        viewer.forget()
-        delete_recording(live.study.data_dir, path)
-        return reply({})
 
     return routes

@@ -16,6 +16,7 @@ from monitor.sensors.eye.regions import screen_hulls
 
 BUCKETS = 600  # each gives a trace its lowest and highest value, so no peak is lost
 MAX_EVENTS = 400
+MAX_LABEL_CHARS = 300
 MIN_SPAN_S = 5.0
 PULSE_WAVE_SPAN_S = 45.0  # in a longer view single beats blur, so the heart rate is drawn
 RECENT_S = 60.0  # an older estimate is not shown, even as stale
@@ -124,9 +125,13 @@ def _events(events: list[TimelineMark], end_s: float) -> list[TimelineMark]:
         group = [event for event in events if (event.kind in ("trial", "rating")) != rare]
         kept += group[:: len(group) // MAX_EVENTS + 1]
     return [
-        replace(event, label=event.label[:300], until_s=event.until_s and min(event.until_s, end_s))
+        replace(event, label=_cut(event.label), until_s=event.until_s and min(event.until_s, end_s))
         for event in sorted(kept, key=lambda event: event.t)
     ]
+
+
+def _cut(label: str) -> str:
+    return label if len(label) <= MAX_LABEL_CHARS else f"{label[:MAX_LABEL_CHARS]}…"
 
 
 def _gaze(history: History, screen: Screen, t: float) -> dict[str, Any]:

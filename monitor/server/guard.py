@@ -57,6 +57,8 @@ def token_for(host: str) -> str | None:
 class Guard:
     def __init__(self, app: ASGIApp, host: str, origins: Sequence[str] = ()) -> None:
         self._app = app
+        # By its ID, a page that was left open notices that another monitor answers now.
+        self._headers = _HEADERS | {"monitor-id": secrets.token_hex(8)}
         self._token = token_for(host)
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._names = {host.lower()}
@@ -107,9 +109,10 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                for name, value in self._headers.items():
+                    headers.setdefault(name, value)
                 # Data about people stays out of the browser's disk cache.
-                headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
+                headers.setdefault("cache-control", "no-cache" if "etag" in headers else "no-store")
                 if self._token and self._is_token(request.query_params.get("token", "")):
                     cookie = PlainTextResponse()
                     cookie.set_cookie(

@@ -2,57 +2,16 @@
 
 from collections.abc import Mapping
 from itertools import count, takewhile
-from math import inf
 from typing import Any
 
 import numpy as np
 
-from monitor.contract.roles import FACE_COLOUR, SIGNALS, roles_of
 from monitor.inputs.matching.offers import offers
 from monitor.live.admission import admitted
-from monitor.live.health import sensor_states
 from monitor.live.shell import Live
 from monitor.sensors.eye.pupil.light_response import LightResponse
+from monitor.server.signal_check import sensors, stream_advice
 from monitor.store.profiles import Consent
-
-SETTLING_S = 15  # until then, the windows that judge a sensor reach back before the session
-DEVICES = {"wrist": "Wristband", "eye": "Eye tracker", "face": "Camera"}
-HEART_SENSOR = "Chest strap or ECG"
-_IF_ABSENT = {
-    HEART_SENSOR: "Put it on and start its program or bridge, or go on without it.",
-    "Wristband": "Switch the wristband on and start its bridge, or go on without it.",
-    "Eye tracker": "Start the tracker's LSL program or its bridge, or go on without it.",
-    "Camera": "Name a camera under [camera] in the study file, or go on without it.",
-}
-_IF_SILENT = {
-    HEART_SENSOR: "It has stopped sending. Check its battery and its electrodes.",
-    "Wristband": "It has stopped sending. Check its battery, and bring it nearer the computer.",
-    "Eye tracker": "It has stopped sending. Check its cable, and that its program still runs.",
-    "Camera": "It has stopped sending. Check its cable, and that no other program uses it.",
-}
-_BY_REASON = {
-    "warming_up": "It is still settling. Wait half a minute.",
-    "off_wrist": "The band is not on the skin. Fasten it a finger's width above the wrist bone.",
-    "moving": "The hand is moving. Ask the participant to rest it on the table.",
-    "eyes_closed": "The eyes are closed or lost. Check the seat, the tracker's tilt, and glare.",
-    "no_face": "No face is in view. Point the camera at it, and light it from the front.",
-    "bad_light": "The face is too dark or too bright. Face a window or a steady lamp.",
-    "face_moving": "The camera sees a pulse only in a still face. Rest for a quarter of a minute.",
-    "pulse_unclear": "The camera sees no clear pulse. Sit still and near it, in steady daylight.",
-}
-_IF_POOR = {
-    "eda": "Contact is poor. Tighten the band by a notch; dry skin needs ten minutes to settle.",
-    "pulse": "Beats are unclear. Tighten the band by a notch, and keep the hand still and warm.",
-    "temperature": "The reading is not that of skin. Check that the band lies flat on the wrist.",
-    "motion": "Samples are being lost. Bring the wristband nearer the computer.",
-    "gaze": "Tracking drops out. Check the seating distance, and calibrate the tracker again.",
-    "pupil": "The pupils are often lost. Check for glare on glasses, and for lashes in the way.",
-    "face": "The face is often lost or turned away. Put the camera straight in front of it.",
-}
-_IF_PULSE_POOR = {
-    HEART_SENSOR: "Beats are unclear. Moisten the strap's electrodes, or check the ECG's leads.",
-    "Camera": _BY_REASON["pulse_unclear"],
-}
 
 
 def has_unnamed_recording(live: Live) -> bool:
@@ -74,9 +33,9 @@ def overview(live: Live) -> dict[str, Any]:
             "unnamed": has_unnamed_recording(live),
         },
         "problems": live.problems(),
-        "sensors": [_sensor(live, name, state) for name, state in sensor_states(session).items()],
+        "sensors": sensors(live),
         "signals": live.local.latest.get("signals"),
-        "streams": [stream._asdict() for stream in live.streams()],
+        "streams": _streams(live),
         "other_streams": [
             {"name": info.name, "without_face": admitted(info, (), Consent(face=False), live.study)}
             for info in live.sessions.infos.values()
@@ -90,36 +49,12 @@ def overview(live: Live) -> dict[str, Any]:
     }
 
 
-def _sensor(live: Live, name: str, state: str) -> dict[str, Any]:
-    device = DEVICES[SIGNALS[name].sensor]
-    lanes = live.session.engine.lanes
-    heard = {role for role, lane in lanes.items() if lane.first_s < inf}
-    if name == "pulse":
-        device = _heart_device(heard)
-    quality, reason = live.session.engine.conditions.get(name, (0.0, "warming_up"))
-    if reason in ("", "no_signal") and live.session.now_s() < SETTLING_S:
-        reason = "warming_up"
-    poor = _BY_REASON.get(reason, _IF_POOR[name])
-    if name == "pulse" and reason in ("", "no_signal", "off_wrist"):
-        poor = _IF_PULSE_POOR.get(device, poor)
-    advice = {
-        "good": "",
-        "poor": poor,
-        "silent": _IF_SILENT[device],
-        "absent": _IF_ABSENT[device],
-    }[state]
-    if name == "face" and not live.session.consent.face:
-        why = "the participant refused face features" if live.session.profile else "no session runs"
-        advice = f"The camera is off, since {why}."
-    return {"name": name, "device": device, "state": state, "quality": quality, "advice": advice}
-
-
-def _heart_device(heard: set[str]) -> str:
-    """What measures the heart, by the roles that have sent anything."""
-    if "ecg" in heard or ("ibi" in heard and not heard & {"bvp", "eda"}):
-        return HEART_SENSOR
-    by_camera = heard.intersection(roles_of("pulse")) == {FACE_COLOUR}
-    return DEVICES["face" if by_camera else "wrist"]
+def _streams(live: Live) -> list[dict[str, Any]]:
+    unused = (stream_advice(stream, live.study) for stream in live.session.streams.values())
+    return [
+        state._asdict() | {"advice": why.advice if why else ""}
+        for state, why in zip(live.streams(), unused, strict=True)
+    ]
 
 
 def _has_rest(part: str, baseline: Mapping[str, float]) -> bool:

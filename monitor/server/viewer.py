@@ -8,18 +8,19 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from monitor.live.health import sensor_states
 from monitor.live.shell import Live
 from monitor.replays.playback import Playback
 from monitor.replays.review import Review, open_review
 from monitor.server.frames import frame
 from monitor.server.replies import reply
-from monitor.store.layout import UNNAMED, list_recordings
+from monitor.store.layout import list_recordings
 
 COLLECT_EVERY_S = 10.0
 SHARED_FOR_S = 0.2  # browsers that ask for the present within this time get the same frame
 OPEN_REVIEWS = 2
 CLOSED_AFTER_S = 600.0
-REOPENED_AFTER_S = 3.0  # a tab asks twice a second, so a longer pause means a new visit
+FINISHED_AFTER_S = 2.0  # a recording that is being written grows twice a second
 
 
 class _Opened:
@@ -35,11 +36,13 @@ class _Opened:
         if not self.review.exception():
             await self.review.result().read()
 
-    def outdated(self) -> bool:
-        if not self.path.exists():
+    def outdated(self, afresh: bool) -> bool:
+        """One that still grows is read again only when a page opens it, or it would never show."""
+        if not self.path.exists() or (afresh and self.review.done() and self.review.exception()):
             return True
-        revisited = time.monotonic() - self.used_at > REOPENED_AFTER_S and self.review.done()
-        return revisited and self.path.stat().st_size != self.size
+        stat = self.path.stat()
+        finished = time.time() - stat.st_mtime > FINISHED_AFTER_S
+        return stat.st_size != self.size and (finished or (afresh and self.review.done()))
 
     def close(self) -> None:
         self._reading.cancel()
@@ -83,16 +86,16 @@ class Viewer:
         if t is None and span_s in self._shared:
             return self._shared[span_s]
         history, now_s = monitor.session.history, monitor.session.now_s()
-        answer = reply(
-            frame(history, monitor.study.screen, now_s if t is None else t, now_s, span_s)
-        )
+        shown = frame(history, monitor.study.screen, now_s if t is None else t, now_s, span_s)
+        states = sensor_states(monitor.session) if t is None else {}
+        answer = reply(shown | {"silent": [name for name in states if states[name] == "silent"]})
         if t is None:
             self._shared[span_s] = answer
         return answer
 
-    async def review(self, name: str) -> Review:
+    async def review(self, name: str, *, afresh: bool = False) -> Review:
         opened = self._opened.pop(name, None)
-        if opened is None or opened.outdated():
+        if opened is None or opened.outdated(afresh):
             if opened:
                 opened.close()
             opened = _Opened(self.path_of(name), self.monitor)
@@ -114,33 +117,18 @@ def _review_frame(review: Review, t: float, span_s: float | None) -> dict[str, A
 
 
 def viewer_routes(viewer: Viewer) -> APIRouter:
-    routes, monitor = APIRouter(), viewer.monitor
+    routes = APIRouter()
 
     @routes.get("/frame")
     async def one_frame(
         recording: str | None = None,
         t: Annotated[float | None, Query(allow_inf_nan=False)] = None,
         span_s: Annotated[float | None, Query(gt=0, le=1e7)] = None,
+        afresh: bool = False,
     ) -> Response:
         if recording is None:
             return viewer.present(t, span_s)
-        return reply(_review_frame(await viewer.review(recording), t or 0.0, span_s))
-
-    @routes.get("/recordings")
-    async def recordings() -> Response:
-        writing = monitor.session.path if isinstance(monitor, Live) else None
-        listed = list_recordings(monitor.study.data_dir).items()
-        return reply([_entry(name, path) | {"open": path == writing} for name, path in listed])
+        review = await viewer.review(recording, afresh=afresh)
+        return reply(_review_frame(review, t or 0.0, span_s))
 
     return routes
-
-
-def _entry(name: str, path: Path) -> dict[str, Any]:
-    stat, folder = path.stat(), path.parent.name
-    return {
-        "id": name,
-        "name": path.stem,
-        "participant": None if folder == UNNAMED else folder,
-        "modified": stat.st_mtime,
-        "bytes": stat.st_size,
-    }

@@ -1,6 +1,7 @@
 """Where recordings lie in a data folder, and whose they are."""
 
 import re
+import shutil
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from monitor.config.study import Study
 from monitor.errors import MonitorError
-from monitor.store.locks import Claim, claim, is_open
+from monitor.store.exports import tidy_index
+from monitor.store.locks import Claim, claim, is_open, locked
+from monitor.store.marks import marks_path
 from monitor.store.profiles import Profile, Profiles, checked_id
 from monitor.store.recorder import shortfall_mark
 
@@ -25,11 +28,23 @@ def claim_recording(data_dir: Path, participant: str | None) -> tuple[Path, Clai
     return next((path, held) for path, held in claims if held)
 
 
+def results_folder(data_dir: Path, recording: Path) -> Path:
+    """Where the Recordings page has a recording's report and tables written."""
+    return data_dir / "exports" / "recordings" / f"{recording.parent.name}_{recording.stem}"
+
+
 def delete_recording(data_dir: Path, path: Path) -> None:
-    if is_open(data_dir, path):
-        raise MonitorError("That recording is still being written. Finish its session first.")
-    for file in (shortfall_mark(path), path):
-        file.unlink(missing_ok=True)
+    """Delete a recording with its video, its marks, and what the Recordings page made of it."""
+    video = re.compile(rf"{re.escape(path.stem)}(-\d+)?(_from-\d+s(-\d+)?)?")
+    with locked(data_dir):
+        if is_open(data_dir, path):
+            raise MonitorError("That recording is still being written. Finish its session first.")
+        with suppress(FileNotFoundError):
+            shutil.rmtree(results_folder(data_dir, path))
+        videos = [file for file in path.parent.glob("*.mkv") if video.fullmatch(file.stem)]
+        for file in (*videos, marks_path(path), shortfall_mark(path), path):
+            file.unlink(missing_ok=True)
+        tidy_index(path.parent)
 
 
 def at_home_of(recording: Path, study: Study) -> Study:

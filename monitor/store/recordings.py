@@ -1,20 +1,25 @@
 """Our own recordings: plain XDF, with the journal and the messages as two more streams."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import orjson
 
 from monitor.contract.streams import Floats, Recording, Samples, Track
 from monitor.dsp.clock import Corrections
 from monitor.errors import MonitorError, validating
 from monitor.store.journal import Journal, parse_journal
 from monitor.store.recorder import FORMAT_KEY, FORMAT_VERSION, JOURNAL, MESSAGES
+from monitor.xdf.decoder import XdfDecoder
 from monitor.xdf.reader import XdfFile
 
 _SLACK_S = 60.0  # beyond the run's end, for what arrived with its last moments
 _OLDEST_S = 86_400.0  # before its origin: an unused stream may begin with an old sample
+_PEEK_BYTES, _PEEKS = 2**14, 64  # the journal's first entry lies within these
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,17 @@ def own_recording(xdf: XdfFile) -> OwnRecording:
         notes.append("The run did not end in good order, so up to its last second may be missing.")
     tracks = _tracks(xdf, journal)
     return OwnRecording(xdf.path.stem, tracks, journal.start.unix_offset_s, notes, journal=journal)
+
+
+def recorded_source(path: Path) -> str | None:
+    """Whether a recording of ours is live, simulated or a replay. Only its beginning is read."""
+    decoder = XdfDecoder()
+    with suppress(MonitorError, OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
+        for _ in range(_PEEKS):
+            for item in decoder.feed(file.read(_PEEK_BYTES)):
+                if isinstance(item, Samples) and item.stream == JOURNAL.id:
+                    return str(orjson.loads(item.values[0, 0])["source"])
+    return None
 
 
 def _journal(xdf: XdfFile) -> Journal:

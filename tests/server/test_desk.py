@@ -89,3 +89,4 @@ async def test_a_sensor_that_stops_is_called_silent_with_a_remedy(desk):
     await desk.wait(10)
     eda = (await desk.ask("GET", "desk"))["sensors"][0]
     assert eda["state"] == "silent" and "battery" in eda["advice"]
+    assert "eda" in (await desk.ask("GET", "frame"))["silent"]

@@ -12,6 +12,7 @@ interface Message {
   valid_for_s: number;
   state: "ok" | "unknown";
   reason?: string;
+  inputs?: Signal[];
   calibrated: boolean;
   evidence?: Evidence;
   valence_evidence?: Evidence | "none";

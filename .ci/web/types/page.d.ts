@@ -6,6 +6,7 @@ interface Selected {
   "#confirm": HTMLDialogElement;
   "#enrol": HTMLFormElement;
   "#lead-in": HTMLFieldSetElement;
+  "#mark": HTMLFormElement;
   "#note input": HTMLInputElement;
   "#seek": HTMLInputElement;
   "#speed": HTMLSelectElement;
@@ -35,6 +36,8 @@ type Tone =
 
 interface Page {
   enter?(argument: string, desk: Desk): unknown;
+  /** Asked on entering, after any change and every few seconds. A failure is main.js's to show. */
+  load?(): unknown;
   update?(desk: Desk): unknown;
   leave?(): unknown;
 }

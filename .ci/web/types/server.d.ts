@@ -9,6 +9,11 @@ interface Answers {
   "GET stations": Record<string, Latest>;
   [route: `DELETE session?${string}`]: { id?: string; path?: string; waiting?: boolean };
   [route: `GET frame?${string}`]: Frame;
+  [route: `GET notes/${string}`]: {
+    notes: { t: number; text: string }[];
+    more: number;
+    marks: Mark[];
+  };
   [route: `GET stage?${string}`]: Stage;
   [route: `POST stage/${string}/done`]: Stage;
   [route: `DELETE participants/${string}`]: string[];
@@ -51,6 +56,7 @@ interface Stream {
   rate_hz: number;
   roles: string[];
   silent_s: number | null;
+  advice: string;
 }
 
 /** A stream that fills no role, and whether it is recorded when the face is refused. */
@@ -79,7 +85,7 @@ interface Frame {
   stress_course: Trace;
   traces: Record<"stress" | "heart_rate" | "eda" | "pupil" | "motion", Trace> & { pulse?: Trace };
   responses: number[];
-  events: { kind: string; label: string; t: number; until_s: number | null }[];
+  events: { kind: string; label: string; t: number; until_s: number | null; completed?: boolean }[];
   movement_g: number | null;
   gaze: {
     path: Point[];
@@ -93,6 +99,17 @@ interface Frame {
   loading?: boolean;
   problem?: string | null;
   simulated?: boolean;
+  silent?: Signal[];
+  /** Set by the page, on a frame that it keeps while the monitor does not answer. */
+  lost?: boolean;
+}
+
+/** From monitor/store/marks.py. */
+interface Mark {
+  kind: "artefact" | "phase";
+  start_s: number;
+  end_s: number;
+  name: string;
 }
 
 /** A null is a gap in the line. */
@@ -166,6 +183,8 @@ interface Profile {
   problem?: string;
   calibrated: string[];
   traits: Record<string, number> | null;
+  room_lux: number | null;
+  room_temp_c: number | null;
 }
 
 interface Recording {
@@ -175,4 +194,6 @@ interface Recording {
   modified: number;
   bytes: number;
   open: boolean;
+  source: Source | null;
+  results: { state: "none" | "working" | "ready" | "failed"; problem?: string };
 }

@@ -45,7 +45,7 @@ def advise(info: StreamInfo, study: Study) -> str:
 def nothing_usable(unused: Sequence[StreamInfo], study: Study) -> str:
     """The advice for each unused stream of a visit without signal, the likeliest first."""
     streams = [info for info in unused if not info.type.startswith("AffectMonitor")]
-    streams.sort(key=lambda info: _likely_role(info, study) is None)
+    streams.sort(key=lambda info: likely_role(info, study) is None)
     parts = [f'"{info.name}" is not used. {advise(info, study)}' for info in streams[:MAX_NAMED]]
     if len(streams) > MAX_NAMED:
         parts.append(f"So are {len(streams) - MAX_NAMED} more streams.")
@@ -53,7 +53,7 @@ def nothing_usable(unused: Sequence[StreamInfo], study: Study) -> str:
 
 
 def _study_lines(info: StreamInfo, study: Study) -> list[str]:
-    role = _likely_role(info, study)
+    role = likely_role(info, study)
     if role is None:
         return [f"[streams.ROLE]  # ROLE is one of {', '.join(_HINTS)}", *_selection(info, None)]
     lines = [f"[streams.{role}]", *_selection(info, role)]
@@ -78,7 +78,8 @@ def _selection(info: StreamInfo, role: str | None) -> list[str]:
     return lines
 
 
-def _likely_role(info: StreamInfo, study: Study) -> str | None:
+def likely_role(info: StreamInfo, study: Study) -> str | None:
+    """The role that a stream which is not used seems to be made for."""
     if doubted := re.search(r"\[streams\.(\w+)\]", " ".join(doubts(info, study))):
         return doubted[1]
     if fitting := [role for role in offers(info, study) if role != MARKERS]:

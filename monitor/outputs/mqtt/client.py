@@ -101,24 +101,33 @@ class MqttOutput:
                 await client.publish(status, encode(latest), qos=1, retain=True)
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._receive(client))
+                tasks.create_task(self._watch_stations(client))
                 await self._send(client, messages)
 
     async def _send(self, client: aiomqtt.Client, messages: Subscription) -> None:
-        watching = False
         async for message, payload in messages:
             is_status = message["kind"] == "status"
             await client.publish(
                 topic(self._station, message["kind"]), payload, int(is_status), retain=is_status
             )
-            if len(messages):
-                continue
-            if self.stations.wanted and not watching:
-                await client.subscribe([(name, 0) for name in Stations.TOPICS])
-            else:
+            if not len(messages):
                 # Any request needs an answer, so nothing piles up on the way to a frozen broker.
-                unwanted = watching and not self.stations.wanted
-                await client.unsubscribe(list(Stations.TOPICS) if unwanted else "affect/v1/none")
-            watching = self.stations.wanted
+                await client.unsubscribe("affect/v1/none")
+
+    async def _watch_stations(self, client: aiomqtt.Client) -> None:
+        """Listen to the other stations for as long as someone looks at them."""
+        while True:
+            while not self.stations.wanted:
+                self.stations.asked.clear()
+                await self.stations.asked.wait()
+            try:
+                await client.subscribe([(name, 0) for name in Stations.TOPICS])
+                self.stations.listen()
+                while self.stations.wanted:
+                    await asyncio.sleep(RETRY_S)
+                await client.unsubscribe(list(Stations.TOPICS))
+            finally:
+                self.stations.forget()
 
     async def _receive(self, client: aiomqtt.Client) -> None:
         context = topic(self._station, "context")

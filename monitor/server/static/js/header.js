@@ -1,7 +1,7 @@
 // What stays in view on every page: who is recorded, problems, and blind mode.
 import { attempt, confirmed } from "./dialogs.js";
 import { $, button, chip, h, show } from "./dom.js";
-import { clock } from "./words.js";
+import { clock, SIGNALS } from "./words.js";
 
 /** @type {Partial<Record<Source, string>>} */
 const SOURCES = { simulated: "Simulated participant", replay: "Replay" };
@@ -13,7 +13,10 @@ let shown = null;
 export function showHeader(desk) {
   shown = desk;
   $("#finish").hidden = !desk?.participant && desk?.recording?.state !== "on";
-  if (!desk) return show($("#session"), chip("bad", "Not connected"));
+  if (!desk) {
+    for (const step of document.querySelectorAll("nav .done")) step.classList.remove("done");
+    return show($("#session"), chip("bad", "Not connected"));
+  }
   const source = SOURCES[desk.source];
   show(
     $("#session"),
@@ -52,13 +55,30 @@ function recordingChip({ state, seconds }) {
 }
 
 /**
- * @param {string[]} problems
- * @param {string[]} ofProtocol
+ * The devices that have stopped in a session, as sentences.
+ * @param {Desk} [desk]
  */
-export const showAlerts = (problems, ofProtocol = []) =>
+function silences(desk) {
+  if (!desk?.participant && desk?.recording?.state !== "on") return [];
+  const silent = desk.sensors?.filter(({ state }) => state === "silent") ?? [];
+  return [...new Map(silent.map(({ device, advice }) => [device, advice]))].map(
+    ([device, advice]) => {
+      const lost = silent.filter((sensor) => sensor.device === device);
+      const names = lost.map(({ name }) => SIGNALS[name].toLowerCase()).join(", ");
+      return `${device} (${names}): ${advice}`;
+    },
+  );
+}
+
+/**
+ * @param {string[]} problems
+ * @param {Desk} [desk]
+ */
+export function showAlerts(problems, desk) {
+  const ofProtocol = desk?.stage?.alerts ?? [];
   show(
     $("#alerts"),
-    problems.map((text) => h("p", { class: "callout bad" }, text)),
+    [...problems, ...silences(desk)].map((text) => h("p", { class: "callout bad" }, text)),
     ofProtocol.length > 0 &&
       h(
         "div",
@@ -71,6 +91,7 @@ export const showAlerts = (problems, ofProtocol = []) =>
         ),
       ),
   );
+}
 
 /**
  * What the end of a session would cut short, as a sentence.
@@ -108,8 +129,13 @@ $("#finish").onclick = async () => {
 function setBlind(on) {
   $("#blind").checked = on;
   document.body.classList.toggle("blind", on);
-  localStorage.setItem("blind", String(on));
 }
 
-$("#blind").onchange = () => setBlind($("#blind").checked);
-setBlind(localStorage.getItem("blind") === "true");
+// Every tab of this browser follows, also one that is hidden.
+const followBlind = () => setBlind(localStorage.getItem("blind") === "true");
+$("#blind").onchange = () => {
+  localStorage.setItem("blind", String($("#blind").checked));
+  followBlind();
+};
+addEventListener("storage", followBlind);
+followBlind();

@@ -1,10 +1,12 @@
 // Pseudonym, notice, consent, room and traits; submitting starts the participant's session.
+import { get } from "../api.js";
 import { attempt, confirmed } from "../dialogs.js";
 import { $, h, hint, show } from "../dom.js";
 import { cutShort } from "../header.js";
 import { clock, SCOPES, sentence } from "../words.js";
 
 const TRAITS = ["openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"];
+const ROOM = /** @type {const} */ (["room_lux", "room_temp_c"]);
 const FITTING_S = 600;
 const form = $("#enrol");
 /** @param {string} name */
@@ -15,7 +17,7 @@ const radios = (name) => /** @type {RadioNodeList} */ (form.elements.namedItem(n
 const number = (name) => (field(name).value === "" ? null : Number(field(name).value));
 /** @type {Profile[]} */
 let known = [];
-/** The scopes that the operator has ticked. Nothing but the operator changes those. */
+/** The answers and fields that the operator has set. Nothing but the operator changes those. */
 const ticked = new Set();
 let unnamedS = 0;
 
@@ -56,14 +58,19 @@ show(
   ),
 );
 
-export async function enter() {
-  $("#notice").textContent = (await attempt("GET", "notice")) ?? "";
+export async function load() {
+  show($("#notice"), await get("notice"));
   await lookUp();
 }
 
 /** Ask for the stored answers anew, since `participant add` may have changed them. */
 async function lookUp() {
-  known = (await attempt("GET", "participants")) ?? known;
+  offer(await get("participants"));
+}
+
+/** @param {Profile[]} profiles */
+function offer(profiles) {
+  known = profiles;
   show(
     $("#known"),
     known.map(({ id }) => h("option", { value: id })),
@@ -116,7 +123,7 @@ async function mayEnd(desk) {
   return confirmed(`Finish ${running} first?`, text, "Finish and start");
 }
 
-/** Fill in a returning participant's earlier answers, where the operator has ticked nothing. */
+/** Fill in a returning participant's answers, room and traits, where the operator has set none. */
 function recognise() {
   const profile = known.find(({ id }) => id.toLowerCase() === field("id").value.toLowerCase());
   $("#returning").hidden = !profile;
@@ -127,23 +134,38 @@ function recognise() {
       radio.checked =
         Boolean(profile?.asked) && (radio.value === "yes") === profile?.consent[scope];
   }
+  const stored = [
+    ...ROOM.map((name) => [name, profile?.[name]]),
+    ...TRAITS.map((name) => [name, ticked.has("bfi_answers") ? null : profile?.traits?.[name]]),
+  ];
+  for (const [name, value] of stored)
+    if (!ticked.has(name)) field(String(name)).value = String(value ?? "");
+  show($("#has-traits"), profile?.traits && ": on file");
 }
 
 /** @param {Profile} profile */
 const greeting = ({ id, asked }) =>
   asked
-    ? `${id} has been here before. Check that their answers still hold.`
+    ? `${id} has been here before. Check that their answers and the room’s values still hold.`
     : `${id} has been here before, but has never been asked.`;
 
 field("id").oninput = recognise;
-field("id").onchange = lookUp;
+field("id").onchange = () => dispatchEvent(new Event("changed"));
+for (const name of [...ROOM, ...TRAITS]) field(name).oninput = () => ticked.add(name);
+field("bfi_answers").oninput = () => {
+  if (field("bfi_answers").value.trim()) ticked.add("bfi_answers");
+  else ticked.delete("bfi_answers");
+  recognise();
+};
 form.onreset = () => ticked.clear();
 
 form.onsubmit = async (event) => {
   event.preventDefault();
   const desk = await attempt("GET", "desk");
   if (!desk || !(await mayEnd(desk)) || !(await mayDeleteLeadIn())) return;
-  await lookUp();
+  const profiles = await attempt("GET", "participants");
+  if (!profiles) return;
+  offer(profiles);
   if (!form.reportValidity()) return;
   const sums = TRAITS.map((name) => [name, number(name)]).filter(([, sum]) => sum !== null);
   const started = await attempt("POST", "session", {

@@ -40,7 +40,9 @@ function tile(name, { status = {}, stress, felt, perceived }) {
         status.source && status.source !== "live" && chip("warn", sentence(String(status.source))),
         status.recording === "on" && chip("on-air", "Recording"),
         status.recording === "failed" && chip("bad", "Recording failed"),
-        status.online ? chip("good", "Online") : chip("bad", "Offline"),
+        status.online === undefined
+          ? chip("stale", "Not known", "This monitor cannot hear the broker at present")
+          : chip(status.online ? "good" : "bad", status.online ? "Online" : "Offline"),
       ),
     ),
     status.online &&

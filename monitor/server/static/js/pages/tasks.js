@@ -1,14 +1,13 @@
 // The protocols that collect trials and ratings.
-import { attempt } from "../dialogs.js";
+import { get } from "../api.js";
 import { $, h, hint, show } from "../dom.js";
 import { showStage, startButton } from "./stage.js";
 
 /** @type {Protocol[]} */
 let protocols = [];
 
-export async function enter() {
-  protocols = (await attempt("GET", "protocols")) ?? [];
-  dispatchEvent(new Event("changed"));
+export async function load() {
+  protocols = await get("protocols");
 }
 
 /** @param {Desk} desk */

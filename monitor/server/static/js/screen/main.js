@@ -1,10 +1,9 @@
 // The participant's screen: it shows what the monitor's stage says, and reports back.
-import { call, get, Refusal, repeat } from "../api.js";
+import { call, connection, get, Refusal, repeat } from "../api.js";
 import { $, h } from "../dom.js";
 import { ignoreRepeats, justWentOn } from "./repeats.js";
 import { draw } from "./screens.js";
 
-const LOST_MS = 2500; // without an answer
 const MIN_FONT_PX = 14;
 const main = $("main");
 const newName = () => crypto.getRandomValues(new Uint32Array(2)).join("");
@@ -15,7 +14,6 @@ let showing = null; // the key of what is on the screen
 let unsent = null; // a report that must still reach the monitor
 let ending = new AbortController();
 let asked = 0;
-let watchdog = 0;
 
 /**
  * @param {string} key
@@ -37,24 +35,17 @@ function fit() {
     main.style.fontSize = `${size}px`;
 }
 
-/** @param {boolean} connected */
-function sayConnected(connected) {
-  $("#lost").hidden = connected;
-  clearTimeout(watchdog);
-  if (connected) watchdog = setTimeout(sayConnected, LOST_MS, false);
-}
-
 /** Only the answer to the newest request counts, so an old one cannot bring a screen back. */
 async function ask() {
   const [mine, report] = [++asked, unsent];
   try {
     const stage = await (report?.() ?? get(`stage?${isShowing() ? `page=${page}` : ""}`));
     if (unsent === report) unsent = null;
-    sayConnected(true);
+    $("#lost").hidden = true;
     if (mine === asked) await present(stage);
   } catch (error) {
     if (error instanceof Refusal && report) unsent = showing = null;
-    else sayConnected(false);
+    else $("#lost").hidden = false;
   }
 }
 
@@ -148,6 +139,8 @@ for (const change of ["fullscreenchange", "visibilitychange"])
     if (!isShowing()) leave();
     wake();
   });
+addEventListener("connection", () => ($("#lost").hidden = !connection.lost));
+addEventListener("replaced", () => showing === "idle" && replace("")); // its notice may differ
 addEventListener("pagehide", leave);
 addEventListener("resize", fit);
 document.fonts.addEventListener("loadingdone", fit);

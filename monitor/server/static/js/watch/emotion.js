@@ -6,6 +6,12 @@ const KINDS = {
   felt: { title: "● Felt", shape: "m-5.5 0a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0" },
   perceived: { title: "◆ Perceived", shape: "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z" },
 };
+const SIDES = {
+  high: "High arousal",
+  low: "Low arousal",
+  negative: "Negative",
+  positive: "Positive",
+};
 const REACH = 92; // from the centre to a value of 1; the field's edge is at 100
 /**
  * @param {number} valence
@@ -53,24 +59,31 @@ function shapes(kind, message, trail) {
   ];
 }
 
-const field = () => [
-  svg("rect", { class: "field", x: -100, y: -100, width: 200, height: 200, rx: 6 }),
-  svg("path", { class: "axes", d: "M-100 0H100M0-100V100" }),
-  svg("text", { y: -104 }, "High arousal"),
-  svg("text", { y: 111 }, "Low arousal"),
-  svg("text", { y: -104, transform: "rotate(-90)" }, "Negative"),
-  svg("text", { y: -104, transform: "rotate(90)" }, "Positive"),
-];
+/** @param {SVGElement[]} marks */
+const plane = (marks) =>
+  h(
+    "div",
+    { class: "square" },
+    svg(
+      "svg",
+      { viewBox: "-100 -100 200 200", role: "img", "aria-label": "Valence and arousal" },
+      svg("rect", { class: "field", x: -100, y: -100, width: 200, height: 200, rx: 6 }),
+      svg("path", { class: "axes", d: "M-100 0H100M0-100V100" }),
+      marks,
+    ),
+    Object.entries(SIDES).map(([side, text]) => h("span", { class: side }, text)),
+  );
 
 const pending = () => h("span", { class: "hint" }, "Comes at the trial’s end");
 
 /** @param {Frame} frame */
-export function showEmotion({ t, latest, trails, gaze }) {
+export function showEmotion(frame) {
+  const { latest, trails, gaze } = frame;
   /** @type {SVGElement[]} */
   const marks = [];
   const verdicts = /** @type {AffectKind[]} */ (Object.keys(KINDS)).map((kind) => {
     const message = latest[kind];
-    const how = standing(message, t);
+    const how = standing(message, frame);
     const awaited = gaze.emotion && how.reason === "no_stimulus"; // said before the trial began
     if (isKnown(message))
       marks.push(
@@ -91,12 +104,7 @@ export function showEmotion({ t, latest, trails, gaze }) {
     h(
       "div",
       { class: "plane fill estimate" },
-      svg(
-        "svg",
-        { viewBox: "-114 -114 228 228", role: "img", "aria-label": "Valence and arousal" },
-        field(),
-        marks,
-      ),
+      h("figure", {}, plane(marks)),
       h(
         "aside",
         {},

@@ -39,10 +39,11 @@ function mesh(points) {
 }
 
 /** @param {Frame} frame */
-export function showFace({ t, latest: { expression }, face }) {
+export function showFace(frame) {
+  const { expression } = frame.latest;
   $("#face").hidden = !expression;
   if (!expression) return;
-  const how = standing(expression, t);
+  const how = standing(expression, frame);
   const bars = EXPRESSIONS.map((name) => {
     const p = expression[`p_${name}`] ?? 0;
     return bar(name, 0, p, how.known ? `${Math.round(100 * p)}%` : "–");
@@ -64,7 +65,7 @@ export function showFace({ t, latest: { expression }, face }) {
     h(
       "div",
       { class: "expression fill" },
-      h("div", {}, face.length > 0 && mesh(face)),
+      h("div", {}, frame.face.length > 0 && mesh(frame.face)),
       h("div", { class: `bars estimate ${how.classes}` }, bars),
     ),
   );

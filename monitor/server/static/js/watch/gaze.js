@@ -7,6 +7,7 @@ const WIDTH = 320;
 /** @param {Frame} frame */
 export function showGaze({
   t,
+  lost,
   latest: { signals },
   gaze: { path, regions, rect, aspect, emotion },
 }) {
@@ -14,7 +15,7 @@ export function showGaze({
   /** @param {Point} point */
   const place = ([x, y]) => [+(x * WIDTH).toFixed(1), +(y * height).toFixed(1)];
   /** @type {Partial<Signals>} */
-  const now = signals && t - signals.t <= signals.valid_for_s ? signals : {};
+  const now = signals && !lost && t - signals.t <= signals.valid_for_s ? signals : {};
   const [cx, cy] = path.length ? place(path[path.length - 1]) : [];
   const picture = rect && {
     x: rect[0] * WIDTH,

@@ -29,7 +29,7 @@ addEventListener("keydown", (event) => {
     return;
   if (key === "Escape") return target.blur();
   const taken =
-    target.matches("#note input, select") ||
+    target.matches("input:not([type]), select") ||
     (key === " " && target.matches("button, [type=checkbox]"));
   if (taken || !KEYS[key.toLowerCase()]) return;
   event.preventDefault();

@@ -4,6 +4,8 @@ import { h, show } from "../dom.js";
 /** @typedef {(frame?: Frame) => { fixed?: uPlot.Range.MinMax, least?: number, floor?: number }} Scale */
 
 const AXIS_PX = 44;
+/** @type {Record<string, string>} */
+const SHADES = { trial: "#8878b01c", artefact: "#d0402830" };
 /** @param {Element} element */
 const colourOf = (element) => getComputedStyle(element).color;
 
@@ -93,13 +95,13 @@ export class Lane {
           ...line,
         })),
       ],
-      hooks: { drawClear: [() => this.shadeTrials()], draw: [() => this.drawPeaks()] },
+      hooks: { drawClear: [() => this.shade()], draw: [() => this.drawPeaks()] },
     };
   }
 
   /**
    * @param {string} title
-   * @param {string | false | null} value
+   * @param {string | false | null | undefined} value
    */
   label(title, value) {
     show(this.header, title, h("output", { "aria-live": "off" }, value || "–"));
@@ -123,13 +125,13 @@ export class Lane {
     return left + (this.plot.ctx.canvas.width - left) * Math.max(0, Math.min(share, 1));
   }
 
-  shadeTrials() {
+  shade() {
     const { ctx } = this.plot;
     ctx.save();
-    ctx.fillStyle = "#8878b01c";
-    for (const { kind, t, until_s } of this.frame?.events ?? []) {
-      if (kind === "trial")
-        ctx.fillRect(this.x(t), 0, this.x(until_s ?? 0) - this.x(t), ctx.canvas.height);
+    for (const { kind, t, until_s, completed } of this.frame?.events ?? []) {
+      if (!SHADES[kind] || completed === false) continue;
+      ctx.fillStyle = SHADES[kind];
+      ctx.fillRect(this.x(t), 0, this.x(until_s ?? 0) - this.x(t), ctx.canvas.height);
     }
     ctx.restore();
   }

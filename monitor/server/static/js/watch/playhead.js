@@ -13,6 +13,7 @@ const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
 export const playhead = {
   recording: "",
+  session: /** @type {string | undefined} */ (undefined),
   served: false,
   t: /** @type {number | null} */ (null), // null: wherever the server is
   playing: true,

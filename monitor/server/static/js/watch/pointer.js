@@ -1,11 +1,14 @@
 // The layer over the lanes: it shows the position, and a click seeks, a drag or the wheel zooms.
+// A drag also chooses the stretch that a review's next mark covers; with Shift it does only that.
 import { h, percent } from "../dom.js";
+import { chooseStretch, chosenStretch } from "./notes.js";
 import { playhead } from "./playhead.js";
 
 const LEAST_DRAG_PX = 6;
 const line = h("i", { class: "position" });
 const selection = h("i", { class: "selection", hidden: true });
-export const pointerLayer = h("div", { class: "pointer" }, selection, line);
+const chosen = h("i", { class: "selection chosen", hidden: true });
+export const pointerLayer = h("div", { class: "pointer" }, chosen, selection, line);
 /** @type {number | null} */
 let pressedAt = null; // as a share of the width
 
@@ -19,6 +22,11 @@ function shareAt({ clientX }) {
 export function showPosition({ t, from_s, to_s }) {
   line.hidden = playhead.live && playhead.playing;
   line.style.left = percent((t - from_s) / (to_s - from_s));
+  const [left, right] = (chosenStretch() ?? [0, 0]).map((s) =>
+    Math.max(0, Math.min((s - from_s) / (to_s - from_s), 1)),
+  );
+  chosen.hidden = right <= left;
+  Object.assign(chosen.style, { left: percent(left), width: percent(right - left) });
 }
 
 pointerLayer.onpointerdown = (event) => {
@@ -43,6 +51,8 @@ pointerLayer.onpointerup = (event) => {
   const [first, second] = [pressedAt, shareAt(event)].map(
     (share) => from_s + share * (to_s - from_s),
   );
+  if (!selection.hidden) chooseStretch(Math.min(first, second), Math.max(first, second));
+  if (event.shiftKey && playhead.recording) return playhead.onchange();
   if (!selection.hidden) playhead.showSpan(Math.abs(second - first));
   playhead.seek((first + second) / 2);
 };

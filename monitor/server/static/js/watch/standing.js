@@ -14,15 +14,16 @@ const AXES = /** @type {const} */ (["valence", "arousal"]);
 export const isKnown = (message) => message?.state === "ok";
 
 /**
- * Judge a message at time `t`, or as it was sent.
+ * Judge a message at a frame's time, or as it was sent. It is stale once a signal behind it stops.
  * @param {Message | undefined} message
- * @param {number} [t]
+ * @param {Pick<Frame, "t" | "lost" | "silent">} [frame]
  */
-export function standing(message, t) {
+export function standing(message, frame) {
   if (!message) return { known: false, reason: "", classes: "is-unknown" };
   const known = isKnown(message);
-  const ageS = t === undefined ? 0 : t - message.t;
-  const stale = ageS > message.valid_for_s;
+  const ageS = frame ? frame.t - message.t : 0;
+  const cutOff = frame?.lost || message.inputs?.some((signal) => frame?.silent?.includes(signal));
+  const stale = ageS > message.valid_for_s || Boolean(cutOff);
   const weakAxes = AXES.filter((axis) => message[`${axis}_evidence`] === "weak");
   const weak = known && (message.evidence === "weak" || weakAxes.length > 0);
   const uncalibrated = known && !message.calibrated;

@@ -45,8 +45,10 @@ function course([times, all, firm], t) {
 }
 
 /** @param {Frame} frame */
-export function showStress({ t, latest: { stress }, drivers, stress_course }) {
-  const how = standing(stress, t);
+export function showStress(frame) {
+  const { t, latest, drivers, stress_course } = frame;
+  const { stress } = latest;
+  const how = standing(stress, frame);
   const bars = how.known ? bySignal(drivers).map(driverBar) : [];
   show(
     $("#stress"),

@@ -1,14 +1,17 @@
 // Which lanes the timeline has, with the events above them and the time below.
+import { connection } from "../api.js";
 import { $, h, percent, show } from "../dom.js";
 import { reading } from "../readings.js";
 import { clock, reasonText } from "../words.js";
 import { Lane } from "./lane.js";
 import { playhead } from "./playhead.js";
 import { pointerLayer, showPosition } from "./pointer.js";
+import { standing } from "./standing.js";
 
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const LEAST_LABEL_PX = 40;
 const MOST_TICKS = 12;
+const TICK_PX = 48;
 /** @param {Frame} [frame] */
 const showsWave = (frame) => Boolean(frame?.traces.pulse?.[0].length);
 
@@ -50,8 +53,8 @@ export function showTimeline(frame) {
   showValues(frame);
   showPosition(frame);
   // While only the position moves over a finished recording, the traces stay as they are.
-  const view =
-    playhead.live || frame.loading ? "" : [playhead.recording, frame.from_s, frame.to_s].join();
+  const shown = [connection.monitor, playhead.recording, frame.from_s, frame.to_s, frame.end_s];
+  const view = playhead.live || frame.loading ? "" : JSON.stringify([shown, frame.events]);
   if (view && view === drawn) return;
   drawn = view;
   const { traces } = frame;
@@ -66,24 +69,24 @@ export function showTimeline(frame) {
 
 /** @param {Frame} frame */
 function showValues(frame) {
-  /**
-   * @template {Message} M
-   * @param {M | undefined} message
-   */
-  const fresh = (message) =>
-    message && frame.t - message.t <= message.valid_for_s ? message : null;
-  const now = fresh(frame.latest.signals);
-  const p = fresh(frame.latest.stress)?.p_stress;
+  const { signals, stress: estimate } = frame.latest;
+  const now = standing(signals, { ...frame, silent: [] }).stale ? null : signals;
+  const p = standing(estimate, frame).stale ? null : estimate?.p_stress;
+  /** @param {Signal} signal */
+  const value = (signal) => (frame.silent?.includes(signal) ? "Stopped" : reading(signal, now));
   const responses = now?.scr_per_min != null && `${now.scr_per_min.toFixed(0)} responses/min`;
   stress.label("Stress", p != null && `${Math.round(100 * p)}%`);
-  eda.label("EDA, ▾ responses", reading("eda", now) || responses);
+  eda.label("EDA, ▾ responses", value("eda") || responses);
   const byCamera = now?.hr_source === "camera" || hasCameraAlone(frame);
   pulse.label(
-    byCamera ? "Heart rate, by camera" : showsWave(frame) ? "Pulse wave" : "Heart rate",
-    reading("pulse", now) || (byCamera && Boolean(now?.reason) && reasonText(String(now?.reason))),
+    `${showsWave(frame) ? "Pulse wave" : "Heart rate"}${byCamera ? ", by camera" : now?.hr_source === "ecg" ? ", by ECG" : ""}`,
+    value("pulse") || (byCamera && Boolean(now?.reason) && reasonText(String(now?.reason))),
   );
-  pupil.label("Pupil size", reading("pupil", now));
-  motion.label("Movement", now && frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`);
+  pupil.label("Pupil size", value("pupil"));
+  motion.label(
+    "Movement",
+    value("motion") || (now && frame.movement_g != null && `${frame.movement_g.toFixed(2)} g`),
+  );
 }
 
 /** @param {Frame} frame */
@@ -98,12 +101,17 @@ function showEvents({ events: all, from_s, to_s }) {
     all.map((event) => {
       const width = share(event.until_s ?? nextAfter.get(event) ?? to_s) - share(event.t);
       const style = { left: percent(share(event.t)), width: percent(width) };
-      const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * event.label.length);
+      const label = event.completed === false ? `${event.label}, broken off` : event.label;
+      const narrow = width * widthPx < Math.min(LEAST_LABEL_PX, 7 * label.length);
       const shape = `${event.until_s == null ? "instant" : "stretch"} ${narrow ? "narrow" : ""}`;
       return h(
         "span",
-        { class: `${shape} ${event.kind}`, style, title: `${clock(event.t)} ${event.label}` },
-        event.label,
+        {
+          class: `${shape} ${event.kind}${event.completed === false ? " broken" : ""}`,
+          style,
+          title: `${clock(event.t)} ${label}`,
+        },
+        label,
       );
     }),
   );
@@ -112,7 +120,8 @@ function showEvents({ events: all, from_s, to_s }) {
 /** @param {Frame} frame */
 function showRuler({ from_s, to_s }) {
   const spanS = to_s - from_s;
-  const stepS = TICKS_S.find((each) => spanS / each <= MOST_TICKS) ?? spanS / MOST_TICKS;
+  const most = Math.max(2, Math.min(MOST_TICKS, ruler.clientWidth / TICK_PX));
+  const stepS = TICKS_S.find((each) => spanS / each <= most) ?? spanS / most;
   const ticks = [];
   for (let t = Math.ceil((from_s + spanS / 60) / stepS) * stepS; t < to_s - spanS / 60; t += stepS)
     ticks.push(t);
