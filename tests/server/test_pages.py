@@ -94,7 +94,7 @@ def test_a_returning_participant_keeps_what_is_theirs_and_passes_nothing_on(tab,
     )
     page.get_by_label("Room, °C").fill("23")
     click(page, "Start session")
-    expect(page.locator("#session")).to_contain_text("Agent feed off")
+    expect(page.locator("#session")).to_contain_text(re.compile("P1.*Agent feed off"))
     person = Profiles(home).load("P1").person
     assert (person.room_lux, person.room_temp_c, person.traits.model_dump()) == (320, 23, TRAITS)
 
@@ -158,7 +158,7 @@ def test_an_analyst_marks_a_recording_and_gets_its_report_and_tables(tab, run, h
     click(row, "Make")
     with page.expect_download() as download:
         row.get_by_role("link", name="Tables").click()
-    assert b"<b>maths" in zipfile.ZipFile(download.value.path()).read("phases.csv")
+    assert b"simulated" in zipfile.ZipFile(download.value.path()).read("trials.csv")
     with page.expect_popup() as report:
         row.get_by_role("link", name="Report").click()
     expect(report.value.locator(".tiles")).to_have_css("display", re.compile("flex|grid"))
