@@ -1,52 +1,55 @@
 """An agent that softens when the person is stressed.
 
-Start `affect-monitor demo`, then: python examples/agent.py [PORT [STATION]]
+Start `affect-monitor demo`, then: python examples/agent.py [ADDRESS [STATION]]
+The address is one that the monitor prints, or the port of a broker on this computer.
 """
 
-import asyncio
-import json
 import sys
-import time
 
-import aiomqtt
+import monitor
+from monitor.errors import MonitorError
+
+EXPRESSIONS = {"neutral": "neutral", "gentle": "neutral", "lively": "happy"}
+GIVE_UP_S = 10  # a monitor that is back within this time was only restarted
 
 
-def manner_for(stress: dict | None) -> str:
-    """Act on an estimate only while it is known and still valid."""
-    if not stress or stress["state"] != "ok":
-        return "neutral"
-    if time.time() > stress["unix"] + stress["valid_for_s"]:
+def manner_for(stress) -> str:
+    if stress is None:  # unknown or stale, which is not the same as calm
         return "neutral"
     return "gentle" if stress["level"] == "high" else "lively"
 
 
-EXPRESSIONS = {"neutral": "neutral", "gentle": "neutral", "lively": "happy"}
+def impression(perceived) -> str:
+    """Each axis can be unknown by itself. Its number is then 0, which does not mean neutral."""
+    labels = {axis: perceived[f"{axis}_label"] for axis in ("valence", "arousal")}
+    known = [f"{label} {axis}" for axis, label in labels.items() if label != "unknown"]
+    return ", ".join(known) or "I cannot tell"
 
 
-async def main(port: int = 1883, station: str = "default") -> None:
-    topics = f"affect/v1/{station}"
-    stress = manner = perceived = None
-    async with aiomqtt.Client("127.0.0.1", port) as client:
-        await client.subscribe(f"{topics}/+")
-        async for received in client.messages:
-            kind, message = received.topic.value.rpartition("/")[2], json.loads(received.payload)
-            if kind == "stress":
-                stress = message
-            elif kind == "status" and not message["online"]:
-                stress = None
-            elif kind == "perceived" and message["valence_label"] != perceived:
-                perceived = message["valence_label"]
-                print(f"I probably come across as: {perceived}", flush=True)
+def main(address: str | None = None, station: str | None = None) -> None:
+    if address and address.isdecimal():
+        address = f"mqtt://127.0.0.1:{address}"
+    manner = told = None
+    with monitor.connect(address, station) as affect:
+        for message in affect.estimates(unknown=True, give_up_s=GIVE_UP_S):
+            if message["kind"] == "perceived" and impression(message) != told:
+                told = impression(message)
+                print(f"I probably come across as: {told}", flush=True)
 
-            if (fitting := manner_for(stress)) != manner:
+            if (fitting := manner_for(affect.latest("stress"))) != manner:
                 manner = fitting
                 print(f"My manner is now: {manner}", flush=True)
-                # Saying what we express lets the monitor estimate how it is perceived.
-                context = {"event": "context", "emotion": EXPRESSIONS[manner]}
-                await client.publish(f"{topics}/context", json.dumps(context))
+                try:  # saying what we express lets the monitor estimate how it is perceived
+                    affect.mark("context", emotion=EXPRESSIONS[manner])
+                except MonitorError as error:
+                    print(error, flush=True)
+    print("The monitor has stopped.")
 
 
 if __name__ == "__main__":
-    # On Windows, aiomqtt needs the selector loop.
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-        runner.run(main(*map(int, sys.argv[1:2]), *sys.argv[2:3]))
+    try:
+        main(*sys.argv[1:3])
+    except MonitorError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        pass

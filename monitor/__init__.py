@@ -1,11 +1,50 @@
 """Stress, felt and perceived emotion from an eye tracker, a wristband and a webcam."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from contextlib import AbstractAsyncContextManager
+
+    from monitor.outputs.client.clients import AsyncClient, Client
 
 __version__ = "0.1.0"
-__all__ = ["load", "replay"]
+__all__ = ["connect", "connect_async", "load", "replay"]
+
+
+def connect(
+    address: str | None = None,
+    station: str | None = None,
+    *,
+    timeout_s: float = 10.0,
+    ca_file: str | PathLike[str] | None = None,
+) -> Client:
+    """A client of a running monitor, with `latest`, `estimates`, `mark` and `trial`.
+
+    `address` is the dashboard's or the broker's, as the monitor prints them; by default it is
+    http://127.0.0.1:8000. Through a broker, `station` chooses the monitor, `ca_file` vouches for
+    mqtts://, the login comes from the same variables as the monitor's own, and ratings need
+    `allow_profile_changes`. If no monitor answers within `timeout_s`, this raises `Unreachable`.
+    """
+    from monitor.outputs.client.clients import Client
+
+    return Client.open(address, station, ca_file, timeout_s)
+
+
+def connect_async(
+    address: str | None = None,
+    station: str | None = None,
+    *,
+    timeout_s: float = 10.0,
+    ca_file: str | PathLike[str] | None = None,
+) -> AbstractAsyncContextManager[AsyncClient]:
+    """`connect` for asyncio: `async with monitor.connect_async() as affect`."""
+    from monitor.outputs.client.clients import AsyncClient
+
+    return AsyncClient.open(address, station, ca_file, timeout_s)
 
 
 def load(

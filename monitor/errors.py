@@ -26,6 +26,22 @@ class MonitorError(Exception):
         self.cause, self.remedy = cause, remedy
 
 
+class MarkerRefused(MonitorError):
+    """The monitor did not take a program's marker as it was sent. The text says why."""
+
+
+class FieldLeftOut(MarkerRefused):
+    """The monitor took a marker, but without the fields that were not valid."""
+
+    def __init__(self, left_out: str) -> None:
+        super().__init__(f"The marker was taken only in part. Left out: {left_out}.")
+        self.left_out = left_out
+
+
+class Unreachable(MonitorError):
+    """The monitor does not answer a client."""
+
+
 @contextmanager
 def reading(path: object) -> Iterator[None]:
     """Turn the system's refusal to read a file into an error that names the file."""

@@ -1,15 +1,18 @@
 """The example agents and the optional outputs, against one demo."""
 
 import json
+import runpy
 import socket
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from pythonosc.osc_bundle import OscBundle
 
-from examples.agent import manner_for
+import monitor
+from examples.agent import impression
 from monitor.inputs.liblsl import load_pylsl
 from tests.running import PATIENCE_S, Monitor, Process, listening, program, wait_for
 
@@ -35,8 +38,31 @@ def test_the_python_agent_softens_and_hears_how_it_comes_across(demo):
         wait_for(lambda: "gentle" in agent.output and "across as: neutral" in agent.output)
 
 
-def test_the_python_agent_does_not_act_on_an_expired_estimate():
-    assert manner_for({"state": "ok", "level": "high", "unix": 0, "valid_for_s": 10}) == "neutral"
+def test_the_python_agent_says_nothing_of_an_unknown_axis():
+    assert impression({"valence_label": "unknown", "arousal_label": "high"}) == "high arousal"
+    assert impression({"valence_label": "unknown", "arousal_label": "unknown"}) == "I cannot tell"
+
+
+def test_the_psychopy_experiment_marks_its_trials_and_ends_when_the_monitor_has_gone(
+    demo, monkeypatch
+):
+    psychopy = MagicMock()  # the screen and the keyboard
+    psychopy.event.waitKeys.return_value = ["7"]
+    affect = monitor.connect(f"127.0.0.1:{demo.port}", timeout_s=PATIENCE_S)
+    monkeypatch.setitem(sys.modules, "psychopy", psychopy)
+    monkeypatch.setattr(sys, "argv", ["psychopy_trials.py", "a.mp4", "b.mp4"])
+    monkeypatch.setattr(monitor, "connect", lambda: affect)
+
+    def load_clip(*_, **__):
+        if psychopy.event.waitKeys.called:  # the second clip
+            affect.close()
+        return MagicMock()
+
+    psychopy.visual.MovieStim = load_clip
+    with pytest.raises(SystemExit, match=r"stopped.*No monitor"):
+        runpy.run_path(EXAMPLES / "psychopy_trials.py", run_name="__main__")
+    psychopy.visual.Window().close.assert_called_once()
+    wait_for(lambda: b'"trial":"1","felt_valence":7' in demo.recording.read_bytes())
 
 
 def test_the_browser_client_shows_the_estimates(demo):

@@ -128,6 +128,9 @@ class Marker(BaseModel):
     baseline_for: list[Literal["wrist", "eye", "face"]] | None = Field(
         None, description="The sensors whose baseline a `baseline_end` replaces; by default all."
     )
+    reply_id: Annotated[str, Field(max_length=MAX_NAME_CHARS)] | None = Field(
+        None, exclude=True, description="Asks for a reply over MQTT. It is not recorded."
+    )
     left_out: SkipJsonSchema[Text | None] = None  # the fields that were sent but not valid
 
     @model_validator(mode="before")

@@ -6,6 +6,8 @@ import orjson
 from pydantic import Field
 from typing_extensions import TypedDict
 
+REPLIES = "context/reply"  # a level down, where a subscription to `STATION/+` does not see them
+
 Message: TypeAlias = dict[str, Any]
 Source = Literal["live", "simulated", "replay"]
 Evidence = Literal["good", "weak"]
@@ -163,6 +165,17 @@ class Status(TypedDict):
     pupil: NotRequired[SensorState]
     face: NotRequired[SensorState]
     recording: NotRequired[Literal["on", "off", "failed"]]
+
+
+class Reply(TypedDict):
+    """The answer to a marker from MQTT that was at fault, or that has a `reply_id`."""
+
+    kind: Literal["reply"]
+    station: str
+    accepted: bool
+    reason: Annotated[str, Field(description="Why it was refused, or what was left out of it.")]
+    marker: Annotated[str, Field(description="The beginning of the marker's text.")]
+    reply_id: NotRequired[str]
 
 
 def encode(message: Message) -> bytes:

@@ -14,7 +14,7 @@ from monitor.contract.markers import Marker
 from monitor.contract.messages import Message, Source, encode
 from monitor.contract.roles import MARKERS
 from monitor.contract.streams import StreamInfo
-from monitor.errors import MonitorError
+from monitor.errors import FieldLeftOut, MonitorError
 from monitor.inputs.events import Arrived, SourceEvent
 from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.lsl.watcher import Watcher, named_hosts
@@ -240,13 +240,18 @@ class Live:
         return live and stream is not None and is_played(stream.info)
 
     def _on_context(self, text: str) -> None:
+        """Take a marker from MQTT. What this raises goes back to the sender."""
         try:
             marker = self._agent_markers.parse(text, self.clock())
-            if self._watcher:
-                with self._surviving():
-                    self.mark(marker)
+            if not (self._watcher and (self.session.profile or self.session.recorder)):
+                raise MonitorError("No session is running.")
         except MonitorError as error:
             self.session.warn(f"A message from MQTT was not used. {error}")
+            raise
+        with self._surviving():
+            self.mark(marker)
+        if marker.left_out:
+            raise FieldLeftOut(marker.left_out)
 
     def tend(self) -> None:
         """Look after consent, the disk, the status and the warnings, twice a second."""

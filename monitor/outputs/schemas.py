@@ -9,15 +9,16 @@ from pydantic import TypeAdapter
 
 from monitor.contract.kinds import TYPES
 from monitor.contract.markers import Marker
-from monitor.contract.messages import topic
+from monitor.contract.messages import REPLIES, Reply, topic
 
 CONTRACT_VERSION = "1"  # the `v1` of the topics: fields may be added, but none changes its meaning
 CONTEXT = "context"
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    """The schemas by kind, and one for the markers that an agent sends."""
-    found = {kind: TypeAdapter(type).json_schema() for kind, type in TYPES.items()}
+    """The schemas by kind, and those of an agent's markers and of the replies to them."""
+    types = {**TYPES, "reply": Reply}
+    found = {kind: TypeAdapter(type).json_schema() for kind, type in types.items()}
     for kind, schema in found.items():
         schema["properties"]["kind"] = {"type": "string", "const": kind}
     found[CONTEXT] = Marker.model_json_schema()
@@ -33,7 +34,7 @@ def asyncapi() -> dict[str, Any]:
     station = {"station": {"description": "The monitor's `--station`.", "default": "default"}}
     channels: dict[str, Any] = {
         kind: {
-            "address": topic("{station}", kind),
+            "address": topic("{station}", REPLIES if kind == "reply" else kind),
             "parameters": station,
             "servers": [{"$ref": "#/servers/broker"}],
             "messages": {kind: {"$ref": f"#/components/messages/{kind}"}},

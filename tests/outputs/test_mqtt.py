@@ -127,10 +127,12 @@ def test_a_retained_or_malformed_context_is_not_taken(tmp_path, free_port):
         publish(broker.port, topic, '{"event": "context", "emotion": "happy"}', "-r")
         with Monitor("run", tmp_path, "--mqtt", broker.url) as monitor:
             wait_for(lambda: agent.of("status", online=True))
-            publish(broker.port, topic, '{"event": "context", "emotion": "happy", "brightness": 7}')
+            publish(broker.port, topic, '{"event": "contxt", "emotion": "happy"}')
             publish(broker.port, topic, '{"event": "phase", "name": "begin"}')
             assert agent.next("perceived")["reason"] == "no_stimulus"
-            assert "brightness" in monitor.output
+            (reply,) = agent.of("reply", accepted=False)
+            assert "event: Input should be" in reply["reason"]
+            wait_for(lambda: reply["reason"] in monitor.output)
 
 
 def test_the_client_ends_at_whatever_moment_it_is_cancelled(free_port):

@@ -4,15 +4,15 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 import aiomqtt
 
-from monitor.contract.messages import Message, encode, topic
+from monitor.contract.messages import REPLIES, Message, encode, topic
 from monitor.errors import MonitorError
 from monitor.outputs.hub import Hub, Subscription
 from monitor.outputs.mqtt.address import PASSWORD_VARIABLE, USERNAME_VARIABLE, Address
+from monitor.outputs.mqtt.replies import TakeMarker, refuse_in_replay, reply_to
 from monitor.outputs.mqtt.stations import Stations
 
 log = logging.getLogger(__name__)
@@ -35,9 +35,10 @@ class MqttOutput:
     """Publishes estimates at QoS 0 and unretained, so no broker keeps one for an absent agent."""
 
     def __init__(
-        self, address: Address, hub: Hub, offline: Message, on_context: Callable[[str], None]
+        self, address: Address, hub: Hub, offline: Message, on_context: TakeMarker
     ) -> None:
-        self.address, self._hub, self._on_context = address, hub, on_context
+        self.address, self._hub = address, hub
+        self._on_context = refuse_in_replay if offline.get("source") == "replay" else on_context
         self._station, self._offline = offline["station"], encode(offline)
         self.stations = Stations()
         self.connected = False
@@ -136,7 +137,9 @@ class MqttOutput:
             if message.topic.value != context:
                 self.stations.take(message.topic.value, payload)
             elif payload and not message.retain:
-                self._on_context(payload.decode(errors="replace"))
+                text = payload.decode(errors="replace")
+                if reply := reply_to(text, self._on_context, self._station):
+                    await client.publish(topic(self._station, REPLIES), encode(reply))
 
     def _report(self, text: str) -> None:
         refused = ""
