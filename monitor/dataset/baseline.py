@@ -1,6 +1,7 @@
 """The rest that `--baseline` names. In tables it serves what came before it too."""
 
 import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -26,15 +27,17 @@ def read_baseline(given: Baseline | None) -> Baseline | None:
     return start_s, end_s
 
 
-def find_rest(baseline: Baseline, visit: OpenedVisit, path: Path, labels: Labels) -> Phase:
+def find_rest(
+    baseline: Baseline, visit: OpenedVisit, paths: Sequence[Path], labels: Labels
+) -> Phase:
     """The stretch of a visit that is its baseline. Of phases that share a name, the first."""
     if not isinstance(baseline, str):
         return Phase(*baseline)
-    plan = visit.plan()
+    plan, (path, *others) = visit.plan(), paths
     markers = [(timed.t, timed.marker) for timed in plan.markers]
     # Annotating notes which rows of the tables were used, which is for the dataset to do.
     marked = copy.deepcopy(labels).annotate(
-        path, visit.participant, markers, visit.unix_at_zero, plan.end_t
+        path, visit.participant, markers, visit.unix_at_zero, plan.end_t, others
     )
     names = {numbered(phase.name, phase.repeat): phase for phase in marked.phases}
     for name, phase in names.items():

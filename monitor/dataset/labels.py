@@ -1,4 +1,4 @@
-"""A visit's trials, phases and ratings, from its markers and from the lab's own tables."""
+"""A visit's trials, phases and ratings, from its markers, its marks and the lab's own tables."""
 
 import logging
 from collections import Counter
@@ -14,6 +14,7 @@ from monitor.dataset.names import Spellings, key
 from monitor.dataset.rating_table import RatingTable
 from monitor.dataset.trait_table import read_traits
 from monitor.errors import MonitorError
+from monitor.store.marks import read_marks
 
 log = logging.getLogger(__name__)
 
@@ -59,15 +60,24 @@ class Labels:
         markers: Markers,
         unix_at_zero: float | None,
         duration_s: float = inf,
+        joined: Sequence[Path] = (),
     ) -> Annotations:
-        """Join one recording's markers with the rows of the tables that are about it."""
+        """Join one recording's markers with the rows of the tables that are about it.
+
+        What was marked in a review of it, or of the files `joined` to it, is added.
+        """
         named, given = participant, []
         for table in self._tables:
             given += table.rated(path, participant, markers, unix_at_zero, duration_s)
             named = named or table.person_in(path)
         trials, named_phases = epochs.trials(markers), epochs.phases(markers)
         broken = [one.cut_to(duration_s) for one in trials + named_phases if not one.completed]
-        phases = _phases(markers, given, duration_s)
+        reviewed: dict[str, list[Phase]] = {"phase": [], "artefact": []}
+        for mark in (one for file in (path, *joined) for one in read_marks(file, unix_at_zero)):
+            reviewed[mark.kind].append(
+                Phase(mark.start_s, mark.end_s, mark.name).cut_to(duration_s)
+            )
+        phases = _phases(markers, given, reviewed["phase"], duration_s)
         return Annotations(
             participant=self.people.of(named or ""),
             trials=[trial.cut_to(duration_s) for trial in trials or _trials(given)],
@@ -75,6 +85,7 @@ class Labels:
             pauses=[phase for phase in named_phases if epochs.is_pause(phase)],
             ratings=_ratings(markers, given, duration_s, {one.edges_s for one in broken}),
             described=[one.cut_to(duration_s) for one in given if one.factors],
+            excluded=reviewed["artefact"],
         )
 
     def check_ratings(self) -> None:
@@ -112,11 +123,14 @@ def _numbered(stretches: Sequence[Phase]) -> list[Phase]:
     return found
 
 
-def _phases(markers: Markers, given: Sequence[Phase], duration_s: float) -> list[Phase]:
-    """A table's phases, or else the markers'; and any rest that lies outside them."""
+def _phases(
+    markers: Markers, given: Sequence[Phase], reviewed: Sequence[Phase], duration_s: float
+) -> list[Phase]:
+    """A table's phases, or else the markers'; any rest outside them; and those of a review."""
     marked = [phase for phase in epochs.phases(markers) if not epochs.is_pause(phase)]
     phases = [Phase(*phase.edges_s, phase.name) for phase in given if phase.name] or marked
     phases += [rest for rest in epochs.rests(markers) if not any(map(rest.overlaps, phases))]
+    phases += reviewed
     unique = {(*phase.edges_s, phase.name): phase.cut_to(duration_s) for phase in phases}
     return [phase for _, phase in sorted(unique.items()) if max(phase.start_s, 0) < phase.end_s]
 

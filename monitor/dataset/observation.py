@@ -32,6 +32,7 @@ from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
 from monitor.store.atomic import private_folder
+from monitor.store.marks import read_marks
 
 TRACES_FILE = "traces.npz"
 MAX_NOTE_BYTES = 35_000_000  # of one recording
@@ -122,7 +123,8 @@ class ObserveJob:
             write_traces(folder / TRACES_FILE, traces)
             return seen | {"facts": seen["facts"].model_dump(mode="json")}
 
-        named = self.labels.layout if isinstance(self.baseline, str) else None
+        marks = list(map(read_marks, files.paths))
+        named = (self.labels.layout, marks) if isinstance(self.baseline, str) else None
         options = "observe", LAYOUT, self.baseline, named
         seen, skipped = cached(folder, files, self.study, options, work)
         seen["facts"] = Facts.model_validate(seen["facts"])
@@ -135,9 +137,7 @@ class ObserveJob:
         return Observation(files, **seen, traces=traces.copy, reopen=reopen)
 
     def _observe(self, files: VisitFiles, visit: OpenedVisit) -> tuple[dict[str, Any], Traces]:
-        rest = (
-            find_rest(self.baseline, visit, files.paths[0], self.labels) if self.baseline else None
-        )
+        rest = find_rest(self.baseline, visit, files.paths, self.labels) if self.baseline else None
         observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
         replay = replay_against(visit, rest, observe=observe, ratings_apart=True)
         collector = _Collector(replay)

@@ -30,11 +30,13 @@ _OURS = {*HEAD, "person", *EPOCH_COLUMNS, *GROUP_OF, *_OF_PHASES, *measurements.
 
 
 def tabulate(seen: Observation, labels: Labels, excluded: Sequence[Phase] = ()) -> Visit:
-    """Make the tables of a replayed visit. Nothing is measured in the `excluded` stretches."""
+    """Make the tables of a replayed visit. Nothing is measured in its artefacts, or `excluded`."""
     facts, name = seen.facts, seen.files.name
+    path, *others = seen.files.paths
     marked = labels.annotate(
-        seen.files.paths[0], facts.participant, facts.markers, facts.unix_at_zero, facts.duration_s
+        path, facts.participant, facts.markers, facts.unix_at_zero, facts.duration_s, others
     )
+    excluded = [*marked.excluded, *excluded]
     marked = replace(marked, excluded=excluded)
     traits = {
         f"trait_{k}": x for k, x in _traits(facts, marked.participant or name, labels).items()
@@ -129,7 +131,11 @@ def _labelled_windows(
         if (rows := rating.holds(start_s, t)).any():
             for name, value in as_columns(rating.labels).items():
                 columns.setdefault(name, np.full(len(t), np.nan))[rows] = value
-    return pd.DataFrame(columns).join(windows.drop(columns=["start_s", "t"]))
+    values = windows.drop(columns=["start_s", "t"])
+    if marked.excluded:
+        spoilt = touching(marked.excluded, start_s, t)
+        columns["artefact"], values = spoilt.astype(np.float64), values[~spoilt]
+    return pd.DataFrame(columns).join(values)
 
 
 def _trials(

@@ -15,7 +15,7 @@ from monitor.live.shell import Live
 from monitor.server.replies import reply
 from monitor.server.results import REPORT, TABLES, Results
 from monitor.server.viewer import Viewer
-from monitor.store.layout import UNNAMED, delete_recording, folder_owner, list_recordings
+from monitor.store.layout import UNNAMED, delete_recording, list_recordings
 from monitor.store.locks import is_open
 from monitor.store.marks import Mark, change_marks, read_marks
 from monitor.store.recordings import recorded_source
@@ -88,19 +88,20 @@ def _mark_routes(viewer: Viewer) -> APIRouter:
 
     @routes.post("/marks/{name:path}")
     async def add(name: str, mark: Mark) -> Response:
-        path, end_s = _finished(viewer, name), (await viewer.review(name)).replay.end_t
+        end_s = (await viewer.review(name)).replay.end_t
         if mark.start_s >= end_s:
             raise MonitorError("That stretch begins after the recording's end.")
         inside = mark.model_copy(update={"end_s": min(mark.end_s, round(end_s, 3))})
-        return await store(path, lambda marks: marks | {inside})
+        return await store(name, lambda marks: marks | {inside})
 
     @routes.delete("/marks/{name:path}")
     async def remove(name: str, mark: Mark) -> Response:
-        return await store(viewer.path_of(name), lambda marks: marks - {mark})
+        return await store(name, lambda marks: marks - {mark})
 
-    async def store(path: Path, change: Callable[[set[Mark]], set[Mark]]) -> Response:
-        data_dir = monitor.study.data_dir
-        await asyncio.to_thread(change_marks, data_dir, path, folder_owner(path), change)
+    async def store(name: str, change: Callable[[set[Mark]], set[Mark]]) -> Response:
+        path, visit = _finished(viewer, name), (await viewer.review(name)).replay.visit
+        whose = visit.participant, visit.unix_at_zero
+        await asyncio.to_thread(change_marks, monitor.study.data_dir, path, *whose, change)
         return reply({})
 
     return routes

@@ -39,6 +39,7 @@ class Mark(BaseModel):
 
 class _MarksFile(BaseModel):
     format_version: int = 1
+    unix_at_zero: float | None = None  # of the recording's first sample
     marks: list[Mark] = []
 
 
@@ -46,15 +47,25 @@ def marks_path(recording: Path) -> Path:
     return recording.with_name(f"{recording.name}.marks.json")
 
 
-def read_marks(recording: Path) -> list[Mark]:
+def read_marks(recording: Path, unix_at_zero: float | None = None) -> list[Mark]:
+    """A recording's marks. Joined with other files, a visit may begin at another `unix_at_zero`."""
     path = marks_path(recording.resolve())
     if not path.exists():
         return []
-    return read_versioned(path, _MarksFile, "Restore it, or delete it and mark anew.").marks
+    stored = read_versioned(path, _MarksFile, "Restore it, or delete it and mark anew.")
+    shift_s = stored.unix_at_zero - unix_at_zero if stored.unix_at_zero and unix_at_zero else 0.0
+    return [
+        mark.model_copy(update={"start_s": mark.start_s + shift_s, "end_s": mark.end_s + shift_s})
+        for mark in stored.marks
+    ]
 
 
 def change_marks(
-    data_dir: Path, recording: Path, owner: str | None, change: Callable[[set[Mark]], set[Mark]]
+    data_dir: Path,
+    recording: Path,
+    owner: str | None,
+    unix_at_zero: float | None,
+    change: Callable[[set[Mark]], set[Mark]],
 ) -> None:
     """Change the marks that are stored now, which another tab or monitor may have added to."""
     path = marks_path(recording.resolve())
@@ -65,7 +76,8 @@ def change_marks(
         if len(marks) > MAX_MARKS:
             raise MonitorError(f"A recording can have at most {MAX_MARKS} marks.")
         if marks:
-            write_text(path, _MarksFile(marks=marks).model_dump_json(indent=1), durable=True)
+            stored = _MarksFile(unix_at_zero=unix_at_zero, marks=marks)
+            write_text(path, stored.model_dump_json(indent=1), durable=True)
         else:
             path.unlink(missing_ok=True)
             tidy_index(path.parent)

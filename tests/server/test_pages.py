@@ -158,7 +158,7 @@ def test_an_analyst_marks_a_recording_and_gets_its_report_and_tables(tab, run, h
     click(row, "Make")
     with page.expect_download() as download:
         row.get_by_role("link", name="Tables").click()
-    assert b"simulated" in zipfile.ZipFile(download.value.path()).read("trials.csv")
+    assert b"<b>maths" in zipfile.ZipFile(download.value.path()).read("phases.csv")
     with page.expect_popup() as report:
         row.get_by_role("link", name="Report").click()
     expect(report.value.locator(".tiles")).to_have_css("display", re.compile("flex|grid"))
