@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import precision_recall_fscore_support
 
 from monitor.errors import MonitorError
 from monitor.training.corpus import Corpus, feature_names
@@ -73,7 +74,11 @@ def test_one_recipe_gives_the_papers_table(tmp_path):
         "also_for_top = ['flat-action-units']"
     )
     result = run_recipe(recipe)
-    chosen, table = result.tables
+    chosen, precision, table = result.tables
+    for score, (*_, precise, recalled) in zip(result.scores, precision.rows, strict=True):
+        truth, said = np.divmod(np.arange(9).repeat(np.ravel(score.confusion)), 3)
+        peer = precision_recall_fscore_support(truth, said, average="macro", zero_division=0)
+        assert [precise[:5], recalled[:5]] == [f"{x:.3f}" for x in peer[:2]]
     assert list(table.header) == ["", "expressions", "wrist", "top ten"]
     assert [row[0] for row in table.rows[:3]] == ["Random forest", "Decision tree", "XGBoost"]
     assert ("au18_lip_puckerer_mean", 3) in chosen.rows

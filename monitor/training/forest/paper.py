@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from monitor.contract.cards import Score
@@ -59,9 +60,29 @@ def run(recipe: Recipe, job: Job) -> Result:
             ("Feature", "Folds"),
             [(name, chosen.count(name)) for name in often],
         ),
+        _precision_and_recall(scores),
         _results(scores, list(columns), len(folds)),
     ]
     return Result(tables=tables, calibration=curves, scores=list(scores.values()))
+
+
+def _precision_and_recall(scores: dict[tuple[str, str], Score]) -> ResultTable:
+    """Means over the classes that macro-F1 counts, then each class from calm to stressed."""
+    rows = []
+    for (model, column), score in scores.items():
+        counts = np.array(score.confusion)
+        said, true = counts.sum(axis=0), counts.sum(axis=1)
+        shares = (np.diagonal(counts) / np.maximum(total, 1) for total in (said, true))
+        cells = (
+            f"{share[said + true > 0].mean():.3f} ({', '.join(f'{x:.2f}' for x in share)})"
+            for share in shares
+        )
+        rows.append([model, column, *cells])
+    return ResultTable(
+        "Macro precision and recall (each class, from least stress to most)",
+        ["", "Features", "Precision", "Recall"],
+        rows,
+    )
 
 
 def _results(scores: dict[tuple[str, str], Score], columns: list[str], folds: int) -> ResultTable:
