@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli import batch
+from monitor.cli import batch, conditions
 from monitor.cli.common import DataDirOption, StudyOption, printable
 from monitor.errors import MonitorError
 
@@ -13,7 +13,7 @@ from monitor.errors import MonitorError
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Recordings, folders, or tables of rated trials."),
+        typer.Argument(metavar="PATH...", help="Recordings, folders, or tables of trials."),
     ],
     out: batch.OutOption,
     ratings: batch.RatingsOption = None,
@@ -22,13 +22,17 @@ def command(
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="What a table among the paths calls a column."),
     ] = None,
+    within: conditions.WithinOption = None,
+    between: conditions.BetweenOption = None,
+    measure: conditions.MeasureOption = None,
+    contrast: conditions.ContrastOption = None,
     baseline: batch.RestOption = None,
     jobs: batch.JobsOption = None,
     scheduler: batch.SchedulerOption = None,
     data_dir: DataDirOption = None,
     study_file: StudyOption = None,
 ) -> None:
-    """Correlations, mixed models, agreement, reliability, action units and change points."""
+    """Compare conditions, and relate ratings to signals and traits."""
     from monitor.analysis.stats.analysis import analyze
     from monitor.dataset.dataset import Dataset
     from monitor.dataset.labels import Labels
@@ -43,7 +47,8 @@ def command(
     given = [read_rated_rows(path, _renamed(column or []), labels) for path in tables]
     work = batch.Batch(batch.find_visits(recordings, study, jobs), jobs, scheduler)
     visits = work.dataset(study, baseline, labels, out).visits if recordings else []
-    print(printable(analyze(Dataset(visits, given), out)), end="")
+    request = conditions.request(within, between, measure, contrast)
+    print(printable(analyze(Dataset(visits, given), out, request)), end="")
     work.raise_if_any_failed()
 
 

@@ -1,6 +1,6 @@
 """`report`: an HTML report of a recording or a study."""
 
-from monitor.cli import batch
+from monitor.cli import batch, conditions
 from monitor.cli.common import DataDirOption, StudyOption, tell
 
 
@@ -8,6 +8,10 @@ def command(
     paths: batch.PathsArgument,
     out: batch.OutOption,
     ratings: batch.RatingsOption = None,
+    within: conditions.WithinOption = None,
+    between: conditions.BetweenOption = None,
+    measure: conditions.MeasureOption = None,
+    contrast: conditions.ContrastOption = None,
     baseline: batch.RestOption = None,
     jobs: batch.JobsOption = None,
     scheduler: batch.SchedulerOption = None,
@@ -22,5 +26,6 @@ def command(
     labels = Labels(ratings or (), None, study.analysis.time_zone)
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     dataset = work.dataset(study, baseline, labels, out)
-    tell(f"Wrote {write_reports(dataset, out, work.failed)}.")
+    request = conditions.request(within, between, measure, contrast)
+    tell(f"Wrote {write_reports(dataset, out, request, work.failed)}.")
     work.raise_if_any_failed()

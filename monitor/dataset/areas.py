@@ -22,6 +22,7 @@ _FACE = REGIONS[:-1]
 class Looks(NamedTuple):
     fixations: pd.DataFrame  # `row` is the place of its trial, or -1
     areas: pd.DataFrame  # a row for each area in each trial, whose place is `row`
+    outlines: Sequence[Mapping[str, Floats]]  # for each trial, its areas' corners as x + iy
 
 
 def looks(traces: Traces, trials: pd.DataFrame, facts: Facts) -> Looks:
@@ -32,12 +33,12 @@ def looks(traces: Traces, trials: pd.DataFrame, facts: Facts) -> Looks:
     points, place = fixations["x"] + 1j * fixations["y"], np.full(len(face), -1)
     coverage = column_of(traces, "gaze", "x").coverage(*trials[["start_s", "end_s"]].to_numpy().T)
     starts = {round(t, 3): m for t, m in facts.markers if m.event == "trial_start"}
-    rows = []
+    rows, outlines = [], []
     for row, trial in enumerate(trials[["start_s", "end_s", "stimulus"]].fillna("").to_numpy()):
         from_s, to_s, stimulus = trial
         own = slice(end_s.searchsorted(from_s, "right"), start_s.searchsorted(to_s))
         place[own] = row
-        hulls = _hulls(stimulus, starts.get(from_s), facts)
+        outlines.append(hulls := _hulls(stimulus, starts.get(from_s), facts))
         hits = {name: _inside(points[own], corners) for name, corners in hulls.items()}
         if np.isfinite(face[own]).any() and hits.keys().isdisjoint(_FACE):  # a clip's moving face
             hits |= {name: face[own] == index for index, name in enumerate(_FACE)}
@@ -48,7 +49,7 @@ def looks(traces: Traces, trials: pd.DataFrame, facts: Facts) -> Looks:
             dwelt = _dwell(*spans_s[:, hit]) if coverage[row] >= MIN_SHARE else {}
             rows.append({"row": row, "area": name, **dwelt, "gaze_coverage": coverage[row]})
     named = from_columns(fixations | {"region": region.tolist()})
-    return Looks(named.assign(row=place), from_rows(rows, COLUMNS))
+    return Looks(named.assign(row=place), from_rows(rows, COLUMNS), outlines)
 
 
 def _on_screen(traces: Traces, facts: Facts) -> dict[str, Floats]:

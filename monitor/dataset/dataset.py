@@ -12,7 +12,7 @@ from monitor.dataset.frames import has, numbers, stacked
 from monitor.dataset.labels import Labels
 from monitor.dataset.names import numbered
 from monitor.dataset.observation import ESTIMATES, PERSONAL, Observation
-from monitor.dataset.rating_table import STRESS_RATINGS
+from monitor.dataset.rating_table import STRESS_RATINGS, is_rating
 from monitor.dataset.tabulation import tabulate
 from monitor.dataset.visit import Visit
 
@@ -120,4 +120,5 @@ class Dataset:
 def _kind_of(imported: pd.DataFrame) -> str:
     """Which of our tables it is like. Trials and longer stretches are never pooled."""
     stress = any(has(imported, name) for name in (*STRESS_RATINGS, "tlx_mental"))
-    return "ratings" if stress and not imported.trial.count() else "trials"
+    unrated = imported.phase.count() and not any(map(is_rating, imported))
+    return "ratings" if (stress or unrated) and not imported.trial.count() else "trials"

@@ -1,4 +1,4 @@
-"""A table with a row for each rated trial, as `export` or another lab wrote it."""
+"""A table with a row for each trial or stretch, as `export` or another lab wrote it."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from monitor.dataset.epochs import as_columns, is_practice
-from monitor.dataset.frames import from_rows
+from monitor.dataset.frames import from_columns, from_rows
 from monitor.dataset.labels import Labels
-from monitor.dataset.names import key
+from monitor.dataset.names import key, numbered
 from monitor.dataset.rating_table import label_columns, person_column, read_labels
 from monitor.errors import MonitorError
 from monitor.inputs.files.catalog import TABLE_ENDINGS
@@ -33,10 +33,14 @@ def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> p
     """Read such a table. `renamed` gives our name for some of the table's columns."""
     found = _renamed(delimited.read_table(path, [*PERSON_COLUMNS, *renamed]), renamed)
     person, columns = person_column(found), label_columns(found)
-    if not person or not set(columns.values()) - {"stress"}:
+    known = ("", person, "recording", *_TEXTS, *columns)
+    others = [name for name in found.columns if name not in known]
+    designed = len(others) + len({"phase", "emotion", "stimulus"}.intersection(found.columns)) > 1
+    if not person or not (designed or set(columns.values()) - {"stress"}):
         raise MonitorError(
-            f"{path} needs the column `participant`, and one of ratings such as `felt_valence`, "
-            "`stress` or `mood_rating`. Say which is which with --column OURS=THEIRS."
+            f"{path} needs the column `participant`, and either a condition with a measure, or "
+            "ratings such as `felt_valence`, `stress` or `mood_rating`. "
+            "Say which is which with --column OURS=THEIRS."
         )
     if not found.rows:
         raise MonitorError(f"{path} has no rows under its header.")
@@ -47,10 +51,10 @@ def read_rated_rows(path: Path, renamed: Mapping[str, str], labels: Labels) -> p
         given = as_columns(read_labels(found, row, columns))
         words = {column: key(row.cells.get(column, "")) for column in _TEXTS}
         words["person"] = labels.people.of(spellings.setdefault(key(name), name))
+        if "phase_repeat" in others and words["phase"]:
+            words["phase"] = numbered(words["phase"], found.number(row, "phase_repeat"))
         rows.append(words | {"practice": is_practice(words["trial"])} | given)
-    known = ("", person, "recording", *_TEXTS, *columns)
-    others = (name for name in found.columns if name not in known and not name.endswith(_COUNTERS))
-    table = dict(from_rows(rows)) | {n: x for n in others if (x := _numbers(found, n))}
+    table = dict(from_rows(rows)) | dict(from_columns({n: _values(found, n) for n in others}))
     return _with_traits(pd.DataFrame(table), labels)
 
 
@@ -67,8 +71,11 @@ def _renamed(found: delimited.TextTable, renamed: Mapping[str, str]) -> delimite
     return replace(found, columns=tuple(renamed.get(n, n) for n in found.columns), rows=rows)
 
 
-def _numbers(found: delimited.TextTable, name: str) -> list[float]:
-    """A column's numbers, or none if it holds words. A word among numbers is a fault."""
+def _values(found: delimited.TextTable, name: str) -> list[float] | list[str]:
+    """A column's numbers, or else its words. A word among numbers is a fault."""
+    words = [row.cells[name] for row in found.rows]
+    if name.endswith(_COUNTERS):
+        return words
     values, faults = [], []
     for row in found.rows:
         try:
@@ -77,7 +84,7 @@ def _numbers(found: delimited.TextTable, name: str) -> list[float]:
             faults.append(error)
     if faults and np.isfinite(values).sum() > len(faults):
         raise faults[0]
-    return [] if faults else values
+    return words if faults else values
 
 
 def _with_traits(rows: pd.DataFrame, labels: Labels) -> pd.DataFrame:

@@ -59,6 +59,11 @@ class Signal:
         first = self.mean(onset_s, onset_s + EARLIEST_RESPONSE_S, MIN_BASELINE_SHARE)
         return np.where(np.isnan(before), first, before)
 
+    def moments(self, start_s: float, end_s: float) -> Floats:
+        """The times of an epoch's samples, from its onset."""
+        first, last = np.round([start_s * self.rate_hz, end_s * self.rate_hz], 6)
+        return np.arange(np.ceil(first), np.floor(last) + 1) / self.rate_hz + 0.0
+
     def at(self, t: Floats) -> Floats:
         """The signal between its samples; NaN in gaps and outside the recording."""
         if not len(self.t):

@@ -1,6 +1,6 @@
 """One visit as tables. `monitor.load` gives them to notebooks, and `export` writes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monitor.contract.cards import Card
+from monitor.contract.streams import Floats
 from monitor.dataset.areas import Looks, looks
 from monitor.dataset.baseline import replay_against
 from monitor.dataset.epochs import Phase
@@ -104,16 +105,21 @@ class Visit:
         """The skin conductance responses, from trough to peak, whatever caused them."""
         return self._events("responses", ("start_s", "end_s", "amplitude_us")).round(5)
 
+    @cached_property
+    def looks(self) -> Looks:
+        """What `fixations` and `areas` are made of, with each trial named by its place."""
+        return looks(self._traces(), self.trials, self.facts)
+
     @property
     def fixations(self) -> pd.DataFrame:
         """The fixations, each with its trial and the area that it fell on."""
-        found = self._looks().fixations.round(5)
+        found = self.looks.fixations.round(5)
         return self._headed(self._of_rows(self.trials[["trial"]], found))
 
     @property
     def areas(self) -> pd.DataFrame:
         """A row for each area of interest in each trial."""
-        return self._headed(self._of_rows(self._design(self.trials), self._looks().areas))
+        return self._headed(self._of_rows(self._design(self.trials), self.looks.areas))
 
     @property
     def notes(self) -> pd.DataFrame:
@@ -152,8 +158,7 @@ class Visit:
                 f"Epochs must start before they end, in under {MAX_EPOCH_ROWS:,} rows."
             )
         onset_s = events.start_s.to_numpy()[: len(events) * bool(len(found.t))]
-        first, last = np.round([start_s * found.rate_hz, end_s * found.rate_hz], 6)
-        time_s = np.arange(np.ceil(first), np.floor(last) + 1) / found.rate_hz + 0.0
+        time_s = found.moments(start_s, end_s)
         window_s = settings.baseline_s if isinstance(baseline, bool) else baseline
         level = found.baseline(onset_s, window_s) if baseline else np.zeros(len(onset_s))
         rows = {
@@ -164,6 +169,17 @@ class Visit:
             "baseline": level.repeat(len(time_s)).round(5),
         }
         return self._headed(self._of_rows(self._design(events), pd.DataFrame(rows)))
+
+    def epoch_arrays(self, onset_s: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+        """What the export's epochs hold: each signal's name, moments, and a row for each onset."""
+        settings, traces = self.facts.analysis, self._traces()
+        for name in dict.fromkeys(settings.epoch_signals):
+            if len((found := signal_of(traces, name)).t):
+                time_s, level = (
+                    found.moments(*settings.epoch_s),
+                    found.baseline(onset_s, settings.baseline_s),
+                )
+                yield name, time_s, found.at(onset_s[:, None] + time_s) - level[:, None]
 
     def _around(self, around: Any) -> pd.DataFrame:
         """Events as a table with `trial` and `start_s`. Those that are no trials are numbered."""
@@ -193,9 +209,6 @@ class Visit:
     def _events(self, name: str, columns: Sequence[str]) -> pd.DataFrame:
         rows = self._traces().get(name, {})
         return self._headed(pd.DataFrame({c: rows.get(c, np.empty(0)) for c in columns}))
-
-    def _looks(self) -> Looks:
-        return looks(self._traces(), self.trials, self.facts)
 
     @staticmethod
     def _of_rows(events: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

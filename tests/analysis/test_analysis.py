@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from monitor.analysis.stats.analysis import COLUMNS
+from monitor.analysis.stats.analysis import COLUMNS, ONLY_WITH_ROWS
 from monitor.cli import analyze
 from monitor.errors import MonitorError
 from monitor.store.bundles import SHIPPED
@@ -67,10 +67,15 @@ def test_effects_planted_in_the_signals_are_found_in_recordings(results):
         results / "correlations.csv", scope="sad", rating="felt_arousal", predictor="trait_openness"
     )
     assert float(trait["r"]) == pytest.approx(1)
-    units = rows(results / "action_units.csv", method="mixed model")
-    assert [u["predictor"] for u in units if float(u["p_bonferroni"]) < 0.01] == [
-        "au04_brow_lowerer_mean"
-    ]
+    for method in ("mixed model", "mixed model, binned"):
+        units = rows(results / "action_units.csv", method=method)
+        assert len({u["predictor"].rpartition("_")[2] for u in units}) == 6
+        found = {u["predictor"] for u in units if float(u["p_bonferroni"]) < 0.01}
+        assert found == {f"au04_brow_lowerer_{name}" for name in ("mean", "min", "max")}
+    (binned,) = rows(
+        results / "mixed_models_binned.csv", rating="stress_rating", predictor="hr_bpm"
+    )
+    assert 0 < float(binned["coefficient"]) < float(heart["coefficient"]) / 4
     (tlx,) = rows(results / "reliability.csv", scale="NASA-TLX", items="6", rows="12")
     assert float(tlx["alpha"]) > 0.95
     agreed = rows(
@@ -106,9 +111,10 @@ def test_one_recording_without_ratings_gives_change_points_and_says_what_the_res
 ):
     done = cli("analyze", e4[0], "--out", tmp_path)
     assert done.returncode == 0
-    assert "None: this needs several ratings" in done.stdout
-    assert not (tmp_path / "action_units.csv").exists()
-    written = (name for name in COLUMNS if name != "action_units")
+    assert done.stdout.startswith("Change points")
+    assert "several ratings from each" in done.stdout
+    assert not any((tmp_path / f"{name}.csv").exists() for name in ONLY_WITH_ROWS)
+    written = (name for name in COLUMNS if name not in ONLY_WITH_ROWS)
     assert [name for name in written if rows(tmp_path / f"{name}.csv")] == ["change_points"]
 
 

@@ -36,8 +36,8 @@ def read():
 def test_a_real_recordings_report_compares_its_phases(e4, tmp_path, read):
     report.command([e4[0]], tmp_path, ratings=[e4[1]], baseline="196:379")
     page = read(tmp_path / "report.html")
-    titles = ["Timeline", "Phases", "Smoothed curves", "Signal quality", "Methods", "Models"]
-    assert page.locator("h2").all_inner_texts() == titles
+    titles = "Timeline|Notes|Phases|Smoothed curves|Signal quality|Methods|Models"
+    assert page.locator("h2").all_inner_texts() == titles.split("|")
     phases = page.locator("section", has_text="Bars span").locator("tbody tr").all_inner_texts()
     assert len(phases) == len(lab.rows(e4[1]))
     assert phases[3].split()[:2] == ["4tmct", "2:49"]
@@ -57,11 +57,18 @@ def test_a_studys_report_leads_to_each_recordings_and_shows_markers_as_text(stud
         assert words in text
     assert "highest in “talk”" in text
     assert "an assumed screen of 53.1" in text
+    assert "Felt valence differed by emotion" in page.locator(".findings").inner_text()
+    assert (
+        page.get_by_role("img", name="Skin conductance", exact=True).bounding_box()["width"] > 400
+    )
+    assert page.locator(".dwell tbody th").count() == 4
+    assert page.locator("svg.figure image").count() == 7  # a heat map for each stimulus
     rated = page.locator("figure", has_text="Stress rating").locator("tr", has_text="talk")
     assert "+12.0" in rated.inner_text()
     page = read(out / page.get_by_role("link", name="P2_visit").get_attribute("href"))
     assert "Participant P2" in page.inner_text("header")
     assert lab.HOSTILE in page.get_by_label("Tags and notes").text_content()
+    assert lab.HOSTILE in page.locator("section:has(h2:text-is('Notes'))").text_content()
 
 
 def test_a_few_seconds_of_flat_signal_still_give_a_report(tmp_path, read):

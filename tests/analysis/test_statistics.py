@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import signal, stats
-from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.linear_model import GLS, OLS
+from statsmodels.regression.mixed_linear_model import MixedLM
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from monitor.analysis.stats import contrasts
+from monitor.analysis.stats import contrasts, random_intercept
 from monitor.analysis.stats.agreement import agreement, cronbach_alpha
 from monitor.analysis.stats.change_points import breaks
 
@@ -37,6 +38,23 @@ def test_a_correlation_within_people_is_blind_to_differences_between_them(random
     assert found["r"] < 0
     assert found["p"] == pytest.approx(OLS(y, np.c_[x, np.eye(8)[person]]).fit().pvalues[0])
     assert contrasts.within_correlation(rows, "trait", "y") is None
+
+
+@pytest.mark.filterwarnings("ignore")  # statsmodels warns where people hardly differ
+@pytest.mark.parametrize("spread", [0, 0.5, 20])
+@pytest.mark.parametrize("is_trait", [False, True])
+def test_a_mixed_model_is_statsmodels(random, spread, is_trait):
+    people = np.repeat(np.arange(12), random.integers(1, 30, 12))
+    x = 50 + random.normal(size=12)[people] + random.normal(size=len(people)) * (not is_trait)
+    y = 0.4 * x + spread * random.normal(size=12)[people] + random.normal(size=len(people))
+    peer = MixedLM(y, np.c_[np.ones(len(x)), x], people).fit(method="powell")
+    found = random_intercept.fit(x, y, people)
+    assert found.slope == pytest.approx(peer.fe_params[1], rel=1e-3)
+    # MixedLM's own error is from the Hessian, and too small where people do not differ.
+    shared = peer.cov_re[0, 0] * (people == people[:, None]) + peer.scale * np.eye(len(x))
+    assert found.error == pytest.approx(GLS(y, peer.model.exog, shared).fit().bse[1], rel=1e-3)
+    assert found.person_sd == pytest.approx(peer.cov_re[0, 0] ** 0.5, rel=0.01, abs=0.01)
+    assert found.residual_sd == pytest.approx(peer.scale**0.5, rel=1e-3)
 
 
 def test_alpha_is_that_of_parallel_items_and_its_interval_covers_it(random):

@@ -23,11 +23,15 @@ from monitor.analysis.methods import (
 from monitor.analysis.report import phases as report_phases
 from monitor.analysis.report import timeline
 from monitor.analysis.report.camera import camera_agreement
+from monitor.analysis.report.conditions import Conditions, gaze
 from monitor.analysis.stats import contrasts
+from monitor.analysis.stats.conditions.design import Request
+from monitor.analysis.stats.conditions.figures import write_figures
 from monitor.contract.cards import Card
 from monitor.dataset.dataset import Dataset
 from monitor.dataset.frames import has
 from monitor.dataset.visit import Visit
+from monitor.errors import MonitorError
 from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import exporting
 
@@ -39,26 +43,38 @@ _FOOTER = (
 )
 
 
-def write_reports(dataset: Dataset, out: Path, failed: Sequence[str] = ()) -> Path:
+def write_reports(dataset: Dataset, out: Path, request: Request, failed: Sequence[str]) -> Path:
     """One recording's report, or a study's with one for each recording beside it."""
+    kept = dataset.of_one_kind()
+    conditions = Conditions.of(kept, request)
     private_folder(out)
-    alone = len(dataset.visits) == 1 and not failed
-    if not alone:
+    write_figures(conditions.figures, kept, out)
+    if len(dataset.visits) == 1 and not failed:
+        text = recording_page(dataset.visits[0], conditions)
+    else:
         private_folder(out / "recordings")
         for visit in dataset.visits:
             with exporting([visit.participant]):
-                write_text(out / _link(visit), recording_page(visit))
-    text = recording_page(dataset.visits[0]) if alone else study_page(dataset, failed)
+                write_text(out / _link(visit), recording_page(visit, _own(visit, request)))
+        text = study_page(dataset, kept, conditions, failed)
     with exporting(dataset.participants):
         write_text(path := out / "report.html", text)
     return path
+
+
+def _own(visit: Visit, request: Request) -> Conditions:
+    """One visit's part in a study's design, or else whatever conditions it has."""
+    try:
+        return Conditions.of(Dataset([visit]), request._replace(between=(), contrasts=()))
+    except MonitorError:
+        return Conditions.of(Dataset([visit]), Request())
 
 
 def _link(visit: Visit) -> str:
     return f"recordings/{visit.name}.html"
 
 
-def recording_page(visit: Visit) -> str:
+def recording_page(visit: Visit, conditions: Conditions) -> str:
     facts, alone = visit.facts, Dataset([visit])
     about = [f"Participant {visit.participant}"] * bool(visit.participant)
     if facts.unix_at_zero and 0 < facts.unix_at_zero < _LAST_UNIX:
@@ -67,19 +83,23 @@ def recording_page(visit: Visit) -> str:
     return page(
         f"{visit.name}: recording report",
         _header("Recording report", visit.name, about, alone),
-        _summary(alone),
+        _summary(alone, conditions),
         timeline.timeline(visit),
+        timeline.notes(visit),
+        conditions.sections(),
         report_phases.phase_table(visit),
         report_phases.smoothed_curves(alone),
         report_phases.trial_table(alone),
+        gaze(conditions, alone),
         timeline.quality(visit),
         camera_agreement(alone),
         _closing(alone),
     )
 
 
-def study_page(dataset: Dataset, failed: Sequence[str]) -> str:
-    kept = dataset.of_one_kind()
+def study_page(
+    dataset: Dataset, kept: Dataset, conditions: Conditions, failed: Sequence[str]
+) -> str:
     hours = sum(visit.facts.duration_s for visit in kept.visits) / 3600
     people = counted(len(kept.people), "person", "people")
     left_out = [f"{name} could not be read" for name in failed]
@@ -91,10 +111,12 @@ def study_page(dataset: Dataset, failed: Sequence[str]) -> str:
             "Study report", people, [counted(len(kept.visits), "recording"), f"{hours:.1f} h"], kept
         ),
         tag("p.banner", f"Left out: {'; '.join(left_out)}.") if left_out else "",
-        _summary(kept),
+        _summary(kept, conditions),
+        conditions.sections(),
         report_phases.phase_contrasts(kept),
         report_phases.smoothed_curves(kept),
         report_phases.trial_table(kept),
+        gaze(conditions, kept),
         _recordings(dataset),
         camera_agreement(kept),
         _closing(kept),
@@ -110,7 +132,7 @@ def _header(kind: str, title: str, about: Sequence[str], dataset: Dataset) -> Co
     )
 
 
-def _summary(dataset: Dataset) -> Html:
+def _summary(dataset: Dataset, conditions: Conditions) -> Html:
     windows = dataset.table("windows")
     shown = [m for m in (STRESS, HEART, EDA) if has(windows, m.column)]
     means = contrasts.person_means(windows, [m.column for m in shown])
@@ -127,7 +149,12 @@ def _summary(dataset: Dataset) -> Html:
         tiles.append((f"{trials:,}", "trials" + ", without practice or broken ones" * fewer))
     if STRESS in shown:
         tiles.append((percent(np.isfinite(windows[STRESS.column]).mean()), "of windows answered"))
-    findings = (*_phase_findings(dataset), *_rating_findings(dataset), *_cautions(dataset))
+    findings = (
+        *conditions.findings(),
+        *_phase_findings(dataset),
+        *_rating_findings(dataset),
+        *_cautions(dataset),
+    )
     figures = (tag("div", tag("b", value), tag("small", what)) for value, what in tiles)
     items = (tag("li", finding) for finding in findings)
     return tag("section", tag("div.tiles", figures), tag("ul.findings", items))
@@ -135,7 +162,7 @@ def _summary(dataset: Dataset) -> Html:
 
 def _phase_findings(dataset: Dataset) -> Iterator[str]:
     phases = dataset.counted("phases")
-    if not len(phases):
+    if not len(phases) and not len(dataset.counted("trials")):
         yield "No phases are known. To compare some, send phase markers or give --phases a table."
     if not has(phases, STRESS.column):
         return
@@ -199,6 +226,7 @@ def _cautions(dataset: Dataset) -> Iterator[str]:
 def _recordings(dataset: Dataset) -> Html:
     signals = [s for s in SIGNAL_NAMES if any(s in visit.facts.usable for visit in dataset.visits)]
     mixed = len({visit.simulated for visit in dataset.visits}) > 1
+    stress = any(has(visit.windows, STRESS.column) for visit in dataset.visits)
     rows, reasons = [], dict[str, Counter[str]]()
     for visit in dataset.visits:
         shares = (visit.facts.usable.get(signal, np.nan) for signal in signals)
@@ -207,16 +235,16 @@ def _recordings(dataset: Dataset) -> Html:
         remarks += ["simulated"] * (visit.simulated and mixed)
         remarks += ["has notes"] * bool(visit.facts.notes)
         name = tag("a", visit.name, href=quote(_link(visit))), tag("small", " ".join(remarks))
-        spark = timeline.stress_spark(visit)
-        rows.append([name, clock(visit.facts.duration_s), spark, *usable])
+        spark = [timeline.stress_spark(visit)] * stress
+        rows.append([name, clock(visit.facts.duration_s), *spark, *usable])
         for kind, counts in visit.facts.reasons.items():
             reasons.setdefault(kind, Counter()).update(counts)
-    header = ["Recording", "Length", "Stress from start to end", *map(SIGNAL_NAMES.get, signals)]
+    header = ["Recording", "Length", *["Stress from start to end"] * stress]
     return section(
         "Recordings and signal quality",
         "Percentages are the seconds in which a signal gave a value. Each name leads to that "
         "recording's own report.",
-        grid([title or "" for title in header], rows, "recordings"),
+        grid([*header, *(SIGNAL_NAMES[s] for s in signals)], rows, "recordings" * stress),
         timeline.answers({kind: dict(counts) for kind, counts in reasons.items()}),
     )
 

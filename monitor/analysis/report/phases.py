@@ -191,7 +191,7 @@ def _gaze_bar(shares: Floats) -> Html:
 
 def trial_table(dataset: Dataset) -> Content:
     trials = dataset.counted("trials")
-    if trials.empty:
+    if trials.empty or not trials.emotion.count():
         return ""
     shown = [
         Measure(name + suffix, name.replace("_", " ").capitalize(), unit, decimals, "")
@@ -209,8 +209,8 @@ def trial_table(dataset: Dataset) -> Content:
         rows.append([emotion, str(len(own)), *cells, *looks])
     header = ["Expressed", "Trials", *map(_heading, shown), *["Fixations by region"] * gazed]
     return section(
-        "Trials",
-        "Means by the emotion that the stimulus expressed, without practice or broken trials. "
+        "Trials by expressed emotion",
+        "Means without practice or broken trials. "
         "Estimates run from −1 to 1, and owe nothing to the person's ratings.",
         grid(header, rows),
         charts.legend((region, region) for region in REGIONS) if gazed else "",

@@ -15,6 +15,7 @@ from monitor.dataset.visit import Visit
 from monitor.engine.estimators import STRESS_BANDS
 
 MAX_MARKS = 600  # of trials or notes; more would be one solid bar
+MAX_NOTES, OPEN_NOTES = 200, 12  # that are listed, and that show without a click
 QUALITY_CELLS = 240
 SPARK_POINTS = 200
 
@@ -76,7 +77,8 @@ def _rating_lane(visit: Visit, measure: Measure) -> Html:
 
 def _mark_lanes(visit: Visit) -> Iterator[Html]:
     time = _time(visit)
-    if trials := visit.trials[:MAX_MARKS].fillna({"emotion": ""}).to_dict("records"):
+    named = visit.trials[:MAX_MARKS].astype({"emotion": "str"}).fillna({"emotion": ""})
+    if trials := named.to_dict("records"):
         bands = (
             charts.band("trial", time, t["start_s"], t["end_s"], f"{t['trial']} {t['emotion']}")
             for t in trials
@@ -85,6 +87,26 @@ def _mark_lanes(visit: Visit) -> Iterator[Html]:
     if notes := list(islice(zip(*visit.seen.notes.values(), strict=True), MAX_MARKS)):
         marks = (charts.upright("note", time, t, f"{clock(t)} {x}") for t, x in notes)
         yield _lane("Tags and notes", "", charts.svg("strip.thin", "Tags and notes", marks))
+    if excluded := visit.excluded[:MAX_MARKS]:
+        bands = (charts.band("grade1", time, *one.edges_s, one.name) for one in excluded)
+        yield _lane("Artefacts", "not measured", charts.svg("strip.thin", "Artefacts", bands))
+
+
+def notes(visit: Visit) -> Content:
+    """The notes and tags among the markers, and the stretches that were marked as artefacts."""
+    said = sorted(
+        (one.start_s, f"Artefact until {clock(one.end_s)}, not measured. {one.name}".strip())
+        for one in visit.excluded
+    )
+    count = len(said) + len(visit.seen.notes["t"])
+    said += islice(zip(*visit.seen.notes.values(), strict=True), max(MAX_NOTES - len(said), 0))
+    if not count:
+        return ""
+    rows = ((clock(t), tag("span.words", text)) for t, text in sorted(said))
+    table = grid(("Time", tag("span.words", "Note")), rows, "answers")
+    cut = f"These are {len(said)} of {count:,}; `export` writes all notes." * (len(said) < count)
+    folded = tag("details", tag("summary", f"Show {len(said)} notes"), table)
+    return section("Notes", cut, table if len(said) <= OPEN_NOTES else folded)
 
 
 def timeline(visit: Visit) -> Html:

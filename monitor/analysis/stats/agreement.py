@@ -20,10 +20,17 @@ COMMON_ITEM = 0.75  # of people; an item that more lack would cost all those peo
 _CUTS = {**dict.fromkeys(EMOTION_RATINGS, (3.5, 6.5)), "stress_rating": (6.7, 13.4)}
 
 
-def _classes(name: str, values: Floats) -> Ints:
+def classes(name: str, values: Floats) -> Ints:
     """Each rating's class. A lab's own scale is cut into thirds of the range that was used."""
     cuts = _CUTS.get(name) or np.linspace(values.min(), values.max(), CLASSES + 1)[1:-1]
     return np.digitize(values, cuts, right=True)
+
+
+def binned(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
+    """The rows with each of these ratings replaced by its class: 0, 1 or 2."""
+    known = {name: rows[name].dropna() for name in ratings}
+    found = {n: pd.Series(classes(n, x.to_numpy()), x.index, float) for n, x in known.items()}
+    return rows.assign(**found)
 
 
 def _by_chance(totals: Floats) -> float:
@@ -35,7 +42,7 @@ def _by_chance(totals: Floats) -> float:
 
 def _between_people(rated: pd.DataFrame, rating: str, thing: str) -> Iterator[Row]:
     """How far people agree on one thing: the share in its commonest class, and Fleiss' kappa."""
-    votes = pd.DataFrame(np.eye(CLASSES)[_classes(rating, numbers(rated, rating))], rated.index)
+    votes = pd.DataFrame(np.eye(CLASSES)[classes(rating, numbers(rated, rating))], rated.index)
     counts = votes.groupby([rated[thing], rated.person], sort=False).sum()
     counts = counts[counts.index.get_level_values(thing).duplicated(keep=False)]
     if counts.empty:

@@ -1,4 +1,4 @@
-"""Run the papers' statistics on whatever a study has, and write them as tables."""
+"""Compare a study's conditions, run the papers' statistics, and write the results."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from monitor.analysis.export.dictionary import is_ours
-from monitor.analysis.export.tables import write_csv
 from monitor.analysis.measures import measures_in, ratings_in
 from monitor.analysis.stats import agreement, associations, contrasts
 from monitor.analysis.stats.change_points import change_points
+from monitor.analysis.stats.conditions.comparison import compare
+from monitor.analysis.stats.conditions.design import Request, designs
+from monitor.analysis.stats.conditions.figures import figures, write_figures, write_results
 from monitor.analysis.stats.contrasts import Row
 from monitor.analysis.stats.text import summary
 from monitor.dataset import measurements
@@ -26,15 +28,21 @@ from monitor.store.atomic import private_folder, write_text
 from monitor.store.exports import exporting
 
 _TEST = "low high p tests p_bonferroni"
+_MIXED = f"unit rating predictor scaling people rows coefficient {_TEST}"
 COLUMNS = {
+    "anova": "unit measure term people f df df_error epsilon partial_eta_squared p tests p_holm",
+    "contrasts": "unit measure factor contrast people difference low high t df p tests p_holm",
     "correlations": f"unit scope rating predictor people rows r {_TEST}",
-    "mixed_models": f"unit rating predictor scaling people rows coefficient {_TEST}",
+    "mixed_models": _MIXED,
+    "mixed_models_binned": _MIXED,
     "agreement": "unit rating between measure value low high chance people rows",
     "reliability": "unit scale items rows alpha low high",
     "action_units": f"method rating predictor people rows value {_TEST}",
     "phase_contrasts": f"measure phase reference people change {_TEST}",
     "change_points": "recording participant t signals after_phase_edge_s",
 }
+# Programs read the others without looking for them first, so those are written even if empty.
+ONLY_WITH_ROWS = ("anova", "contrasts", "mixed_models_binned", "action_units")
 PREDICTORS = {
     "trials": (
         *eye.SUMMARY_FEATURES,
@@ -50,12 +58,16 @@ PREDICTORS = {
 _MEASURED = {*GROUP_OF, *measurements.COLUMNS}
 
 
-def analyze(everything: Dataset, out: Path) -> str:
+def analyze(everything: Dataset, out: Path, request: Request) -> str:
     """Write the results as tables, and give their summary."""
     dataset = everything.of_one_kind()
     units = {"trials": dataset.counted("trials"), "stretches": dataset.counted("ratings")}
     chosen = {name for rows in everything.imported for name in _own_predictors(rows)}
     results: dict[str, list[Row]] = {name: [] for name in COLUMNS}
+    comparisons = compare(designs(dataset, request), request.contrasts)
+    for one in comparisons:
+        for name, tests in (("anova", one.effects), ("contrasts", one.contrasts)):
+            results[name] += [{"unit": one.design.unit} | row for row in tests]
     for unit, rows in units.items():
         for name, found in _of_ratings(unit, rows, chosen).items():
             results[name] += [{"unit": unit} | row for row in found]
@@ -64,16 +76,16 @@ def analyze(everything: Dataset, out: Path) -> str:
     results["change_points"] = [row for visit in dataset.visits for row in change_points(visit)]
 
     private_folder(out)
-    text = summary(results, units, dataset)
+    drawn = figures([one.design for one in comparisons], dataset)
+    write_figures(drawn, dataset, out)
+    text = summary(comparisons, results, units, dataset, len(drawn))
     with exporting(everything.participants):
         write_text(out / "summary.txt", text)
         for name, found in results.items():
-            if name == "action_units" and not found:  # no face was there
+            if name in ONLY_WITH_ROWS and not found:
                 (out / f"{name}.csv").unlink(missing_ok=True)
                 continue
-            table = from_rows(found, COLUMNS[name].split())
-            table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
-            write_csv(out / f"{name}.csv", table.assign(simulated=float(dataset.simulated)))
+            write_results(out / f"{name}.csv", from_rows(found, COLUMNS[name].split()), dataset)
     return text
 
 
@@ -99,6 +111,9 @@ def _of_ratings(unit: str, rows: pd.DataFrame, chosen: set[str]) -> Mapping[str,
         "correlations": associations.correlations(rows, ratings, predictors)
         + associations.within_correlations(rows, ratings, predictors),
         "mixed_models": associations.mixed_models(rows, ratings, predictors, unit == "stretches"),
+        "mixed_models_binned": associations.mixed_models(
+            agreement.binned(rows, ratings), ratings, predictors, unit == "stretches"
+        ),
         "agreement": list(agreement.agreement(rows, ratings)),
         "reliability": list(agreement.reliability(rows, ratings)),
     }
@@ -121,11 +136,15 @@ def _action_units(stretches: pd.DataFrame, dataset: Dataset) -> list[Row]:
     rows = stretches if rated else from_rows(list(_blocks(dataset)))
     outcome = rated[:1] or ["p_stress"]
     units = [name for name in face.ACTION_UNIT_FEATURES if has(rows, name)]
-    means = [name for name in units if name.endswith("_mean")]
     found = {
         ("r within people", "r"): associations.within_correlations(rows, outcome, units),
-        ("mixed model", "coefficient"): associations.mixed_models(rows, outcome, means, True),
+        ("mixed model", "coefficient"): associations.mixed_models(rows, outcome, units, True),
     }
+    if outcome[0] in STRESS_RATINGS:
+        levels = agreement.binned(rows, outcome)
+        found["mixed model, binned", "coefficient"] = associations.mixed_models(
+            levels, outcome, units, True
+        )
     return [
         {name: row.get(name) for name in COLUMNS["action_units"].split()}
         | {"method": method, "value": row[value]}

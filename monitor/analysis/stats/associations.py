@@ -1,16 +1,15 @@
 """What goes with a rating: the papers' correlations and mixed models."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.mixed_linear_model import MixedLM
 
-from monitor.analysis.stats import contrasts
+from monitor.analysis.stats import contrasts, random_intercept
 from monitor.analysis.stats.contrasts import Row, varies, with_bonferroni
+from monitor.contract.streams import Floats, Ints
 
 Names = Sequence[str]
 MIN_PEOPLE = 3  # for a variance between them
@@ -63,31 +62,27 @@ def _mixed_model(rows: pd.DataFrame, per_person: bool, predictor: str, rating: s
         return None
     within = varies(contrasts.centred(x, people), x)
     if standardised := per_person and within:
-        x = pd.Series(x).groupby(people).transform(_z_scores).to_numpy()
-    x_sd, y_sd = x.std(ddof=1), y.std(ddof=1)
-    design = np.column_stack((np.ones(len(x)), (x - x.mean()) / x_sd))
-    # Gradient methods stall where people hardly differ, and statsmodels then warns at length.
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            fit = MixedLM((y - y.mean()) / y_sd, design, people).fit(method="powell")
-        except np.linalg.LinAlgError:
-            return None
-        error = fit.bse_fe[1]
+        x = _z_scores(x, people)
+    fit = random_intercept.fit(x, y, people)
     # A trait is known once for each person, however many trials they did.
     df = len(x) - count - 1 if within else count - 2
-    effect = contrasts.t_effect(fit.fe_params[1] * y_sd / x_sd, error * y_sd / x_sd, df)
+    effect = contrasts.t_effect(fit.slope, fit.error, df)
     return {
         "scaling": "per person" if standardised else "none",
         "people": count,
         "rows": len(x),
-        "per_sd": effect.value * x_sd,
-        "person_sd": np.sqrt(fit.cov_re[0, 0]) * y_sd,
-        "residual_sd": np.sqrt(fit.scale) * y_sd,
+        "per_sd": effect.value * x.std(ddof=1),
+        "person_sd": fit.person_sd,
+        "residual_sd": fit.residual_sd,
         "converged": fit.converged,
         "df": df,
         **effect.cells("coefficient"),
     }
 
 
-def _z_scores(values: pd.Series) -> pd.Series:
-    return (values - values.mean()) / values.std() if varies(values.to_numpy()) else values * 0
+def _z_scores(values: Floats, people: Ints) -> Floats:
+    """Standardised within each person; 0 for one whose values differ only by rounding."""
+    own, sizes = contrasts.centred(values, people), np.bincount(people)
+    sd = np.sqrt(np.bincount(people, own * own) / np.maximum(sizes - 1, 1))
+    flat = sd <= contrasts.NO_SPREAD * np.bincount(people, np.abs(values)) / sizes
+    return own / np.where(flat, np.inf, sd)[people]

@@ -16,7 +16,7 @@ MIN_FOR_R = 4  # pairs; Fisher's interval needs them
 SMOOTHED_SHARE = 0.3  # of a task, as in the stress paper
 MIN_SMOOTHED = 5  # values under one parabola
 CURVE_POINTS = 61
-_NO_SPREAD = 1e-9  # of the values' size: what rounding leaves of a constant
+NO_SPREAD = 1e-9  # of the values' size: what rounding leaves of a constant
 
 Row = dict[str, Any]  # of a table of results
 
@@ -48,7 +48,7 @@ def mean_effect(values: pd.Series) -> Effect:
 def varies(values: Floats, size: Floats | None = None) -> bool:
     """Whether values differ by more than rounding. If they are differences, `size` is of what."""
     scale = np.abs(values if size is None else size).max(initial=0.0)
-    return len(values) > 1 and bool(np.ptp(values) > _NO_SPREAD * scale)
+    return len(values) > 1 and bool(np.ptp(values) > NO_SPREAD * scale)
 
 
 def _r_effect(x: Floats, y: Floats, df: int) -> Effect:

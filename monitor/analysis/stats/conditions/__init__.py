@@ -1,0 +1,1 @@
+"""Compare a lab's own conditions. Only `anova` needs the `stats` extra."""
