@@ -27,5 +27,5 @@ def command(
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     dataset = work.dataset(study, baseline, labels, out)
     request = conditions.request(within, between, measure, contrast)
-    tell(f"Wrote {write_reports(dataset, out, request, work.failed)}.")
+    tell(f"Wrote {write_reports(dataset, out, work.failed, request)}.")
     work.raise_if_any_failed()

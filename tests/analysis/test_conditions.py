@@ -149,7 +149,10 @@ def looker(tmp_path_factory):
     names = ["practice"] * 2 + list("abcdefg")
     trials = pd.DataFrame({"trial": names, "onset_s": np.arange(9) * 4.0, "duration_s": 3})
     study = tmp_path_factory.mktemp("looker") / "study.toml"
-    study.write_text('[analysis.areas."*"]\nlogo = [[0.6, 0.5], [0.9, 0.7]]')
+    study.write_text(
+        'streams.gaze = {name = "gaze", unit = "fraction"}\n'
+        'analysis.areas."*".logo = [[0.6, 0.5], [0.9, 0.7]]'
+    )
     return monitor.load({"gaze": (t, gaze)}, trials=trials, study=study)
 
 

@@ -25,7 +25,7 @@ from monitor.analysis.report import timeline
 from monitor.analysis.report.camera import camera_agreement
 from monitor.analysis.report.conditions import Conditions, gaze
 from monitor.analysis.stats import contrasts
-from monitor.analysis.stats.conditions.design import Request
+from monitor.analysis.stats.conditions.design import AS_FOUND, Request
 from monitor.analysis.stats.conditions.figures import write_figures
 from monitor.contract.cards import Card
 from monitor.dataset.dataset import Dataset
@@ -43,7 +43,9 @@ _FOOTER = (
 )
 
 
-def write_reports(dataset: Dataset, out: Path, request: Request, failed: Sequence[str]) -> Path:
+def write_reports(
+    dataset: Dataset, out: Path, failed: Sequence[str] = (), request: Request = AS_FOUND
+) -> Path:
     """One recording's report, or a study's with one for each recording beside it."""
     kept = dataset.of_one_kind()
     conditions = Conditions.of(kept, request)
@@ -67,7 +69,7 @@ def _own(visit: Visit, request: Request) -> Conditions:
     try:
         return Conditions.of(Dataset([visit]), request._replace(between=(), contrasts=()))
     except MonitorError:
-        return Conditions.of(Dataset([visit]), Request())
+        return Conditions.of(Dataset([visit]), AS_FOUND)
 
 
 def _link(visit: Visit) -> str:

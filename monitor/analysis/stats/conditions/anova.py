@@ -52,7 +52,7 @@ class _Coding:
         return np.hstack([np.eye(self.cells)[cell], quantities - quantities.mean(axis=0)])
 
     def _of_cells(self, each: Iterable[Floats]) -> Floats:
-        weights: Floats = np.ones((1, 1))
+        weights: Any = np.ones((1, 1))
         for of_levels in each:
             weights = np.kron(weights, np.atleast_2d(of_levels))
         return np.pad(weights, ((0, 0), (0, len(self.quantities))))

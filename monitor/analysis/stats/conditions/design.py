@@ -38,6 +38,9 @@ class Request(NamedTuple):
     contrasts: Sequence[str] = ()
 
 
+AS_FOUND = Request()
+
+
 @dataclass(frozen=True)
 class Design:
     unit: str  # "trials" or "phases"
