@@ -108,6 +108,6 @@ def anchor_copy(copy: Path, recipe: BaseRecipe, original: Path) -> None:
 
 
 def _has_path(value: object) -> bool:
-    return (
-        any(map(_has_path, value.values())) if isinstance(value, dict) else isinstance(value, Path)
-    )
+    if isinstance(value, dict | list):
+        return any(map(_has_path, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Path)

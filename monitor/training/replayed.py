@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,9 @@ class Replayed(NamedTuple):
     participant: str | None = None
     simulated: bool = False
     unix_at_zero: float | None = None
+    duration_s: float = inf
+    by_monitor: bool = False  # a live run recorded it
+    baseline: tuple[float, float] | None = None
 
 
 def replay_all(
@@ -66,13 +70,22 @@ def _work(
 
 def _replay(visit: LabelledVisit, kind: str, features: Sequence[str], study: Study) -> Replayed:
     opened = open_visit(visit.read() if visit.read else visit.paths, study)
-    replay = Replay(opened, baseline=visit.baseline, observe={kind: features}, models=[])
+    baseline = visit.find_baseline(opened) if visit.find_baseline else visit.baseline
+    replay = Replay(opened, baseline=baseline, observe={kind: features}, models=[])
     outcome = replay.collect()
     rows = outcome.rows[kind]
     is_trial = np.array([trial is not None for trial in rows.trial], dtype=np.bool_)
     columns = {"start": rows.start, "t": rows.t, "is_trial": is_trial, **rows.features}
-    simulated = opened.source == "simulated"
-    return Replayed(columns, outcome.markers, opened.participant, simulated, opened.unix_at_zero)
+    return Replayed(
+        columns,
+        outcome.markers,
+        opened.participant,
+        simulated=opened.source == "simulated",
+        unix_at_zero=opened.unix_at_zero,
+        duration_s=replay.end_t,
+        by_monitor=opened.journal is not None,
+        baseline=baseline,
+    )
 
 
 def _cached(visit: LabelledVisit, kind: str, features: Sequence[str]) -> Replayed:
@@ -91,7 +104,7 @@ def _cached(visit: LabelledVisit, kind: str, features: Sequence[str]) -> Replaye
         columns = dict(_replay(visit, kind, names, Study()).columns)  # not by the lab's settings
         with atomic_file(entry) as file:
             np.savez(file, stamp=stamp, **columns)
-    return Replayed(columns)
+    return Replayed(columns, baseline=visit.baseline)
 
 
 @cache

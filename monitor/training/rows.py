@@ -3,7 +3,6 @@
 Every recording is replayed through the engine, so a row holds what a live run would have had.
 """
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -21,8 +20,6 @@ from monitor.training.scores import Names
 from monitor.training.visits import LabelledVisit, Phase
 
 EDGE_S = 0.002  # a trial's window has its markers' own times, up to rounding
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,6 +64,8 @@ class Rows:
 
     @staticmethod
     def joined(parts: Sequence["Rows"]) -> "Rows":
+        if not parts:
+            raise MonitorError("No recording could be used.")
         labels = {name for part in parts for name in part.labels}
         shared = [n for n in parts[0].features if all(n in part.features for part in parts)]
         return Rows(
@@ -97,25 +96,17 @@ def engine_rows(
 ) -> Rows:
     """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
     check_features(features)
-    parts = []
-    for index, replayed in replay_all(visits, kind, features, job).items():
-        visit = visits[index]
-        if person := visit.person or replayed.participant:
-            phases = visit.phases
-            if callable(phases):
-                phases = phases(person, replayed.markers, replayed.unix_at_zero)
-            rows = _labelled(replayed, features, person, index, phases)
-            parts.append(rows.where(rows.start >= visit.baseline[1]) if visit.baseline else rows)
-        else:
-            log.warning("Left out %s: it was recorded without a participant ID.", visit.paths[0])
-    if not parts:
-        raise MonitorError("No recording could be used.")
+    parts = [
+        labelled_rows(replayed, features, visits[index].person, index, visits[index].phases)
+        for index, replayed in replay_all(visits, kind, features, job).items()
+    ]
     return Rows.joined(parts)
 
 
-def _labelled(
+def labelled_rows(
     replayed: Replayed, features: Sequence[str], person: str, index: int, phases: Sequence[Phase]
 ) -> Rows:
+    """One visit's windows with the labels of the phases that hold them, from its baseline on."""
     columns = replayed.columns
     start, t = columns["start"], columns["t"]
     labels = {name: np.full(len(t), np.nan) for phase in phases for name in phase.labels}
@@ -127,7 +118,7 @@ def _labelled(
         for column, text in ((names, phase.name), (stimuli, phase.stimulus)):
             if text:
                 column[inside] = text
-    return Rows(
+    rows = Rows(
         features={name: columns[name] for name in features},
         labels=labels,
         person=np.full(len(t), person),
@@ -139,3 +130,4 @@ def _labelled(
         stimulus=stimuli.astype(str),
         simulated=np.full(len(t), replayed.simulated),
     )
+    return rows.where(start >= replayed.baseline[1]) if replayed.baseline else rows

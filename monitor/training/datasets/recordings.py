@@ -13,13 +13,18 @@ from pydantic import Field, model_validator
 from monitor.config.section import LocalPath, Section
 from monitor.config.study import Study
 from monitor.contract.cards import Card, Credit
-from monitor.dataset.epochs import Markers
+from monitor.dataset.baseline import Baseline, find_rest, read_baseline
 from monitor.dataset.labels import Labels
 from monitor.dataset.names import Spellings, key
+from monitor.dataset.traces import touching
 from monitor.errors import MonitorError
+from monitor.inputs.files.formats import group_visits
+from monitor.replays.batch import VisitFiles, map_files, name_visits
+from monitor.replays.opening import OpenedVisit
 from monitor.training.recipe import Job
-from monitor.training.rows import Rows, engine_rows
-from monitor.training.visits import LabelledVisit, Phase
+from monitor.training.replayed import Replayed, replay_all
+from monitor.training.rows import Rows, check_features, labelled_rows
+from monitor.training.visits import LabelledVisit
 
 SIMULATED = "Trained on simulated recordings: its scores and estimates say nothing of real people."
 ONE_LAB = "Scored in the lab whose recordings it learned from; elsewhere it may do worse."
@@ -29,7 +34,8 @@ log = logging.getLogger(__name__)
 
 class OwnRecordings(Section):
     folder: LocalPath | None = None  # by default the data folder's recordings
-    ratings: LocalPath | None = None  # a table, which overrules the ratings in markers
+    ratings: LocalPath | list[LocalPath] = []  # tables of ratings or phases, which overrule markers
+    baseline: str | None = None  # a phase's name or START:END, for files that mark no rest
     stress_phases: list[str] = Field([])
     rest_phases: list[str] = Field([])
     leave_out: list[str] = Field([])  # participants
@@ -43,17 +49,27 @@ class OwnRecordings(Section):
 
 
 def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -> Rows:
-    """The labelled windows of every XDF file under the folder."""
+    """The labelled windows of every visit that `export` would find in the folder."""
+    check_features(features)
     folder = own.folder or job.study.data_dir / "recordings"
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".xdf")
-    if not paths:
-        raise MonitorError(f"There is no XDF file in {folder}. Set `folder` under [recordings].")
     labeller = _Labeller(own, job.study)
-    visits = [
-        LabelledVisit(None, [path], partial(labeller.phases, path), public=False) for path in paths
-    ]
-    rows = engine_rows(visits, kind, features, job)
+    visits = _find_visits(folder, job.study)
+    replays = replay_all([labeller.unread(visit) for visit in visits], kind, features, job)
+    parts = [labeller.rows(visits[i], seen, features, i) for i, seen in replays.items()]
+    rows = Rows.joined([part for part in parts if part is not None])
     labeller.check()
+    return _chosen(rows, own, kind, [visit.paths[0] for visit in visits])
+
+
+def _find_visits(folder: Path, study: Study) -> list[VisitFiles]:
+    try:
+        return name_visits(group_visits([folder], study, partial(map_files, None)))
+    except MonitorError as error:
+        raise MonitorError(str(error), "Set `folder` under [recordings].") from None
+
+
+def _chosen(rows: Rows, own: OwnRecordings, kind: str, paths: Sequence[Path]) -> Rows:
+    """The labelled rows of the people and recordings that the recipe wants."""
     people = Spellings()  # so that nobody is on both sides of a split
     rows = replace(rows, person=np.array([people.of(name) for name in rows.person.tolist()]))
     for name in own.leave_out:
@@ -64,7 +80,7 @@ def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -
         kept &= ~rows.simulated
         how = "To try out the machinery on them, set `simulated = true` under [recordings]."
         if not kept.any():
-            raise MonitorError(f"All the usable recordings in {folder} are simulated. {how}")
+            raise MonitorError(f"All the usable recordings are simulated. {how}")
         log.warning(
             "Left out %d simulated recordings, such as %s. %s",
             len(simulated),
@@ -103,21 +119,39 @@ class _Labeller:
     """Gives each recording its labelled stretches, and notes the names of the phases it meets."""
 
     def __init__(self, own: OwnRecordings, study: Study) -> None:
-        self._labels = Labels([own.ratings] if own.ratings else [], None, study.analysis.time_zone)
+        tables = own.ratings if isinstance(own.ratings, list) else [own.ratings]
+        self._labels = Labels(tables, None, study.analysis.time_zone)
+        self._baseline = read_baseline(own.baseline)
+        self._unnamed: list[str] = []
         self._named = own.stress_phases + own.rest_phases
         self._classes = {key(name): int(name in own.stress_phases) for name in self._named}
         self._seen: dict[str, str] = {}
 
-    def phases(
-        self, path: Path, person: str, markers: Markers, unix_at_zero: float | None
-    ) -> list[Phase]:
-        marked = self._labels.annotate(path, person, markers, unix_at_zero)
+    def unread(self, visit: VisitFiles) -> LabelledVisit:
+        """A visit to replay. Whose it is and what happened in it are known only afterwards."""
+        rest = self._baseline and partial(_rest_s, self._baseline, visit.paths, self._labels)
+        return LabelledVisit("", visit.paths, public=False, find_baseline=rest or None)
+
+    def rows(
+        self, visit: VisitFiles, seen: Replayed, features: Sequence[str], index: int
+    ) -> Rows | None:
+        """A visit's windows with their person and labels, less those in artefacts."""
+        path, *joined = visit.paths
+        marked = self._labels.annotate(
+            path, seen.participant, seen.markers, seen.unix_at_zero, seen.duration_s, joined
+        )
         stretches = [*marked.trials, *marked.counted_ratings]
         for phase in (*marked.pauses, *marked.phases):
             self._seen[name := key(phase.name)] = phase.name
             labels = {"stress": self._classes[name]} if name in self._classes else {}
             stretches.append(replace(phase, labels=labels))
-        return stretches
+        if not marked.participant:
+            if seen.by_monitor:  # it may be of anyone, who could not withdraw it from a model
+                log.warning("Left out %s: it was recorded without a participant ID.", path)
+                return None
+            self._unnamed += [visit.name] * any(stretch.labels for stretch in stretches)
+        rows = labelled_rows(seen, features, marked.participant or visit.name, index, stretches)
+        return rows.where(~touching(marked.excluded, rows.start, rows.t))
 
     def check(self) -> None:
         """Refuse a recipe whose phases or table fit no recording."""
@@ -126,3 +160,16 @@ class _Labeller:
                 seen = ", ".join(sorted(self._seen.values())[:30]) or "none"
                 raise MonitorError(f'No recording has a phase "{name}". Their phases: {seen}.')
         self._labels.check_ratings()
+        if self._unnamed:
+            log.warning(
+                "No table names the person in %d recordings, such as %s, so each counts as a "
+                "person of its own. If somebody came twice, the scores are too high.",
+                len(self._unnamed),
+                self._unnamed[0],
+            )
+
+
+def _rest_s(
+    baseline: Baseline, paths: Sequence[Path], labels: Labels, visit: OpenedVisit
+) -> tuple[float, float]:
+    return find_rest(baseline, visit, paths, labels).edges_s
