@@ -138,7 +138,8 @@ def _factors(markers: Markers) -> Iterator[dict[str, OwnValue]]:
     for _, marker in markers:
         own = marker.own_fields
         if marker.event.startswith("trial"):  # where these three have no meaning of ours
-            own = own | marker.model_dump(include={"name", "phase", "text"}, exclude_none=True)
+            spare = {"name": marker.name, "phase": marker.phase, "text": marker.text}
+            own = own | {name: value for name, value in spare.items() if value is not None}
         new = [name for name in own if name not in names]
         names.update(new[: MAX_FACTORS - len(names)])
         yield {name: value for name, value in own.items() if name in names}

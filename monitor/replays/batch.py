@@ -6,11 +6,9 @@ import signal
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import parent_process
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -97,6 +95,7 @@ def map_files(
 
 def _follow_parent() -> None:
     """Leave Ctrl+C to the parent, and end this worker if the parent is killed."""
+    from multiprocessing.process import BaseProcess, parent_process
 
     def leave_with(parent: BaseProcess) -> None:
         parent.join()
@@ -107,7 +106,9 @@ def _follow_parent() -> None:
 
 
 @contextmanager
-def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
+def _pool(workers: int) -> Iterator[Executor]:
+    from concurrent.futures import ProcessPoolExecutor  # a single visit is spared its import
+
     pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
     try:
         yield pool

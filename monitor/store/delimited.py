@@ -25,9 +25,9 @@ MAX_TABLE_CELLS = 2_000_000
 MAX_LINE_CHARS = 100_000
 MAX_TITLE_LINES = 100
 MAX_CELL_LINES = 20
-PIECE_CHARS = 500_000
+PIECE_CHARS, PIECE_LINES = 500_000, 20_000
 SEPARATORS = ",;\t|"
-_WIDE_LINE_CHARS = 200
+_PROBE_CHARS, _WIDE_LINE_CHARS = 20_000, 200
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _FOOTER = re.compile(r'"?(totals?|sum|mean|average)"?[,;\t|]|```', re.IGNORECASE)
 _OPEN_CELL = re.compile(r'(^|[,;\t|]) ?"([^"]|"")*$')
@@ -108,11 +108,14 @@ def read_lines(file: IO[bytes], name: str) -> Iterator[Lines]:
 def read_pieces(file: IO[bytes], name: str) -> Iterator[str]:
     """The file's text, in bounded pieces of whole lines. A row of totals at its end is blanked."""
     text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-    piece = text.read(PIECE_CHARS)
+    piece = text.read(min(PIECE_CHARS, _PROBE_CHARS))
     if "\0" in piece[:1000]:
         raise MonitorError(f"{name} is not text in UTF-8. If it is a table, save it as CSV.")
-    # Each column of a piece is converted at once, so a wide table wants more text for as many rows.
-    size = PIECE_CHARS * (3 if piece.count("\n") * _WIDE_LINE_CHARS < len(piece) else 1)
+    # Each column of a piece is converted at once. So a wide table wants more text for as many rows,
+    # and a narrow one less, since each row takes memory.
+    line_chars = len(piece) // (piece.count("\n") + 1) + 1
+    size = min(PIECE_CHARS * (3 if line_chars > _WIDE_LINE_CHARS else 1), PIECE_LINES * line_chars)
+    piece += text.read(min(size, PIECE_CHARS) - len(piece))
     while piece:
         rest = text.readline(MAX_LINE_CHARS)
         if len(rest) == MAX_LINE_CHARS:

@@ -47,7 +47,7 @@ def is_named_so(path: Path) -> bool:
 def read(path: Path) -> Recording:
     top = top_of(path)
     contents = Contents(path, "the sum of the intervals")
-    end_s, per_s = 0.0, None
+    total, per_s = 0.0, None
     skip = _title_lines(top)
     body = top.split("\n", skip)[-1]
     separator = next((mark for mark in "\t;|" if mark in body), "," if ",\n" in body else "\t")
@@ -59,12 +59,12 @@ def read(path: Path) -> Recording:
         if len(values := values[values > 0]):
             per_s = per_s or (1000 if np.median(values) > LONGEST_INTERVAL_S else 1)
             info = stream("RR", "RR", ["RR"], "s" if per_s == 1 else "ms", FILE_CHANNEL)
-            stamps = end_s + np.cumsum(values) / per_s
-            contents.add(info, stamps, values)
-            end_s = stamps[-1]
+            totals = np.cumsum(np.append(total, values))[1:]
+            contents.add(info, totals / per_s, values)
+            total = totals[-1]
     return contents.recording()
 
 
 def _title_lines(top: str) -> int:
-    lines = top.split("\n")[:MAX_TITLE_LINES]
+    lines = top.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
     return next((index for index, line in enumerate(lines) if _NUMBER.fullmatch(line)), 0)
