@@ -1,7 +1,10 @@
 """CPU per frame of a 30 Hz camera, beside MediaPipe's landmarker alone and the paper's pipeline."""
 
 import subprocess
+import time
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 import cv2
 import mediapipe
@@ -17,7 +20,8 @@ from monitor.store.bundles import SHIPPED, Bundle
 FACES = DATA / "face"
 LANDMARKER = FACES / "weights" / "face_landmarker.task"
 SIZES = ((640, 480), (1920, 1080))
-REPEATS = 3
+MJPEG = (cv2.IMWRITE_JPEG_QUALITY, 80)
+REPEATS = 2
 
 
 def ours_ms(size: tuple[int, int], rate_hz: float) -> float:
@@ -30,6 +34,34 @@ def ours_ms(size: tuple[int, int], rate_hz: float) -> float:
             reader.patches.measure(frame, time_s)
 
         return frame_ms(step, FACES, *size)
+
+
+def pulse_ms(size: tuple[int, int]) -> tuple[float, float]:
+    """What the pulse adds to the mean frame: following and measuring skin, and decoding MJPEG.
+
+    Only the pulse needs the frames between those that are analysed.
+    """
+    pace, spent_s = Pace(Camera().rate_hz), np.zeros(2)
+
+    def timed(part: int, work: Callable[..., object], *arguments: object) -> None:
+        start = time.thread_time()
+        work(*arguments)
+        spent_s[part] += time.thread_time() - start
+
+    with closing(FaceReader(LANDMARKER, Bundle(SHIPPED / "expression"))) as reader:
+        reader.patches.follow = partial(timed, 0, reader.patches.follow)
+        times_s = []
+
+        def step(frame: np.ndarray, time_s: float) -> None:
+            if pace.due(time_s):
+                reader.read(frame, time_s)
+            else:
+                timed(1, cv2.imdecode, cv2.imencode(".jpg", frame, MJPEG)[1], cv2.IMREAD_COLOR)
+            timed(0, reader.patches.measure, frame, time_s)
+            times_s.append(time_s)
+
+        frame_ms(step, FACES, *size)
+    return tuple(1000 * spent_s / len(times_s))
 
 
 def landmarker_ms(size: tuple[int, int]) -> float:
@@ -76,6 +108,10 @@ def rows() -> list[Row]:
             Row(f"{path}, a third analysed (default)", "ms", usual, alone, "landmarker alone"),
             Row(f"{path}, all analysed", "ms", every, alone, "landmarker alone"),
         ]
+    for size in (SIZES[0], (Camera().width_px, Camera().height_px), SIZES[1]):
+        skin_ms, decoding_ms = pulse_ms(size)
+        path = "The pulse's share of a frame, {}x{}".format(*size)
+        found += [Row(f"{path}: skin", "ms", skin_ms), Row(f"{path}: MJPEG", "ms", decoding_ms)]
     return found
 
 

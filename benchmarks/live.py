@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,14 @@ from monitor.inputs.liblsl import load_pylsl
 from monitor.inputs.sinks import LslSink
 from tests.running import Monitor, Mosquitto, Process
 
-WARM_UP_S, MEASURE_S = 40, 100
+WARM_UP_S, MEASURE_S = 40, 80  # `stress` gives its first answer within the warm-up
+PEER_WARM_UP_S = 15
+# Each has a name, the tracker's rate, and whether the broker is our own.
+SETUPS = (
+    ("mosquitto", 150, False),
+    ("the embedded broker", 150, True),
+    ("mosquitto and a 1200 Hz tracker", 1200, False),
+)
 PACKETS = {"gsr": 6, "bvp": 11, "tmp": 8, "acc": 6, "Gazepoint": 1}
 MARKERS = StreamInfo(6, "Experiment", "Markers", ("",), ("",), format="string")
 TRIAL = {2.35: '{"event":"trial_start","emotion":"sad"}', 3.85: '{"event":"trial_end"}'}
@@ -55,9 +63,9 @@ class Sensors:
         for info in (*(info for info, _ in self.streams), MARKERS):
             self.sink.open(info)
 
-    def play(self, process: int) -> float:
+    def play(self, process: int, warm_up_s: int) -> float:
         """Give the share of a core that the process and its children took after the warm-up."""
-        clock, seconds = load_pylsl().local_clock, WARM_UP_S + MEASURE_S
+        clock, seconds = load_pylsl().local_clock, warm_up_s + MEASURE_S
         events = [
             (t + lap, MARKERS, text) for lap in range(0, seconds, 5) for t, text in TRIAL.items()
         ]
@@ -71,7 +79,7 @@ class Sensors:
                 events.append((index[-1] / info.rate_hz, info, rows))
         zero_s, before_s = clock() + 0.5, None
         for t, info, rows in sorted(events, key=lambda event: event[0]):
-            if t >= WARM_UP_S and before_s is None:
+            if t >= warm_up_s and before_s is None:
                 before_s = _cpu_s(process)
             time.sleep(max(zero_s + t - clock(), 0))
             if info is MARKERS:
@@ -128,7 +136,7 @@ def _ours(folder: Path, gaze_hz: float, embedded: bool) -> tuple[float, float, f
         client.connect_async("127.0.0.1", monitor.broker_port)
         client.loop_start()
         sensors = Sensors(gaze_hz)
-        share = sensors.play(monitor.process.pid)
+        share = sensors.play(monitor.process.pid, WARM_UP_S)
         monitor.stop()
         client.loop_stop()
     assert all(monitor.of(kind, state="ok") for kind in ("stress", "felt", "perceived"))
@@ -158,49 +166,33 @@ def _timeflux(folder: Path) -> tuple[float, float]:
         PEERS_PYTHON.with_name("timeflux"), folder / "graph.yaml", env=os.environ | more
     ) as peer:
         listener.start()
-        share = sensors.play(peer.process.pid)
+        share = sensors.play(peer.process.pid, PEER_WARM_UP_S)
         for child in psutil.Process(peer.process.pid).children(recursive=True):
             child.kill()
     listener.join()
-    waits = [at - sensors.pushed["Gazepoint"][i][1] for i, at in received if i > WARM_UP_S * 150]
+    pushed = sensors.pushed["Gazepoint"]
+    waits = [at - pushed[i][1] for i, at in received if i > PEER_WARM_UP_S * 150]
     return float(np.percentile(waits, 95)) * 1000, share
 
 
-def rows() -> list[Row]:
+def _compared(setups: Iterable[tuple[str, float, bool]]) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        peer_ms, peer_share = _timeflux(folder)
-        found = []
-        for what, gaze_hz, embedded in (
-            ("mosquitto", 150, False),
-            ("the embedded broker", 150, True),
-            ("mosquitto, 1200 Hz tracker", 1200, False),
-        ):
-            websocket_ms, mqtt_ms, share = _ours(folder / what, gaze_hz, embedded)
-            peer = gaze_hz == 150
-            if not found:
-                found.append(
-                    Row(
-                        "Sample to websocket, 95th percentile",
-                        "ms",
-                        websocket_ms,
-                        peer_ms,
-                        "Timeflux",
-                    )
-                )
-            found += [
-                Row(
-                    f"Sample to {what}, 95th percentile", "ms", mqtt_ms, peer * peer_ms, "Timeflux"
-                ),
-                Row(
-                    f"Live run with {what}",
-                    "% of a core",
-                    100 * share,
-                    100 * peer * peer_share,
-                    "Timeflux",
-                ),
-            ]
-    return found
+        timeflux = _timeflux(Path(name))
+        for what, gaze_hz, embedded in setups:
+            websocket_ms, mqtt_ms, share = _ours(Path(name) / what, gaze_hz, embedded)
+            peer_ms, peer_share = timeflux if gaze_hz == 150 else (0, 0)
+            for to, ms in (("the websocket", websocket_ms), ("an MQTT subscriber", mqtt_ms)):
+                path = f"With {what}: sample to {to}, 95th percentile"
+                yield Row(path, "ms", ms, peer_ms, "Timeflux")
+            yield Row(f"With {what}: CPU", "% of a core", 100 * share, 100 * peer_share, "Timeflux")
+
+
+def main_rows() -> Iterator[Row]:
+    return _compared(SETUPS[:1])
+
+
+def rows() -> Iterator[Row]:
+    return _compared(SETUPS)
 
 
 if __name__ == "__main__":

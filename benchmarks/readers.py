@@ -29,6 +29,7 @@ path, before, start = sys.argv[1], kb("VmRSS"), time.process_time()
 print(time.process_time() - start, (kb("VmHWM") - before) / 1024)
 """
 OURS = (
+    "import numpy.ma  # which the first median would import\n"
     "from pathlib import Path; from monitor.config.study import Study\n"
     "from monitor.inputs.files.formats import open_recording\n"
     "from monitor.inputs.files.vendors import biopac, brainvision, edf, eyelink, neon, polar",
