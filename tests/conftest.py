@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.platforms import missing_extra, own_folders
+
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("AFFECT_MONITOR_DATASETS", ROOT.parent / "shared" / "data"))
 
@@ -25,6 +27,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _skipped_if_an_extra_is_missing((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _skipped_if_an_extra_is_missing((yield))
+
+
+def _skipped_if_an_extra_is_missing(report):
+    if report.failed and (package := missing_extra(report.longreprtext)):
+        report.outcome = "skipped"
+        report.longrepr = (report.fspath, 0, f"{package} is not installed")
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +77,7 @@ def unpacked(data):
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
     """Keep the user's own profiles and models out of the tests."""
-    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("home"))
+    os.environ.update(own_folders(tmp_path_factory.mktemp("home")))
 
 
 @pytest.fixture(scope="session")
@@ -67,7 +86,9 @@ def cli():
 
     def run(*args, timeout=180, **options):
         command = [sys.executable, "-m", "monitor", *map(str, args)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=timeout, **options
+        )
         assert "Traceback" not in done.stderr, done.stderr
         return done
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from contextlib import suppress
 import pytest
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
+
+from tests.platforms import INTERRUPTIBLE, WINDOWS, interrupt
 
 MONITOR = (sys.executable, "-m", "monitor")
 PATIENCE_S = 60
@@ -30,10 +31,11 @@ def wait_for(condition, timeout_s=PATIENCE_S):
 
 
 def program(name):
-    """A system program's path. Its absence skips the test, except in CI."""
+    """A system program's path. Its absence skips the test, except in CI on Linux."""
     path = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        needed = os.environ.get("CI") and not WINDOWS
+        (pytest.fail if needed else pytest.skip)(f"{name} is not installed")
     return path
 
 
@@ -52,7 +54,8 @@ class Process:
             list(map(str, command)),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
+            **INTERRUPTIBLE,
             **options,
         )
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -137,7 +140,7 @@ class Monitor(Process, Collector):
         return path
 
     def stop(self):
-        self.send(signal.SIGINT)
+        interrupt(self.process)
         assert self.wait() == 0, self.output
         assert "Traceback" not in self.output, self.output
 

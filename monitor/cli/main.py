@@ -1,9 +1,11 @@
 """The `affect-monitor` command. Each subcommand's module exports `command`, or a Typer `app`."""
 
+import io
 import logging
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -80,6 +82,9 @@ class _Stderr(logging.Handler):
 def main() -> None:
     # Our arrays are small: BLAS's worker threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows' code pages lack µ, or people's names
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("monitor")
     log.addHandler(_Stderr())
     log.setLevel(logging.INFO)
@@ -96,8 +101,28 @@ def main() -> None:
             raise
         _fail(
             f'This needs the extra "{extra}": {package} is not installed. In the checkout, run:\n'
-            f'{sys.executable} -m pip install -c constraints.txt -e ".[{extra}]"'
+            + _install_command(extra)
         )
+    except ImportError as error:
+        if not str(error).startswith("DLL load failed"):
+            raise
+        from monitor.inputs.liblsl import NEEDS_VISUAL_CPP
+
+        _fail(f"Windows cannot load {error.name}. {NEEDS_VISUAL_CPP}")
+
+
+def _install_command(extra: str) -> str:
+    """The command that adds an extra, with whichever tool installed us."""
+    receipt = Path(sys.prefix, "uv-receipt.toml")
+    if not receipt.exists():
+        return f'{sys.executable} -m pip install -c constraints.txt -e ".[{extra}]"'
+    import tomllib
+
+    # uv removes the extras that are not named again.
+    installed = tomllib.loads(receipt.read_text("utf-8"))["tool"]["requirements"][0]
+    extras = ",".join(sorted({extra, *installed.get("extras", ())}))
+    python = "{}.{}".format(*sys.version_info)
+    return f'uv tool install --python {python} -c constraints.txt ".[{extras}]"'
 
 
 def _fail(text: str) -> None:

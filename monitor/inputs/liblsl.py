@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from functools import cache
 from socket import SOCK_DGRAM, SOCK_STREAM
@@ -13,6 +14,9 @@ from monitor.inputs.confinement import can_confine, confine
 
 log = logging.getLogger(__name__)
 DISCOVERY_PORT = 16571
+NEEDS_VISUAL_CPP = (
+    "Install Microsoft's Visual C++ Redistributable: winget install Microsoft.VCRedist.2015+.x64"
+)
 
 # One misspelt value makes liblsl fall back to its defaults, which ask the whole network.
 # All outlets share the discovery port, where a question to 127.0.0.1 reaches only one of them.
@@ -51,7 +55,9 @@ def load_pylsl(*, lan: bool = False, peers: Sequence[str] = ()) -> Any:
     if _pylsl is None:
         try:
             import pylsl
-        except RuntimeError:
+        except RuntimeError as error:
+            if sys.platform == "win32" and "could not be loaded" in str(error):
+                raise MonitorError("Windows cannot load lsl.dll.", NEEDS_VISUAL_CPP) from None
             raise MonitorError(
                 "pylsl has no liblsl for this platform.",
                 "Install liblsl, and name the library file in the variable PYLSL_LIB.",

@@ -28,13 +28,15 @@ TROUBLE, MENDED = "Problem: ", "Working: "  # how a child begins a line for the 
 def start_child(command: Sequence[str]) -> "subprocess.Popen[bytes]":
     """Start a child, which must end when its stdin closes, as it does even if we die suddenly.
 
-    It is in a group of its own, so that Ctrl+C reaches only us and we choose the order of ending.
+    It has a session or a hidden console of its own, so that Ctrl+C and the closing of the window
+    reach only us, and we choose the order of ending.
     """
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
-        apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
     pipe = subprocess.PIPE
-    env = os.environ | {"PYTHONSAFEPATH": "1"}  # or `-m` would run a lab's own monitor.py
+    # Without the safe path, `-m` would run a lab's own monitor.py.
+    env = os.environ | {"PYTHONSAFEPATH": "1", "PYTHONIOENCODING": "utf-8"}
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, **apart)
 
 

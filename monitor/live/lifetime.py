@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,9 @@ from monitor.live.console import unhurried_stderr
 Work = Coroutine[Any, Any, None]
 LAST_MESSAGES_S = 0.05  # for the outputs to send what closing the recording gave
 EXIT_S = 0.3
+CTRL_C, CTRL_BREAK = 0, 1  # Windows' other console events are closing, logging off and shutdown
+CLOSING_S = 30.0  # longer than Windows waits for us
+_console_handlers: list[object] = []  # Windows may call one for as long as the process lives
 
 
 class Stop(asyncio.Event):
@@ -36,15 +40,11 @@ def run_until_stopped(main: Callable[[Stop], Work], duration_s: float | None) ->
     async def run() -> None:
         loop, stop = asyncio.get_running_loop(), Stop()
 
-        def on_signal(number: int, _: object) -> None:
+        def request(for_good: bool) -> None:
             if not loop.is_closed():
-                loop.call_soon_threadsafe(stop.request, number == signal.SIGINT)
+                loop.call_soon_threadsafe(stop.request, for_good)
 
-        # Not `add_signal_handler`, which Windows lacks.
-        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-            number = getattr(signal, name, None)
-            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
-                signal.signal(number, on_signal)
+        _on_request_to_end(request)
         if duration_s is not None:
             loop.call_later(duration_s, stop.request, True)
         with unhurried_stderr():
@@ -58,6 +58,29 @@ def run_until_stopped(main: Callable[[Stop], Work], duration_s: float | None) ->
     factory = asyncio.SelectorEventLoop if sys.platform == "win32" else None
     with asyncio.Runner(loop_factory=factory) as runner:
         runner.run(run())
+
+
+def _on_request_to_end(request: Callable[[bool], None]) -> None:
+    """Call `request`, with whether it was Ctrl+C, when the system asks this process to end."""
+    if sys.platform == "win32":
+        import ctypes
+
+        # Not Python's signals: they neither wake the event loop nor delay the end.
+        handler_type = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_ulong)
+        _console_handlers.append(handler_type(lambda event: _on_console_event(event, request)))
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(_console_handlers[-1], True)
+    else:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda sent, _: request(sent == signal.SIGINT))
+
+
+def _on_console_event(event: int, request: Callable[[bool], None]) -> bool:
+    """Windows calls this in a new thread. If the console is closing, returning ends the process."""
+    request(event == CTRL_C)
+    if event not in (CTRL_C, CTRL_BREAK):
+        time.sleep(CLOSING_S)
+    return True
 
 
 async def run_beside(core: Work, others: Sequence[Work], stop: asyncio.Event) -> None:

@@ -1,6 +1,7 @@
 """Everything that messages leave by, but the web server: the broker, OSC and LSL."""
 
 import asyncio
+import errno
 import socket
 import sys
 from collections.abc import Callable
@@ -16,16 +17,34 @@ from monitor.outputs.mqtt.address import broker_address
 from monitor.outputs.mqtt.client import MqttOutput
 
 BROKER_END_S = 0.2  # to pass on our goodbye
+ANSWER_S = 0.1  # a listener on this machine accepts at once; Windows takes seconds to refuse
+_LOOPBACK_FOR_ALL = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def listen(host: str, port: int, what: str, remedy: str) -> socket.socket:
     """Take a port, or say who might have it and what to do."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        if port:
+            socket.create_server((host, port), family=family).close()  # so `host` is this machine
+            if _answers(host, port):
+                raise OSError(errno.EADDRINUSE, "Address already in use")
         return socket.create_server((host, port), family=family)
     except OSError as error:
         why = (error.strerror or str(error)).partition(" (while")[0]
         raise MonitorError(f"{what} cannot use port {port} on {host}: {why}.", remedy) from None
+
+
+def _answers(host: str, port: int) -> bool:
+    """Whether a program listens there.
+
+    Windows and macOS let us bind one address beside a listener on all, and give us its clients.
+    """
+    try:
+        socket.create_connection((_LOOPBACK_FOR_ALL.get(host, host), port), ANSWER_S).close()
+    except OSError:
+        return False
+    return True
 
 
 def _hear(answers: IO[bytes], watchdog: Watchdog) -> None:
@@ -74,6 +93,8 @@ class Publisher:
         while True:
             await self._run_with_broker()
             await asyncio.sleep(1.0)
+            while await asyncio.to_thread(_answers, "127.0.0.1", self.mqtt.address.port):
+                await asyncio.sleep(1.0)  # another program took the port while ours was down
 
     async def _run_with_broker(self) -> None:
         """Run our own broker, and the client only while that holds the port."""

@@ -1,13 +1,11 @@
 import json
 import os
 import shutil
-import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from monitor.cli import replay
@@ -18,6 +16,7 @@ from monitor.replays.batch import VisitFiles, name_visits, run_batch
 from monitor.store.bundles import SHIPPED
 from monitor.store.exports import read_index
 from tests.analysis.lab import rows
+from tests.platforms import children
 from tests.recording import write_recording
 from tests.running import MONITOR, Process, listening, wait_for
 
@@ -109,7 +108,7 @@ def test_new_settings_or_a_new_model_in_the_data_folder_undo_the_skipping(
 
 def die_on_c(visit):
     if visit.name == "c":
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
     return 1 / (visit.name != "e")
 
 
@@ -123,7 +122,7 @@ def test_a_recording_that_kills_its_worker_costs_no_other():
 def test_workers_end_with_a_parent_that_is_killed(bands, tmp_path):
     with Process(*MONITOR, "replay", bands[0], "--out", tmp_path, "--jobs", 2) as parent:
         wait_for(lambda: len(list(tmp_path.iterdir())) > 1)
-        workers = psutil.Process(parent.process.pid).children()
+        workers = children(parent.process.pid)
         parent.process.kill()
         assert len(workers) >= 2
         # They share the parent's stdout, which closes only when the last of them has gone.

@@ -25,6 +25,7 @@ from monitor.store.profiles import Consent, Profiles
 from monitor.store.withdrawal import find_holdings, forget
 from tests.analysis import lab
 from tests.analysis.lab import rows
+from tests.platforms import is_private
 
 
 @pytest.fixture(scope="module")
@@ -238,5 +239,4 @@ def test_a_table_for_other_people_is_refused(study_dir, out, e4):
 
 
 def test_exports_are_private_to_their_owner(exported):
-    assert not exported.stat().st_mode & 0o077
-    assert not (exported / "windows.csv").stat().st_mode & 0o077
+    assert is_private(exported) and is_private(exported / "windows.csv")

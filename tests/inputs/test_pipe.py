@@ -1,5 +1,3 @@
-import os
-import signal
 import sys
 
 import pytest
@@ -12,6 +10,7 @@ from tests.running import wait_for
 SENDS_ONCE = """
 import os, sys, time, numpy as np
 from monitor.contract.streams import Samples, StreamInfo
+from tests.platforms import freeze
 from monitor.inputs.sinks import PipeSink
 sink = PipeSink()
 print(*sys.argv[1:], sep="\\n", file=sys.stderr, flush=True)
@@ -48,7 +47,7 @@ def test_a_frozen_child_is_reported_and_started_again(child, monkeypatch, frozen
     source, pids = child()
     if frozen == "wholly":
         wait_for(lambda: source._idle_pings)
-        os.kill(pids[0], signal.SIGSTOP)
+        freeze(pids[0])
     wait_for(lambda: "froze" in source.complaint)
     wait_for(lambda: len(pids) > 1)
 

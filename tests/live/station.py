@@ -1,8 +1,6 @@
 """A live run in the test's own event loop and on its clock, with sensors that can be told apart."""
 
 import asyncio
-import resource
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -18,17 +16,6 @@ from monitor.xdf.reader import XdfFile
 
 REFUSES = {"recording": False, "face": False, "video": False, "feed": False}
 SKIN, UNITS = "tmp", "OpenFace"
-
-
-@contextmanager
-def full_disk(room=0):
-    """This process can write no file beyond so many bytes."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def add(data_dir, name, **answers):

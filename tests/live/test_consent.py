@@ -20,11 +20,11 @@ from tests.live.station import (
     UNITS,
     add,
     forget_beside,
-    full_disk,
     journal_of,
     stamps_in,
     traces_of,
 )
+from tests.platforms import full_disk
 from tests.running import Monitor
 
 pytestmark = pytest.mark.anyio

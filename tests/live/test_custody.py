@@ -14,7 +14,8 @@ from monitor.live.streams import LiveStream
 from monitor.replays.verify import verify
 from monitor.store.layout import delete_recording
 from monitor.store.profiles import Profiles
-from tests.live.station import full_disk, stamps_in
+from tests.live.station import stamps_in
+from tests.platforms import full_disk
 from tests.running import wait_for
 
 pytestmark = pytest.mark.anyio

@@ -1,7 +1,6 @@
 """Faults of live sources, in data time. Whatever happens, the recording must verify."""
 
 import json
-import stat
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +24,7 @@ from monitor.live.streams import LiveStream, keep_twins
 from monitor.replays.verify import verify
 from monitor.store.profiles import Consent
 from tests.engine.driving import by_kind, of, shipped
+from tests.platforms import is_private
 from tests.recording import write_recording
 
 ZERO_S = 1000.0
@@ -90,7 +90,7 @@ def path(tmp_path):
 
 def test_a_recording_is_private_and_pyxdf_and_the_api_read_it(path):
     run = Run(path)
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert is_private(path)
     streams = {s["info"]["name"][0]: s for s in pyxdf.load_xdf(path)[0]}
     assert streams["bvp"]["time_series"].shape == (6400, 1)
     published = [json.loads(text) for (text,) in streams["Affect Monitor messages"]["time_series"]]

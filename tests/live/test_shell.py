@@ -2,13 +2,10 @@
 
 import asyncio
 import json
-import resource
-import signal
 import socket
 import time
 
 import jsonschema
-import psutil
 import pytest
 import pyxdf
 
@@ -20,6 +17,7 @@ from monitor.inputs.liblsl import load_pylsl
 from monitor.live.shell import Live
 from monitor.outputs.schemas import schemas
 from monitor.store.profiles import Profiles
+from tests.platforms import children, freeze, full_disk, thaw
 from tests.running import MONITOR, Monitor, Mosquitto, Process, Subscriber, publish, wait_for
 
 KINDS = ("stress", "felt", "perceived")
@@ -100,9 +98,9 @@ def test_the_demo_is_known_at_once_answers_an_agent_and_survives_a_pause(tmp_pat
         publish(demo.broker_port, context, '{"event": "context", "emotion": "surprised"}')
         agent.next("perceived", reason="unknown_emotion")
 
-        demo.send(signal.SIGSTOP)
+        freeze(demo.process.pid)
         time.sleep(5)
-        demo.send(signal.SIGCONT)
+        thaw(demo.process.pid)
         resumed = time.time()
         demo.next("felt", state="ok")
         later = [m for m in demo.messages if m["received"] > resumed and m["kind"] != "status"]
@@ -124,11 +122,11 @@ def test_after_kill_9_the_will_comes_no_child_stays_and_the_recording_verifies(t
             temperature.push_sample([33.0])
             sent += 1
             time.sleep(0.25)
-        children = psutil.Process(monitor.process.pid).children(recursive=True)
+        helpers = children(monitor.process.pid)
         monitor.kill()
         wait_for(lambda: agent.of("status", online=False))
-    assert children
-    wait_for(lambda: all(not c.is_running() or c.status() == "zombie" for c in children))
+    assert helpers
+    wait_for(lambda: all(not c.is_running() or c.status() == "zombie" for c in helpers))
     assert count(monitor.recording, "tmp") >= sent - 4
     done = cli("verify", monitor.recording)
     assert done.returncode == 0 and "did not end in good order" in done.stderr
@@ -137,13 +135,10 @@ def test_after_kill_9_the_will_comes_no_child_stays_and_the_recording_verifies(t
 def test_a_full_disk_is_reported_estimates_go_on_and_nothing_is_lost(tmp_path, cli):
     with Monitor("demo", tmp_path) as demo:
         demo.next("felt", state="ok")
-        unlimited = resource.RLIM_INFINITY
-        full = (demo.recording.stat().st_size + 1000, unlimited)
-        resource.prlimit(demo.process.pid, resource.RLIMIT_FSIZE, full)
-        demo.next("status", recording="failed")
-        demo.next("felt", state="ok")
-        assert "cannot be written" in demo.output
-        resource.prlimit(demo.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        with full_disk(demo.recording.stat().st_size + 1000, demo.process.pid):
+            demo.next("status", recording="failed")
+            demo.next("felt", state="ok")
+            assert "cannot be written" in demo.output
         demo.next("status", recording="on")
         demo.stop()
     assert cli("verify", demo.recording).returncode == 0
@@ -190,7 +185,7 @@ def test_a_rating_is_kept_but_does_not_bring_back_a_forgotten_profile(tmp_path, 
         (("--mqtt", "localhost"), "mqtt://HOST:PORT"),
         (("--mqtt", "mqtt://me:hunter2@localhost"), "must not hold"),
         (("--study", "missing.toml"), "No such file"),
-        (("--data-dir", "/dev/null/data"), "--data-dir"),
+        (("--data-dir", f"{__file__}/data"), "--data-dir"),
     ],
 )
 def test_a_bad_start_gives_one_message_and_leaves_no_file(tmp_path, cli, options, cause):

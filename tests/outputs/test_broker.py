@@ -1,5 +1,4 @@
 import asyncio
-import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from monitor.inputs import watchdog
 from monitor.inputs.pipe import start_child
 from monitor.outputs import publisher
 from monitor.outputs.hub import Hub
+from tests.platforms import freeze
 from tests.running import Process, Subscriber, publish, wait_for
 
 CONNECT = b"\x10\x0d\x00\x04MQTT\x04\x02\x00\x3c\x00\x01a"
@@ -42,7 +42,7 @@ def test_a_subscriber_that_stops_reading_costs_no_more_memory_and_holds_up_nobod
         Subscriber(port, topic="affect/last") as healthy,
         socket.create_connection(("127.0.0.1", port)) as sender,
     ):
-        stuck.send(signal.SIGSTOP)
+        freeze(stuck.process.pid)
         sender.sendall(CONNECT)
         sizes = []
         for rounds in (1, 2):
@@ -67,7 +67,7 @@ def test_a_frozen_embedded_broker_is_reported_and_started_again(monkeypatch):
         running, mqtt = asyncio.create_task(outputs.run()), outputs.mqtt
         try:
             await asyncio.to_thread(wait_for, lambda: mqtt.connected)
-            brokers[-1].send_signal(signal.SIGSTOP)
+            freeze(brokers[-1].pid)
             await asyncio.to_thread(wait_for, lambda: "froze" in mqtt.problem)
             await asyncio.to_thread(wait_for, lambda: mqtt.connected and not mqtt.problem)
         finally:

@@ -6,7 +6,7 @@ import pytest
 from monitor.config.study import Study
 from monitor.errors import MonitorError
 from monitor.store.bundles import SHIPPED, load_bundles, read_card, write_bundle
-from tests.live.station import full_disk
+from tests.platforms import full_disk
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from monitor.store import enrolment
 from monitor.store.enrolment import Enrolment, enrol
 from monitor.store.locks import locked
 from monitor.store.profiles import Consent, Profile, Profiles
+from tests.platforms import is_private
 
 REFUSES = Profile(id="P01", consent=Consent(recording=False))
 
@@ -19,7 +20,7 @@ def test_a_refusal_is_found_in_any_letter_case_and_is_private(tmp_path):
     profiles = Profiles(tmp_path)
     profiles.save(REFUSES)
     assert profiles.get_or_default("p01") == REFUSES
-    assert profiles.path("P01").stat().st_mode & 0o077 == 0
+    assert is_private(profiles.path("P01"))
 
 
 def test_a_save_that_fails_leaves_the_old_profile_and_nothing_else(tmp_path, monkeypatch):

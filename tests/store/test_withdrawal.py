@@ -14,7 +14,8 @@ from monitor.replays.playlist import open_playlist
 from monitor.store.atomic import write_text
 from monitor.store.exports import INDEX_NAME, exporting, note_also
 from monitor.store.withdrawal import find_holdings, forget
-from tests.live.station import add, full_disk, traces_of
+from tests.live.station import add, traces_of
+from tests.platforms import full_disk
 from tests.recording import write_recording
 
 NAME = "Zuleika"

@@ -1,6 +1,5 @@
 """A command running in the background, and what it sends down its pipe or over LSL."""
 
-import signal
 import subprocess
 import threading
 from collections import defaultdict
@@ -10,6 +9,7 @@ import numpy as np
 from monitor.contract.streams import StreamInfo
 from monitor.inputs.liblsl import load_pylsl
 from monitor.xdf.decoder import XdfDecoder
+from tests.platforms import INTERRUPTIBLE, interrupt
 from tests.running import MONITOR, PATIENCE_S, wait_for
 
 
@@ -44,7 +44,7 @@ class Running(Collector):
         self.said = ""
         command = [*MONITOR, *map(str, args)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen(command, **pipes)
+        self.process = subprocess.Popen(command, **pipes, **INTERRUPTIBLE)
         self._readers = [threading.Thread(target=read) for read in (self._data, self._words)]
         for reader in self._readers:
             reader.start()
@@ -67,7 +67,7 @@ class Running(Collector):
         return status
 
     def interrupt(self):
-        self.process.send_signal(signal.SIGINT)
+        interrupt(self.process)
         return self.ended()
 
     def __enter__(self):

@@ -1,6 +1,5 @@
 """The commands as users start them, through real bleak, against imitation devices."""
 
-import stat
 import struct
 import time
 
@@ -13,6 +12,7 @@ from tests.running import wait_for
 
 pytest.importorskip("dbus_fast")
 from tests.inputs.bridges.bluez import band, strap
+from tests.platforms import is_private
 
 BEATS = [(n * 0.75, "2a37", bytes([0x16, 80]) + struct.pack("<H", 768)) for n in range(200)]
 
@@ -27,7 +27,7 @@ def test_the_real_packets_pass_through_bleak_and_into_the_log(bluez, real_bvp_pa
         assert bridge.ended() == 0
     logged = [line.split(",")[2] for line in log.read_text().splitlines()[2:]]
     assert logged == [packet.hex() for packet in real_bvp_packets]
-    assert stat.S_IMODE(log.stat().st_mode) == 0o600
+    assert is_private(log)
     assert "160 received, 0 lost" in bridge.said
     assert bridge.info("E4 EDA").meta["eda_relative"] == "true"
     start, stop = e4.written

@@ -6,7 +6,7 @@ from monitor.inputs.camera.capture import Frame
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.camera.saver import Saver
 from monitor.inputs.pipe import MENDED, TROUBLE
-from tests.live.station import full_disk
+from tests.platforms import full_disk
 from tests.running import wait_for
 
 

@@ -1,12 +1,9 @@
-import time
-
 import pytest
+
+from tests.platforms import time_zone
 
 
 @pytest.fixture
-def in_utc(monkeypatch):
-    monkeypatch.setenv("TZ", "UTC")
-    time.tzset()
-    yield
-    monkeypatch.undo()
-    time.tzset()
+def in_utc():
+    with time_zone("UTC0"):
+        yield
