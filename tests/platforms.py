@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 WINDOWS = sys.platform == "win32"
-# Options for a process that will be interrupted. Ctrl+C goes to a whole console, so it gets its own.
+# For a process that will be interrupted. Ctrl+C goes to a whole console, so it gets its own.
 INTERRUPTIBLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
 _PRESS_CTRL_C = """import ctypes, sys
 kernel = ctypes.windll.kernel32
@@ -20,6 +20,10 @@ kernel.FreeConsole()
 assert kernel.AttachConsole(int(sys.argv[1]))
 kernel.SetConsoleCtrlHandler(None, True)
 assert kernel.GenerateConsoleCtrlEvent(0, 0)"""
+
+if WINDOWS:
+    # Wine starts its desktop on first use. If a child did that, the desktop would hold its pipes.
+    ctypes.windll.user32.GetDesktopWindow()
 
 
 def missing_extra(failure):
@@ -58,8 +62,8 @@ def close_terminal(process):
 
 def children(pid):
     """The processes that a process has started."""
-    found = psutil.process_iter(["ppid", "name"])  # Wine cannot answer `Process.children`
-    return [p for p in found if p.info["ppid"] == pid and p.info["name"] != "conhost.exe"]
+    found = psutil.process_iter(["ppid"])  # Wine cannot answer `Process.children`
+    return [p for p in found if p.info["ppid"] == pid]
 
 
 def freeze(pid):

@@ -5,12 +5,12 @@ import pytest
 from monitor.inputs import pipe, watchdog
 from monitor.inputs.events import Arrived
 from monitor.inputs.pipe import MENDED, TROUBLE, PipeSource
+from tests.platforms import freeze
 from tests.running import wait_for
 
 SENDS_ONCE = """
 import os, sys, time, numpy as np
 from monitor.contract.streams import Samples, StreamInfo
-from tests.platforms import freeze
 from monitor.inputs.sinks import PipeSink
 sink = PipeSink()
 print(*sys.argv[1:], sep="\\n", file=sys.stderr, flush=True)

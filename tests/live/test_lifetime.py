@@ -5,7 +5,8 @@ from tests.running import Monitor, wait_for
 
 
 def test_a_visit_ended_by_closing_the_window_is_verified_exported_and_forgotten(tmp_path, cli):
-    home, tables = tmp_path / "Größe 研究", tmp_path / "tables"
+    home = tmp_path / "Größe 研究"
+    tables = home / "exports" / "tables"
     with Monitor("demo", home, "--participant", "p1") as demo:
         wait_for(lambda: all(demo.of(kind, state="ok") for kind in ("stress", "felt", "perceived")))
         wait_for(lambda: "affect_broker_connected 1" in demo.get("/metrics"))
@@ -16,4 +17,4 @@ def test_a_visit_ended_by_closing_the_window_is_verified_exported_and_forgotten(
     assert cli("export", demo.recording, "--out", tables).returncode == 0
     assert "p1" in (tables / "windows.csv").read_text("utf-8")
     assert cli("participant", "forget", "p1", "--yes", "--data-dir", home).returncode == 0
-    assert not [*home.rglob("*.xdf"), *tables.rglob("*.csv")]
+    assert not [*home.rglob("*.xdf"), *home.rglob("windows.csv")]

@@ -62,7 +62,7 @@ def test_a_frozen_embedded_broker_is_reported_and_started_again(monkeypatch):
         publisher, "start_child", lambda c: brokers.append(start_child(c)) or brokers[-1]
     )
 
-    async def freeze():
+    async def freeze_the_broker():
         outputs = publisher.Publisher(Study(mqtt={"embedded_port": 0}), Hub(), "live", print)
         running, mqtt = asyncio.create_task(outputs.run()), outputs.mqtt
         try:
@@ -74,5 +74,5 @@ def test_a_frozen_embedded_broker_is_reported_and_started_again(monkeypatch):
             running.cancel()
             await asyncio.wait([running])
 
-    asyncio.run(freeze())
+    asyncio.run(freeze_the_broker())
     assert len(brokers) > 1
