@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+NEEDS_VISUAL_CPP = (
+    "Install Microsoft's Visual C++ Redistributable: winget install Microsoft.VCRedist.2015+.x64"
+)
 _PLAINER = {
     "extra_forbidden": "no such setting",
     "missing": "this is needed",

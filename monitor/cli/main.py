@@ -12,7 +12,7 @@ import typer
 
 from monitor import __version__
 from monitor.cli.common import tell
-from monitor.errors import MonitorError
+from monitor.errors import NEEDS_VISUAL_CPP, MonitorError
 
 COMMANDS = (
     "demo",
@@ -106,8 +106,6 @@ def main() -> None:
     except ImportError as error:
         if not str(error).startswith("DLL load failed"):
             raise
-        from monitor.inputs.liblsl import NEEDS_VISUAL_CPP
-
         _fail(f"Windows cannot load {error.name}. {NEEDS_VISUAL_CPP}")
 
 

@@ -9,14 +9,11 @@ from socket import SOCK_DGRAM, SOCK_STREAM
 from typing import Any
 from xml.etree import ElementTree
 
-from monitor.errors import MonitorError
+from monitor.errors import NEEDS_VISUAL_CPP, MonitorError
 from monitor.inputs.confinement import can_confine, confine
 
 log = logging.getLogger(__name__)
 DISCOVERY_PORT = 16571
-NEEDS_VISUAL_CPP = (
-    "Install Microsoft's Visual C++ Redistributable: winget install Microsoft.VCRedist.2015+.x64"
-)
 
 # One misspelt value makes liblsl fall back to its defaults, which ask the whole network.
 # All outlets share the discovery port, where a question to 127.0.0.1 reaches only one of them.

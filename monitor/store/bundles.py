@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from monitor.config.study import Study
 from monitor.contract.cards import FEATURE_VERSION, Card
 from monitor.contract.streams import Floats
-from monitor.errors import MonitorError
+from monitor.errors import NEEDS_VISUAL_CPP, MonitorError
 from monitor.store.atomic import atomic_file
 from monitor.store.versioned import read_versioned
 
@@ -61,6 +61,9 @@ class Bundle:
     def session(self) -> Any:
         try:
             session = open_session(self._graph)
+        except ImportError as error:
+            remedy = NEEDS_VISUAL_CPP if "DLL load failed" in str(error) else "Install it again."
+            raise MonitorError(f"ONNX Runtime cannot be loaded: {error}", remedy) from None
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise self._unusable(str(error)) from None
         given = {tensor.name: tensor.shape[-1] for tensor in session.get_inputs()}

@@ -15,13 +15,12 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(cli):
     assert done.returncode == 0 and "µS" in done.stdout
 
 
-def test_a_library_that_windows_cannot_load_asks_for_visual_cpp(tmp_path, cli):
-    failure = "ImportError('DLL load failed while importing state', name='onnxruntime')"
-    (tmp_path / "onnxruntime.py").write_text(f"raise {failure}")
-    options = ("--no-browser", "--port", 0, "--broker-port", 0, "--duration", 5)
-    done = cli("demo", *options, env=os.environ | {"PYTHONPATH": str(tmp_path)})
-    assert done.returncode == 1 and "cannot load onnxruntime" in done.stderr
-    assert "Visual C++" in done.stderr
+@pytest.mark.parametrize("library", ["onnxruntime", "numpy"])
+def test_a_library_that_windows_cannot_load_asks_for_visual_cpp(tmp_path, cli, data, library):
+    (tmp_path / f"{library}.py").write_text("raise ImportError('DLL load failed', name=__name__)")
+    recording = data / "wrist/one-person/physionet-S05.zip"
+    done = cli("replay", recording, "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 1 and "Visual C++" in done.stderr
 
 
 def test_so_does_liblsl(tmp_path, monkeypatch):
