@@ -66,9 +66,23 @@ def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
             visits = [one + other]
         elif abs(one[0].span[0] - other[0].span[0]) < TIME_ZONES_S:
             notes.append(_apart(str(one[0].path), str(other[0].path)))
+    visits = _paired_by_folder(visits)
     order = {file.path: index for index, file in enumerate(files)}
     paths = [sorted((file.path for file in visit), key=order.__getitem__) for visit in visits]
     return sorted(paths, key=lambda visit: order[visit[0]]), notes
+
+
+def _paired_by_folder(visits: list[list[Outline]]) -> list[list[Outline]]:
+    """Join a file with no wall clock, such as a video, to the only other visit in its folder."""
+    by_folder: dict[Path, list[list[Outline]]] = {}
+    for visit in visits:
+        for folder in {home for file in visit for home in (file.path.parent, file.path)}:
+            by_folder.setdefault(folder, []).append(visit)
+    for one, other in (pair for pair in by_folder.values() if len(pair) == 2):
+        if one and other and not (one[0].span and other[0].span) and _could_be_one(one, other):
+            one += other
+            other.clear()
+    return [visit for visit in visits if visit]
 
 
 def merge(recordings: Sequence[Recording]) -> Recording:
