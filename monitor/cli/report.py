@@ -8,6 +8,7 @@ def command(
     paths: batch.PathsArgument,
     out: batch.OutOption,
     ratings: batch.RatingsOption = None,
+    traits: batch.TraitsOption = None,
     within: conditions.WithinOption = None,
     between: conditions.BetweenOption = None,
     measure: conditions.MeasureOption = None,
@@ -23,7 +24,7 @@ def command(
     from monitor.dataset.labels import Labels
 
     study = batch.settings(study_file, data_dir)
-    labels = Labels(ratings or (), None, study.analysis.time_zone)
+    labels = Labels(ratings or (), traits, study.analysis.time_zone)
     work = batch.Batch(batch.find_visits(paths, study, jobs), jobs, scheduler)
     dataset = work.dataset(study, baseline, labels, out)
     request = conditions.request(within, between, measure, contrast)

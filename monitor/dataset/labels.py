@@ -12,7 +12,7 @@ from monitor.dataset import epochs
 from monitor.dataset.epochs import Markers, Phase
 from monitor.dataset.names import Spellings, key
 from monitor.dataset.rating_table import RatingTable
-from monitor.dataset.trait_table import read_traits
+from monitor.dataset.trait_table import read_groups, read_traits
 from monitor.errors import MonitorError
 from monitor.store.marks import read_marks
 
@@ -46,6 +46,7 @@ class Labels:
     ) -> None:
         self._tables = [RatingTable(table, time_zone) for table in ratings]
         self._traits_path, self.traits = traits, read_traits(traits) if traits else None
+        self.groups = read_groups(traits) if traits else {}
         self.people, self._phase_names = Spellings(), Spellings()
 
     @property

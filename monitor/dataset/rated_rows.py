@@ -92,4 +92,6 @@ def _with_traits(rows: pd.DataFrame, labels: Labels) -> pd.DataFrame:
         return rows
     labels.check_traits(set(rows.person))
     traits = from_rows([labels.traits.get(key(person), {}) for person in rows.person])
+    groups = from_rows([labels.groups.get(key(person), {}) for person in rows.person])
+    rows = rows.join(groups.drop(columns=list(rows), errors="ignore"))
     return rows.loc[:, ~rows.columns.str.startswith("trait_")].join(traits.add_prefix("trait_"))

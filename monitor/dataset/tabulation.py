@@ -37,7 +37,8 @@ def tabulate(seen: Observation, labels: Labels, excluded: Sequence[Phase] = ()) 
         path, facts.participant, facts.markers, facts.unix_at_zero, facts.duration_s, others
     )
     excluded = [*marked.excluded, *excluded]
-    marked = replace(marked, excluded=excluded)
+    whole = Phase(-np.inf, np.inf, factors=labels.groups.get(key(marked.participant or name), {}))
+    marked = replace(marked, excluded=excluded, described=[whole, *marked.described])
     traits = {
         f"trait_{k}": x for k, x in _traits(facts, marked.participant or name, labels).items()
     }

@@ -1,10 +1,12 @@
-"""Personality scores from a table with a row for each person."""
+"""Personality scores, and groups, from a table with a row for each person."""
 
+import re
 from math import isfinite
 from pathlib import Path
 
+from monitor.contract.markers import OwnValue
 from monitor.dataset.names import key
-from monitor.dataset.rating_table import person_column
+from monitor.dataset.rating_table import factor_columns, person_column
 from monitor.errors import MonitorError
 from monitor.sensors.context.traits import TRAITS
 from monitor.store.delimited import read_table
@@ -14,6 +16,23 @@ from monitor.store.questionnaires import PERSON_COLUMNS, traits_from_file
 NAMES = (*TRAITS, "emotional_stability")
 _SPELLINGS = {"extraversion": ("extraversion", "extroversion")}
 _PATTERNS = ("{}_score", "trait_{}", "{}")  # beside a score, the bare name is often a category
+# A questionnaire's other columns stay behind: they may hold names and addresses.
+_GROUPING = re.compile(r"(.+_)?(group|condition|treatment)|age|sex|gender")
+
+
+def read_groups(path: Path) -> dict[str, dict[str, OwnValue]]:
+    """What such a table says of each person besides traits, such as `group`, by their `key`."""
+    table = read_table(path, PERSON_COLUMNS)
+    person, groups = person_column(table), dict[str, dict[str, OwnValue]]()
+    assert person
+    others = [name for name in table.columns if not _GROUPING.fullmatch(name)]
+    for name, cells in factor_columns(table, others).items():
+        given = {(key(row.cells[person]), x) for row, x in zip(table.rows, cells, strict=True)}
+        known = [(who, x) for who, x in given if x is not None]
+        if len(dict(known)) == len(known):  # else it changes within people, as a `condition` may
+            for who, value in known:
+                groups.setdefault(who, {})[name] = value
+    return groups
 
 
 def read_traits(path: Path) -> dict[str, dict[str, float]]:

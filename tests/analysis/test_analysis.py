@@ -4,7 +4,6 @@ import shutil
 import numpy as np
 import pytest
 
-from monitor.analysis.stats.analysis import COLUMNS, ONLY_WITH_ROWS
 from monitor.cli import analyze
 from monitor.errors import MonitorError
 from monitor.store.bundles import SHIPPED
@@ -113,9 +112,7 @@ def test_one_recording_without_ratings_gives_change_points_and_says_what_the_res
     assert done.returncode == 0
     assert done.stdout.startswith("Change points")
     assert "several ratings from each" in done.stdout
-    assert not any((tmp_path / f"{name}.csv").exists() for name in ONLY_WITH_ROWS)
-    written = (name for name in COLUMNS if name not in ONLY_WITH_ROWS)
-    assert [name for name in written if rows(tmp_path / f"{name}.csv")] == ["change_points"]
+    assert [path.name for path in tmp_path.glob("*.csv")] == ["change_points.csv"]
 
 
 def test_real_stress_ratings_rise_in_timed_arithmetic(unpacked, tmp_path):

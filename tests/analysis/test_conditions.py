@@ -123,6 +123,30 @@ def test_named_factors_and_contrasts_replace_the_last_runs_results(table, tmp_pa
     assert left == ["mine.svg", "trials_scr_amplitude_us.svg"]
 
 
+def test_a_users_own_table_is_neither_replaced_nor_removed(table, tmp_path):
+    for name in ("reliability", "contrasts"):
+        (tmp_path / f"{name}.csv").write_text("my,own")
+    with pytest.raises(MonitorError, match=r"would replace .*contrasts\.csv"):
+        analyze.command([table], tmp_path)
+    (tmp_path / "contrasts.csv").unlink()
+    analyze.command([table], tmp_path, measure=["rt"])
+    assert (tmp_path / "reliability.csv").read_text() == "my,own"
+
+
+def test_a_level_that_one_group_lacks_is_left_out_and_not_that_group(table, tmp_path, capsys):
+    rows = pd.read_csv(table).query("block < 2 or Group == 'control'")
+    rows.assign(block="b" + rows.block.astype(str)).to_csv(table, index=False)
+    analyze.command([table], tmp_path, within=["block"], between=["group"], measure=["rt"])
+    assert len(lab.rows(tmp_path / "anova.csv", people="20", df="1")) == 3
+    assert "lack it: block b2." in capsys.readouterr().out
+
+
+def test_a_table_of_traits_gives_groups_but_no_addresses(looker, tmp_path):
+    (traits := tmp_path / "traits.csv").write_text("id,openness,Group,mail\narrays,30,patient,a@b")
+    visit = tabulate(looker.seen, Labels(traits=traits))
+    assert (visit.factors, set(visit.windows.group)) == ({"group"}, {"patient"})
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

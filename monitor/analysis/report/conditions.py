@@ -24,13 +24,15 @@ class Conditions(NamedTuple):
     figures: Sequence[Figure]
 
     @classmethod
-    def of(cls, dataset: Dataset, request: Request) -> Self:
-        found = [one for one in designs(dataset, request) if _is_news(one, request)]
+    def of(cls, dataset: Dataset, request: Request, for_files: bool = False) -> Self:
+        """`for_files` adds the figures that `analyze` writes and a report does not show."""
+        every = designs(dataset, request)
+        found = [one for one in every if _is_news(one, request)]
         try:
             comparisons = compare(found, request.contrasts)
         except ModuleNotFoundError:
             comparisons = [Comparison(design, remarks=[_NO_EXTRA]) for design in found]
-        return cls(comparisons, figures(found, dataset))
+        return cls(comparisons, figures(every if for_files else found, dataset))
 
     def findings(self) -> list[str]:
         """What the report opens with. If trials and phases were both compared, it says which."""

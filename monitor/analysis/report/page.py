@@ -48,7 +48,7 @@ def write_reports(
 ) -> Path:
     """One recording's report, or a study's with one for each recording beside it."""
     kept = dataset.of_one_kind()
-    conditions = Conditions.of(kept, request)
+    conditions = Conditions.of(kept, request, for_files=True)
     private_folder(out)
     write_figures(conditions.figures, kept, out)
     if len(dataset.visits) == 1 and not failed:

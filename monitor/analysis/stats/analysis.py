@@ -12,8 +12,9 @@ from monitor.analysis.stats import agreement, associations, contrasts
 from monitor.analysis.stats.change_points import change_points
 from monitor.analysis.stats.conditions.comparison import compare
 from monitor.analysis.stats.conditions.design import Request, designs
-from monitor.analysis.stats.conditions.figures import figures, write_figures, write_results
+from monitor.analysis.stats.conditions.figures import figures, write_figures
 from monitor.analysis.stats.contrasts import Row
+from monitor.analysis.stats.results import write_results
 from monitor.analysis.stats.text import summary
 from monitor.dataset import measurements
 from monitor.dataset.dataset import Dataset
@@ -41,8 +42,6 @@ COLUMNS = {
     "phase_contrasts": f"measure phase reference people change {_TEST}",
     "change_points": "recording participant t signals after_phase_edge_s",
 }
-# Programs read the others without looking for them first, so those are written even if empty.
-ONLY_WITH_ROWS = ("anova", "contrasts", "mixed_models_binned", "action_units")
 PREDICTORS = {
     "trials": (
         *eye.SUMMARY_FEATURES,
@@ -75,17 +74,13 @@ def analyze(everything: Dataset, out: Path, request: Request) -> str:
     results["phase_contrasts"] = _phase_contrasts(dataset)
     results["change_points"] = [row for visit in dataset.visits for row in change_points(visit)]
 
-    private_folder(out)
     drawn = figures([one.design for one in comparisons], dataset)
-    write_figures(drawn, dataset, out)
     text = summary(comparisons, results, units, dataset, len(drawn))
+    private_folder(out)
+    write_results(out, {n: from_rows(x, COLUMNS[n].split()) for n, x in results.items()}, dataset)
+    write_figures(drawn, dataset, out)
     with exporting(everything.participants):
         write_text(out / "summary.txt", text)
-        for name, found in results.items():
-            if name in ONLY_WITH_ROWS and not found:
-                (out / f"{name}.csv").unlink(missing_ok=True)
-                continue
-            write_results(out / f"{name}.csv", from_rows(found, COLUMNS[name].split()), dataset)
     return text
 
 

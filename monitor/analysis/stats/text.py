@@ -77,8 +77,9 @@ def summary(
     parts += [_part(name, results[name]) for name in _PARTS if results[name]]
     if dataset.visits:
         found = counted(len(results["change_points"]), "shift")
+        file = " (change_points.csv)" * bool(results["change_points"])
         parts.append(
-            f"Change points (change_points.csv)\n  {found} of skin conductance or heart rate, in "
+            f"Change points{file}\n  {found} of skin conductance or heart rate, in "
             f"{counted(len(dataset.visits), 'recording')}."
         )
     sizes = [counted(len(dataset.people), "person", "people")]

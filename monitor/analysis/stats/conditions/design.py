@@ -172,10 +172,10 @@ def _design(
     notes, kept = list(_unlabelled(unit, rows, factors)), []
     rows = rows.dropna(subset=[factor.name for factor in factors])
     for factor in factors:
-        if rare := _rare_levels(rows, factor):
+        if rare := _rare_levels(rows, factor, factors):
             rows = rows[~rows[factor.name].isin(rare)]
             notes.append(
-                f"Left out, since fewer than half of the people have it: {factor.name} "
+                f"Left out, since most people, or most of one group, lack it: {factor.name} "
                 f"{listed(rare)}."
             )
     for factor in factors:
@@ -197,9 +197,12 @@ def _unlabelled(unit: str, rows: pd.DataFrame, factors: Sequence[Factor]) -> Ite
             yield f"Left out for having no {factor.name}: {counted(count, unit[:-1])}."
 
 
-def _rare_levels(rows: pd.DataFrame, factor: Factor) -> list[str]:
-    """Levels that would cost most people their place in a test that needs all levels of each."""
-    holders = rows.groupby(factor.name).person.nunique()
-    half = rows.person.nunique() / 2
-    rare = [level for level in factor.levels if factor.within and holders.get(level, half) < half]
-    return rare if len(holders) - len(rare) > 1 else []
+def _rare_levels(rows: pd.DataFrame, factor: Factor, factors: Sequence[Factor]) -> list[str]:
+    """Levels that would cost most of a group its place, since a test needs all from each person."""
+    if not (factor.within and factor.levels and len(rows)):
+        return []
+    groups = [other.name for other in factors if other.levels and not other.within]
+    held = pd.crosstab([rows[name] for name in ("person", *groups)], rows[factor.name]) > 0
+    shares = held.groupby(groups).mean().min() if groups else held.mean()
+    rare = [level for level in factor.levels if shares.get(level, 1) < 0.5]
+    return rare if len(shares) - len(rare) > 1 else []

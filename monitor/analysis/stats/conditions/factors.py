@@ -17,9 +17,9 @@ MAX_CHOSEN_WITHIN = 2
 MOST = 0.75  # of people
 _CONTROLS = ("baseline", "neutral", "control", "placebo", "rest", "none", "pre", "before", "low")
 _DESIGNED = re.compile(r"condition|^cond$|group|treatment")
-# These say what a person did, or count the trials. They are factors only when named.
-_OUTCOMES = re.compile(
-    r"(^|_)(rt|correct|accuracy|resp|response|answer|keys?|choice|id|no|number|notes?)($|_)"
+# These say what a person did or is, or count the trials. They are factors only when named.
+_INCIDENTAL = re.compile(
+    r"(^|_)(rt|correct|accuracy|resp|response|answer|keys?|choice|id|no|number|notes?|sex|gender)($|_)"
 )
 
 
@@ -87,7 +87,7 @@ def likely(rows: pd.DataFrame, own: Sequence[str]) -> list[Factor]:
     emotion. Failing those, it is a column of a few numbers, or the phase. A second within
     factor is taken only if it is crossed with the first in nearly everybody.
     """
-    own = [name for name in own if not _OUTCOMES.search(name.casefold())]
+    own = [name for name in own if not _INCIDENTAL.search(name.casefold())]
     designed = [name for name in own if _DESIGNED.search(name.casefold())]
     words = [name for name in own if rows[name].dtype != float]
     found = list(_candidates(rows, dict.fromkeys([*designed, *words, "emotion"])))

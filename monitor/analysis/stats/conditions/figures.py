@@ -8,12 +8,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from monitor.analysis import plots
-from monitor.analysis.export.tables import write_csv
 from monitor.analysis.html import Html
 from monitor.analysis.methods import counted
 from monitor.analysis.stats.conditions import means
 from monitor.analysis.stats.conditions.design import Design, pupil_unit
 from monitor.analysis.stats.conditions.gaze import gaze_maps
+from monitor.analysis.stats.contrasts import Row
+from monitor.analysis.stats.results import first_line, write_results
 from monitor.dataset.dataset import Dataset
 from monitor.dataset.frames import from_rows
 from monitor.store.atomic import private_folder, write_text
@@ -77,43 +78,33 @@ def _means(design: Design, dataset: Dataset) -> Iterator[Figure]:
 def write_figures(found: Sequence[Figure], dataset: Dataset, out: Path) -> None:
     """Write them in place of those of an earlier run, which may have had other factors."""
     folder, names = out / FOLDER, set[str]()
-    if found:
-        private_folder(folder)
+    parts = {
+        "means": [f.numbers for f in found if f.kind in ("trials", "phases")],
+        "curves": [f.numbers for f in found if f.kind == "curve"],
+    }
+    tables: dict[str, list[Row]] = {
+        n: pd.concat(x)[list(_COLUMNS[n])].to_dict("records") if x else [] for n, x in parts.items()
+    }
+    write_results(folder, {name: from_rows(rows) for name, rows in tables.items()}, dataset)
     with exporting(dataset.participants):
         for figure in found:
             stem = re.sub(r"[^a-z0-9]+", "_", f"{figure.kind}_{figure.name}".lower()).strip("_")[
                 :80
             ]
-            name = f"{stem}.svg" if f"{stem}.svg" not in names else f"{stem}_{len(names)}.svg"
+            names.add(
+                name := f"{stem}_{len(names)}.svg" if f"{stem}.svg" in names else f"{stem}.svg"
+            )
+            private_folder(folder)
             write_text(folder / name, figure.svg + "\n")
-            names.add(name)
-        for table, columns in _COLUMNS.items():
-            own = (f.numbers for f in found if (f.kind == "curve") == (table == "curves"))
-            if rows := [row for part in own if part is not None for row in part.to_dict("records")]:
-                write_results(folder / f"{table}.csv", from_rows(rows)[list(columns)], dataset)
-                names.add(f"{table}.csv")
-    stale = [p for p in folder.glob("*") if p.name not in names and _is_ours(p)]
-    for path in stale:
-        path.unlink(missing_ok=True)
-    if stale:
+    if stale := [
+        path for path in folder.glob("*.svg") if path.name not in names and _is_ours(path)
+    ]:
+        for path in stale:
+            path.unlink(missing_ok=True)
         tidy_index(folder)
 
 
 def _is_ours(path: Path) -> bool:
-    """Whether it is a file as we write them. A figure that was copied or edited is not."""
-    if path.suffix == ".csv":
-        beginning = ",".join(_COLUMNS.get(path.stem, ()))
-    else:
-        beginning = plots.BEGINNING * bool(
-            re.fullmatch(r"(trials|phases|curve|gaze)\w*\.svg", path.name)
-        )
-    try:
-        with path.open("rb") as file:
-            return bool(beginning) and file.read(len(beginning)) == beginning.encode()
-    except OSError:
-        return False
-
-
-def write_results(path: Path, table: pd.DataFrame, dataset: Dataset) -> None:
-    table = table.map(lambda x: float(f"{x:.7g}") if isinstance(x, float) else x)
-    write_csv(path, table.assign(simulated=float(dataset.simulated)))
+    """Whether it is a figure as we write them. One that was renamed or drawn anew is not."""
+    named = re.fullmatch(r"(trials|phases|curve|gaze)\w*", path.stem)
+    return bool(named) and first_line(path).startswith(plots.BEGINNING.encode())
