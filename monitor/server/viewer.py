@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 
 from monitor.live.health import sensor_states
 from monitor.live.shell import Live
+from monitor.replays.opening import consent_now
 from monitor.replays.playback import Playback
 from monitor.replays.review import Review, open_review
 from monitor.server.frames import frame
@@ -38,11 +39,17 @@ class _Opened:
 
     def outdated(self, afresh: bool) -> bool:
         """One that still grows is read again only when a page opens it, or it would never show."""
-        if not self.path.exists() or (afresh and self.review.done() and self.review.exception()):
+        if not self.path.exists():
+            return True
+        if self.review.done() and (afresh if self.review.exception() else self._refused_since()):
             return True
         stat = self.path.stat()
         finished = time.time() - stat.st_mtime > FINISHED_AFTER_S
         return stat.st_size != self.size and (finished or (afresh and self.review.done()))
+
+    def _refused_since(self) -> bool:
+        visit = self.review.result().replay.visit
+        return visit.consent.face and not consent_now(visit.participant, visit.study.data_dir).face
 
     def close(self) -> None:
         self._reading.cancel()

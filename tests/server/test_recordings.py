@@ -11,6 +11,7 @@ from monitor.live.demo.simulated import simulate
 from monitor.replays.opening import open_visit
 from monitor.replays.playback import Playback
 from monitor.replays.replay import Replay
+from monitor.server.viewer import Viewer
 from monitor.store.marks import marks_path, read_marks
 from tests.live.station import add
 from tests.recording import write_recording
@@ -108,6 +109,14 @@ async def test_a_review_that_was_open_during_the_session_gets_all_of_it(desk):
     await desk.wait(30)
     await desk.ask("DELETE", "session")
     assert (await desk.ask("GET", f"{frame}&afresh=true"))["end_s"] > 39
+
+
+async def test_an_open_review_is_read_anew_after_a_refusal_of_the_face(desk, path, tmp_path):
+    viewer = Viewer(desk.live)
+    assert (await viewer.review("P1/one")).replay.visit.consent.face
+    add(tmp_path, "P1", face=False)
+    assert not (await viewer.review("P1/one")).replay.visit.consent.face
+    viewer.forget()
 
 
 async def test_a_served_replay_follows_a_later_refusal(path, tmp_path):

@@ -118,7 +118,7 @@ export function table(headings, rows, whenEmpty) {
         h(
           "tr",
           {},
-          row.map((cell) => h("td", {}, cell)),
+          row.map((cell, index) => h("td", { "data-heading": headings[index] || null }, cell)),
         ),
       ),
     ),
