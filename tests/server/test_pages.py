@@ -161,6 +161,7 @@ def test_an_analyst_marks_a_recording_and_gets_its_report_and_tables(tab, run, h
     assert b"<b>maths" in zipfile.ZipFile(download.value.path()).read("phases.csv")
     with page.expect_popup() as report:
         row.get_by_role("link", name="Report").click()
+    expect(report.value.get_by_role("cell", name=LONG_NOTE)).to_be_visible()
     expect(report.value.locator(".tiles")).to_have_css("display", re.compile("flex|grid"))
 
     # Results of other marks are not offered.

@@ -12,6 +12,7 @@ from monitor.replays.opening import open_visit
 from monitor.replays.playback import Playback
 from monitor.replays.replay import Replay
 from monitor.server.viewer import Viewer
+from monitor.store.layout import results_folder
 from monitor.store.marks import marks_path, read_marks
 from tests.live.station import add
 from tests.recording import write_recording
@@ -78,7 +79,8 @@ async def test_a_recording_goes_alone_with_all_that_is_its_own(desk, path, tmp_p
     for name in ("one.mkv", "one_from-12s.mkv", "one_2.xdf", "one_2.mkv"):
         path.with_name(name).write_text("x")
     await desk.ask("POST", "marks/P1/one", **ARTEFACT)
-    assert await results(desk, "P1/one") == {"state": "ready"}
+    results_folder(tmp_path, path).mkdir(parents=True)
+    (results_folder(tmp_path, path) / "report.html").write_text("x")
     await desk.ask("DELETE", "recordings/P1/one")
     assert files(tmp_path) == ["one_2.mkv", "one_2.xdf", "p1.json"]
     assert "one_2.xdf" in (await results(desk, "P1/one_2"))["problem"]
@@ -86,7 +88,7 @@ async def test_a_recording_goes_alone_with_all_that_is_its_own(desk, path, tmp_p
 
 async def test_a_refusal_withdraws_results_and_forgetting_leaves_nothing(desk, path, tmp_path):
     await desk.ask("POST", "marks/P1/one", **ARTEFACT)
-    await results(desk, "P1/one")
+    assert await results(desk, "P1/one") == {"state": "ready"}
     tables = await desk.http.get("/api/results/P1/one/tables.zip")
     assert tables.is_success and tables.headers["cache-control"] == "no-store"
     add(tmp_path, "P1", face=False)

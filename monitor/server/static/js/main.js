@@ -95,6 +95,8 @@ async function refresh() {
     if (error instanceof Refusal) showStale(explain(error));
     else if (!(error instanceof NoAnswer)) throw error;
   }
+  // Also after an answer that was overtaken by the monitor's end.
+  if (connection.lost) showStale(NO_ANSWER);
 }
 
 const wake = repeat(refresh, () => 1000);
