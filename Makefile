@@ -2,13 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet -c constraints.txt
 
-.PHONY: demo test lint format setup setup-dev setup-web contract benchmark peers
+WINDOWS_PYTHON := ../shared/bin/windows-python
+WINDOWS_SETUP := $(or $(WINDOWS_PYTHON_HOME),$(HOME)/.cache/windows-python)/.setup
+WINDOWS_EXTRAS := edfio httpx hypothesis jsonschema playwright psutil pyarrow pytest pyxdf pyyaml \
+	ruptures statsmodels
+
+.PHONY: demo test test-wheels test-windows lint format setup setup-dev setup-web setup-windows contract benchmark peers
 
 demo: setup
 	$(BIN)/affect-monitor demo $(ARGS)
 
 test: setup-dev
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# The only test that needs the network: it asks the package index.
+test-wheels: setup-dev
+	$(BIN)/pytest -q -n 4 .ci/test_wheels.py
+
+# The suite with Windows' Python, under Wine.
+test-windows: setup-windows
+	$(WINDOWS_PYTHON) -m pytest -p no:cacheprovider $(ARGS)
 
 lint: setup-dev setup-web
 	$(BIN)/ruff check .
@@ -31,6 +44,12 @@ setup: .venv/.setup
 setup-dev: .venv/.setup-dev
 setup-web: .ci/web/node_modules/.setup
 peers: setup-dev .venv-peers/.setup
+
+# Wine's Python serves every checkout, so its set-up goes by the dependencies' text, not their date.
+setup-windows:
+	@wanted="$$(cat pyproject.toml constraints.txt | cksum) $(WINDOWS_EXTRAS)"; \
+	command -v wine >/dev/null && [ "$$wanted" = "$$(cat $(WINDOWS_SETUP) 2>/dev/null)" ] || \
+	{ $(WINDOWS_PYTHON) --setup $(WINDOWS_EXTRAS) && echo "$$wanted" > $(WINDOWS_SETUP); }
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
