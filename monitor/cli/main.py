@@ -1,9 +1,12 @@
 """The `affect-monitor` command. Each subcommand's module exports `command`, or a Typer `app`."""
 
+import atexit
+import gc
 import io
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -56,7 +59,7 @@ def _top(
     """
 
 
-def build_app() -> typer.Typer:
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         callback=_top,
         add_completion=False,
@@ -64,7 +67,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for name in COMMANDS:
+    for name in names:
         module = import_module(f"monitor.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -79,9 +82,18 @@ class _Stderr(logging.Handler):
         tell(self.format(record))
 
 
-def main() -> None:
+def _spare_needless_work() -> None:
     # Our arrays are small: BLAS's worker threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # To find its plug-ins, pydantic would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Imports make many lasting objects, which the collector would search often, and again at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _spare_needless_work()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows' code pages lack µ, or people's names
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -90,7 +102,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        build_app()(prog_name="affect-monitor")
+        # Only the command that is asked for is imported and built.
+        build_app([word for word in sys.argv[1:2] if word in COMMANDS] or COMMANDS)(
+            prog_name="affect-monitor"
+        )
     except MonitorError as error:
         _fail(str(error))
     except OSError as error:
