@@ -19,9 +19,9 @@ test: setup-dev
 test-wheels: setup-dev
 	$(BIN)/pytest -q -n 4 .ci/test_wheels.py
 
-# The suite with Windows' Python, under Wine.
+# The suite with Windows' Python, under Wine. The commands that it starts keep Windows' code page.
 test-windows: setup-windows
-	$(WINDOWS_PYTHON) -m pytest -p no:cacheprovider $(ARGS)
+	$(WINDOWS_PYTHON) -X utf8 -m pytest -p no:cacheprovider $(ARGS)
 
 lint: setup-dev setup-web
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ from tests.running import MONITOR, Process, listening, wait_for
 
 
 def tables(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*.csv")}
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.csv")}
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("in_utc")
 
 def visits(folder):
     found = group_visits([folder], Study())
-    return [[str(path.relative_to(folder)) for path in visit] for visit in found]
+    return [[path.relative_to(folder).as_posix() for path in visit] for visit in found]
 
 
 def test_one_visits_files_are_merged_by_their_clocks(tmp_path):

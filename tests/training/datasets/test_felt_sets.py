@@ -8,11 +8,13 @@ import pytest
 from monitor.training.datasets import case, hku956
 from monitor.training.datasets.public import public_rows
 from monitor.training.recipe import Job
+from tests.platforms import needs_linux
 
 
 @pytest.fixture
 def only(unpacked, tmp_path):
     """A job whose data set holds only the files that match."""
+    needs_linux("symbolic links that any user may make")
 
     def link(name, *patterns):
         source = unpacked(name)
