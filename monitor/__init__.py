@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from contextlib import AbstractAsyncContextManager
 
+    from monitor.contract.cards import Card
     from monitor.outputs.client.clients import AsyncClient, Client
 
 __version__ = "0.1.0"
-__all__ = ["connect", "connect_async", "load", "replay"]
+__all__ = ["connect", "connect_async", "load", "replay", "wrap"]
 
 
 def connect(
@@ -99,3 +100,35 @@ def replay(
     for note in opened.notes:
         logging.getLogger(__name__).warning(note)
     return opened.messages()
+
+
+def wrap(
+    model: Any,
+    rows: Any,
+    folder: str | PathLike[str],
+    *,
+    features: Sequence[str],
+    target: str = "stress",
+    classes: Mapping[Any, str] | None = None,
+    held_out: Any = None,
+    study: str | PathLike[str] | None = None,
+) -> Card:
+    """Write a fitted scikit-learn classifier, or an ONNX file, as a bundle in `folder`.
+
+    `rows` is the DataFrame that it learned from, such as a study's `windows`, and `features` are
+    its inputs, in order. The bundle must give the model's own probabilities on these rows.
+    `target` is "stress", or one like "felt_valence". `classes` says what the model's labels mean,
+    as in `{0: "rest", 1: "stress"}`, unless they are these names; an ONNX file's labels are the
+    numbers of its output's columns. Its evidence is `weak` unless it scores well on `held_out`:
+    other people's rows, with `participant`, `start_s` and the true `label`.
+    """
+    from pathlib import Path
+
+    from monitor.config.study import load_study
+    from monitor.store.feature_module import load_catalog
+    from monitor.training.wrapping import Wrapping
+
+    catalog = load_catalog(load_study(None if study is None else Path(study)))
+    return Wrapping(model, list(features), target, classes, catalog).write(
+        Path(folder), rows, held_out
+    )

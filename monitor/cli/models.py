@@ -12,6 +12,7 @@ from monitor.cli.results import print_scores, print_table
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
+    from monitor.sensors.catalog import Catalog
     from monitor.store.bundles import Bundle
 
 
@@ -26,19 +27,21 @@ def command(
 ) -> None:
     """List the models, your own first, with their held-out scores. Each one is checked."""
     from monitor.config.study import load_study
-    from monitor.sensors.catalog import check_inputs
     from monitor.store.bundles import Bundle, bundle_folders
+    from monitor.store.feature_module import load_catalog
 
+    study = load_study(study_path).overridden(data_dir=data_dir)
+    catalog = load_catalog(study)
     if features:
-        _print_features(as_json)
+        _print_features(catalog, as_json)
         return
     bundles, faults = [], []
-    for folder in bundle_folders(load_study(study_path).overridden(data_dir=data_dir)):
+    for folder in bundle_folders(study):
         try:
             bundle = Bundle(folder)
             _ = bundle.session
             if bundle.card.kind != "expression":  # it reads pictures, not features
-                check_inputs(bundle.card)
+                catalog.check_inputs(bundle.card)
             bundles.append(bundle)
         except MonitorError as error:
             faults.append(str(error))
@@ -56,9 +59,7 @@ def command(
         raise MonitorError("\n".join(faults))
 
 
-def _print_features(as_json: bool) -> None:
-    from monitor.sensors.catalog import GROUP_OF
-
+def _print_features(catalog: Catalog, as_json: bool) -> None:
     rows = [
         {
             "feature": name,
@@ -66,7 +67,7 @@ def _print_features(as_json: bool) -> None:
             "needs": ", ".join(group.signals + ("a baseline",) * group.calibrated),
             "steps": group.steps or "",
         }
-        for name, group in GROUP_OF.items()
+        for name, group in catalog.group_of.items()
     ]
     if as_json:
         print(json.dumps({"features": rows}))

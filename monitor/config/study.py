@@ -100,6 +100,7 @@ class Study(Section):
         default_factory=lambda: platformdirs.user_data_path("affect-monitor", appauthor=False)
     )
     models: list[LocalPath] = []  # bundles or folders of them, besides those in `data_dir`/models
+    features: LocalPath | None = None  # a Python file with a lab's own feature groups
     hosts: list[str] = []  # other computers whose streams may be taken
     screen: Screen = Screen()
     room: Room = Room()

@@ -27,7 +27,7 @@ from monitor.replays.batch import VisitFiles
 from monitor.replays.cache import cached
 from monitor.replays.opening import OpenedVisit, open_visit
 from monitor.replays.replay import STEP_S, Replay
-from monitor.sensors.catalog import GROUP_OF, GROUPS
+from monitor.sensors.catalog import GROUPS
 from monitor.sensors.eye import features as eye
 from monitor.sensors.face import sensor as face
 from monitor.sensors.wrist import features as wrist
@@ -86,6 +86,7 @@ class Facts(BaseModel):
     traits: dict[str, float]
     markers: list[tuple[float, Marker]]  # less the notes that name no trial
     notes: list[str]
+    own_features: dict[str, tuple[str, str]] = {}  # a lab's, each with its unit and its signal
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class ObserveJob:
 
     def _observe(self, files: VisitFiles, visit: OpenedVisit) -> tuple[dict[str, Any], Traces]:
         rest = find_rest(self.baseline, visit, files.paths, self.labels) if self.baseline else None
-        observe = {"stress": WINDOW_FEATURES, "felt": TRIAL_FEATURES}
+        observe = {"stress": (*WINDOW_FEATURES, *visit.catalog.own), "felt": TRIAL_FEATURES}
         replay = replay_against(visit, rest, observe=observe, ratings_apart=True)
         collector = _Collector(replay)
         slow = sum(track.info.rate_hz for track in visit.recording.tracks) < SLOW_HZ
@@ -223,8 +224,10 @@ class _Collector:
 
     def _kept(self, kind: str) -> list[str]:
         """The features to keep: those of the room, and of signals that were recorded."""
-        names = TRIAL_FEATURES if kind == "felt" else WINDOW_FEATURES
-        return [n for n in names if n in _ROOM or GROUP_OF[n].signals[0] in self._signals]
+        catalog = self._replay.visit.catalog
+        names = TRIAL_FEATURES if kind == "felt" else (*WINDOW_FEATURES, *catalog.own)
+        signals = {ROLES[role].signal for role in self._replay.roles}
+        return [n for n in names if n in _ROOM or catalog.group_of[n].signals[0] in signals]
 
     def _feature_columns(self, kind: str) -> dict[str, Any]:
         pieces = self._features[kind]
@@ -281,6 +284,7 @@ class _Collector:
             traits=traits.model_dump() if traits else {},
             markers=_markers(replay, rest),
             notes=replay.notes,
+            own_features={n: (g.units[n], g.signals[0]) for n, g in visit.catalog.own.items()},
         )
 
 

@@ -10,6 +10,7 @@ from monitor.engine.intake import Intake
 from monitor.engine.schedule import KindSchedule
 from monitor.engine.timeline import Timeline
 from monitor.engine.view import View
+from monitor.sensors.catalog import Catalog
 
 PREPARE_S = 0.04  # before a whole second; more than a slow tracker's step and the work itself
 
@@ -18,8 +19,13 @@ class Deadlines:
     """Tells the live shell when the engine next needs samples or time."""
 
     def __init__(
-        self, intakes: Mapping[str, Intake], schedules: Sequence[KindSchedule], timeline: Timeline
+        self,
+        intakes: Mapping[str, Intake],
+        schedules: Sequence[KindSchedule],
+        timeline: Timeline,
+        catalog: Catalog,
     ) -> None:
+        self._catalog = catalog
         self._intakes, self._schedules, self._timeline = intakes, schedules, timeline
         self._lanes = {k: v for intake in intakes.values() for k, v in intake.lanes.items()}
         self._sensor_of = {role: name for name, v in intakes.items() for role in v.lanes}
@@ -64,5 +70,7 @@ class Deadlines:
             wrist.drain(now_s, tick_s + 1 - wrist.lag_s)
         for schedule in self._schedules if tick_s <= wrist_ready_s + wrist.lag_s else ():
             if (moment := schedule.coming(self._timeline)) and moment.t == tick_s:
-                schedule.view = View(self._intakes, [moment], schedule.kind.lagged, now_s)
+                schedule.view = View(
+                    self._intakes, [moment], schedule.kind.lagged, now_s, self._catalog
+                )
                 schedule.estimator.prepare(schedule.view)

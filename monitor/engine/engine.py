@@ -28,7 +28,7 @@ from monitor.engine.readings import ExpressionReader, SignalsReader
 from monitor.engine.schedule import KindSchedule
 from monitor.engine.timeline import CalibrationRequest, Moment, Timeline
 from monitor.engine.view import View
-from monitor.sensors.catalog import SENSOR_OF
+from monitor.sensors.catalog import BUILT_IN, Catalog
 from monitor.sensors.context.sensor import Context
 from monitor.sensors.eye.sensor import Eye
 from monitor.sensors.face.sensor import Face
@@ -62,8 +62,9 @@ class Engine:
         observe: Mapping[str, Sequence[str]] | None = None,
         explain: bool = False,
         ratings_apart: bool = False,
+        catalog: Catalog = BUILT_IN,
     ) -> None:
-        self.unix_at_zero = unix_at_zero
+        self.unix_at_zero, self._catalog = unix_at_zero, catalog
         self.wall_clock: list[tuple[float, float]] = []  # after each time, a new `unix_at_zero`
         self._station, self._source = study.station, source
         self._person = person or Person()
@@ -80,10 +81,10 @@ class Engine:
             for name, sensor in sensors.items()
         }
         self.lanes = {k: v for intake in self._intakes.values() for k, v in intake.lanes.items()}
-        stress = StressEstimator(models, explain)
+        stress = StressEstimator(models, explain, catalog)
         self._schedules = [
-            KindSchedule(AffectEstimator("perceived", models, ratings_apart)),
-            KindSchedule(AffectEstimator("felt", models, ratings_apart)),
+            KindSchedule(AffectEstimator("perceived", models, ratings_apart, catalog)),
+            KindSchedule(AffectEstimator("felt", models, ratings_apart, catalog)),
             KindSchedule(SignalsReader(study.screen)),
             KindSchedule(stress),
             KindSchedule(ExpressionReader(models)),
@@ -94,10 +95,10 @@ class Engine:
         self.observed: dict[str, list[Observed]] = {kind: [] for kind in self._observe}
         for schedule in self._schedules:
             names = self._observe.get(schedule.estimator.kind, ())
-            schedule.sensors |= {SENSOR_OF[name] for name in names}
+            schedule.sensors |= {catalog.sensor_of[name] for name in names}
         self.conditions: dict[str, tuple[float, str]] = {}  # by signal: latest quality and reason
         self.now_s = self.marked_s = self._trimmed_s = -inf
-        self.deadlines = Deadlines(self._intakes, self._schedules, self.timeline)
+        self.deadlines = Deadlines(self._intakes, self._schedules, self.timeline, catalog)
 
     @property
     def person(self) -> Person:
@@ -201,7 +202,7 @@ class Engine:
         view, schedule.view = schedule.view, None
         # A marker since the view was made ready may have changed a baseline.
         if not view or view.moments != moments or self.marked_s > view.now_s:
-            view = View(self._intakes, moments, schedule.kind.lagged, self.now_s)
+            view = View(self._intakes, moments, schedule.kind.lagged, self.now_s, self._catalog)
         view.now_s = self.now_s
         for row, fields in enumerate(estimator.estimate(view)):
             t = moments[row].t

@@ -12,7 +12,7 @@ from monitor.contract.messages import Message
 from monitor.contract.streams import Bools, Floats
 from monitor.engine.precedence import Precedence
 from monitor.engine.view import KNOWN_AHEAD, View
-from monitor.sensors.catalog import GROUP_OF, SENSOR_OF, SENSOR_OF_SIGNAL, check_inputs, signals_of
+from monitor.sensors.catalog import SENSOR_OF_SIGNAL, Catalog
 
 LARGEST_INPUT = 1e30  # also keeps out NaN, which ONNX forests take without complaint
 MIN_PROBABILITY = 1e-6  # so that no expert has a veto
@@ -24,15 +24,16 @@ _TELLING = {"": -1, "no_signal": 0, "warming_up": 2, "moving": 3, "off_wrist": 4
 class Member:
     """One model in an ensemble, with the features and signals that it needs."""
 
-    def __init__(self, model: Model) -> None:
-        check_inputs(model.card)
+    def __init__(self, model: Model, catalog: Catalog) -> None:
+        catalog.check_inputs(model.card)
         self.model, self.card = model, model.card
-        self.signals = signals_of(self.card.features)
-        self.sensors = {SENSOR_OF[name] for name in self.card.features}
+        self.groups = groups = {name: catalog.group_of[name] for name in self.card.features}
+        self.signals = catalog.signals_of(self.card.features)
+        self.sensors = {catalog.sensor_of[name] for name in self.card.features}
         self.sensors |= {SENSOR_OF_SIGNAL[signal] for signal in self.signals}
-        self.calibrated = any(GROUP_OF[name].calibrated for name in self.card.features)
+        self.calibrated = any(group.calibrated for group in groups.values())
         # Features that need a baseline come first: without one, the rest need not be computed.
-        self.features = sorted(self.card.features, key=lambda name: not GROUP_OF[name].calibrated)
+        self.features = sorted(self.card.features, key=lambda name: not groups[name].calibrated)
 
 
 class MemberOutput:
@@ -76,9 +77,10 @@ class Ensemble:
     Where one of the user's own models has precedence, no shipped one answers.
     """
 
-    def __init__(self, models: Iterable[Model]) -> None:
+    def __init__(self, models: Iterable[Model], catalog: Catalog) -> None:
+        self._catalog = catalog
         ranked = sorted(models, key=lambda model: (model.shipped, -model.card.rank))
-        self.members = [Member(model) for model in ranked]
+        self.members = [Member(model, catalog) for model in ranked]
         self.sensors = {sensor for member in self.members for sensor in member.sensors}
         self.precedence = {m: Precedence() for m in self.members if not m.model.shipped}
         self._evaluation: Evaluation | None = None
@@ -101,7 +103,7 @@ class Ensemble:
         if members not in self._descriptions:
             self._descriptions[members] = {
                 "model": "+".join(member.card.name for member in members),
-                "inputs": signals_of([name for member in members for name in member.features]),
+                "inputs": self._catalog.signals_of([n for one in members for n in one.features]),
                 "calibrated": any(member.calibrated for member in members),
             }
         return self._descriptions[members]

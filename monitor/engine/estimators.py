@@ -16,7 +16,7 @@ from monitor.engine.ensemble import Ensemble, Evaluation, Member, Prediction
 from monitor.engine.readings import by_camera
 from monitor.engine.timeline import Moment
 from monitor.engine.view import View
-from monitor.sensors.catalog import GROUP_OF
+from monitor.sensors.catalog import Catalog
 
 STRESS_BANDS = (0.35, 0.65)  # of p_stress: low, medium, high
 BAND_MARGIN = 0.05  # how far past a band's edge p_stress must go to change the level
@@ -57,8 +57,8 @@ def _head(
 class StressEstimator:
     kind = "stress"
 
-    def __init__(self, models: Iterable[Model], explain: bool) -> None:
-        self._ensemble = Ensemble(model for model in models if model.card.kind == self.kind)
+    def __init__(self, models: Iterable[Model], explain: bool, catalog: Catalog) -> None:
+        self._ensemble = Ensemble((one for one in models if one.card.kind == self.kind), catalog)
         self.sensors = self._ensemble.sensors
         self._level: int | None = None
         self._seen_s = 0.0  # of usable signal, from which a model takes the person's reference
@@ -103,7 +103,7 @@ class StressEstimator:
                 tensors = {name: tensor.copy() for name, tensor in output.tensors.items()}
                 for tensor in card.inputs:
                     for column, name in enumerate(tensor.features):
-                        if GROUP_OF[name].signals[:1] == (signal,) and name in card.at_rest:
+                        if member.groups[name].signals[:1] == (signal,) and name in card.at_rest:
                             tensors[tensor.name][..., column] = card.at_rest[name]
                 change = output.predict(tensors)["stress"] - output.probabilities["stress"]
                 drivers[signal][rows] = change[rows, 0]
@@ -119,10 +119,14 @@ class AffectEstimator:
     """
 
     def __init__(
-        self, kind: Literal["felt", "perceived"], models: Iterable[Model], ratings_apart: bool
+        self,
+        kind: Literal["felt", "perceived"],
+        models: Iterable[Model],
+        ratings_apart: bool,
+        catalog: Catalog,
     ) -> None:
         self.kind, self._ratings_apart = kind, ratings_apart
-        self._ensemble = Ensemble(model for model in models if model.card.kind == kind)
+        self._ensemble = Ensemble((one for one in models if one.card.kind == kind), catalog)
         self.sensors = self._ensemble.sensors
 
     def prepare(self, view: View) -> None:

@@ -9,7 +9,7 @@ from monitor.contract.streams import Bools, Floats
 from monitor.dsp.windows import Windows
 from monitor.engine.intake import Intake
 from monitor.engine.timeline import Moment
-from monitor.sensors.catalog import GROUP_OF, GROUPS, SENSOR_OF, SENSOR_OF_SIGNAL
+from monitor.sensors.catalog import SENSOR_OF_SIGNAL, Catalog
 from monitor.sensors.sensor import Condition, Features
 
 # A view that reads the wrist at a lag can be asked about these before its time has come.
@@ -18,11 +18,16 @@ KNOWN_AHEAD = frozenset({"wrist", "context"})
 
 class View:
     def __init__(
-        self, intakes: Mapping[str, Intake], moments: Sequence[Moment], lagged: bool, now_s: float
+        self,
+        intakes: Mapping[str, Intake],
+        moments: Sequence[Moment],
+        lagged: bool,
+        now_s: float,
+        catalog: Catalog,
     ) -> None:
         self.moments = moments
         self.now_s = now_s  # samples up to here may be given to the stages
-        self._intakes, self._lagged = intakes, lagged
+        self._intakes, self._lagged, self._catalog = intakes, lagged, catalog
         self._start = np.array([moment.start for moment in moments])
         self._end = np.array([moment.t for moment in moments])
         self._last_s = max(moment.t for moment in moments)
@@ -67,12 +72,12 @@ class View:
         return self._usable[key]
 
     def feature(self, name: str) -> Floats:
-        sensor = SENSOR_OF[name]
-        self._drain(sensor, GROUP_OF[name].signals)
+        sensor = self._catalog.sensor_of[name]
+        self._drain(sensor, self._catalog.group_of[name].signals)
         if sensor not in self._features:
-            intake = self._intakes[sensor]
+            intake, groups = self._intakes[sensor], self._catalog.groups[sensor]
             self._features[sensor] = [
-                Features(intake.sensor, GROUPS[sensor], self._windows(sensor, rows), baseline)
+                Features(intake.sensor, groups, self._windows(sensor, rows), baseline)
                 for rows, baseline in intake.baselines([moment.at for moment in self.moments])
             ]
         runs = self._features[sensor]
@@ -85,7 +90,7 @@ class View:
         return self._trusted[name]
 
     def _masked(self, name: str) -> Floats:
-        group = GROUP_OF[name]
+        group = self._catalog.group_of[name]
         usable = self.usable(group.signals)
         if group.steps:
             usable = np.repeat(usable[:, None], group.steps, axis=1)

@@ -26,6 +26,7 @@ from monitor.inputs.matching.offers import offers
 from monitor.live.admission import admitted
 from monitor.live.history import History
 from monitor.live.streams import LiveStream
+from monitor.sensors.catalog import BUILT_IN, Catalog
 from monitor.store import journal
 from monitor.store.profiles import Consent, Profile
 from monitor.store.recorder import COMMANDS, MESSAGES, Recorder
@@ -50,6 +51,7 @@ class Session:
         clock: Callable[[], float],
         unix_offset_s: float,
         clips: Mapping[str, Clip] | None = None,
+        catalog: Catalog = BUILT_IN,
     ) -> None:
         self.study, self.profile = study, profile
         self.consent, self.source = consent, source
@@ -68,7 +70,13 @@ class Session:
         self.id = secrets.token_hex(8)  # by which a request names the session that it means
         person = profile.person if profile else None
         self.engine = Engine(
-            models, study, person=person, clips=self._shown, source=source, explain=True
+            models,
+            study,
+            person=person,
+            clips=self._shown,
+            source=source,
+            explain=True,
+            catalog=catalog,
         )
         self._note(
             journal.Start(

@@ -19,6 +19,7 @@ from monitor.live.session import Session
 from monitor.live.streams import is_sparse, keep_twins
 from monitor.store.bundles import load_bundles
 from monitor.store.clips import load_clips
+from monitor.store.feature_module import load_catalog
 from monitor.store.profiles import Profile
 from monitor.store.recorder import FLUSH_S
 from monitor.store.station import OpenSession, StationNote
@@ -40,7 +41,7 @@ class Sessions:
         anonymous: bool,
     ) -> None:
         self._study, self._clock, self._launched_for = study, clock, launched_for(named)
-        self.models = load_bundles(study)
+        self.models, self._catalog = load_bundles(study), load_catalog(study)
         self._clips = load_clips(study.stimuli.folder) if study.stimuli.folder else None
         self.infos: dict[int, StreamInfo] = {}  # every stream, refused ones too
         self._offsets: dict[int, ClockOffset] = {}
@@ -157,6 +158,7 @@ class Sessions:
                 clock=self._clock,
                 unix_offset_s=time.time() - self._clock(),
                 clips=self._clips,
+                catalog=self._catalog,
             )
 
         owner = terms.profile.id if terms.profile else None

@@ -16,6 +16,7 @@ from monitor.replays.opening import OpenedVisit, consent_now, open_visit
 from monitor.store.atomic import SCRATCH_PATTERN, atomic_file, private_folder
 from monitor.store.bundles import bundle_folders
 from monitor.store.exports import exporting, read_index
+from monitor.store.feature_module import feature_source
 from monitor.store.layout import at_home_of
 
 DONE_FILE = ".done.json"
@@ -68,6 +69,7 @@ def _fingerprint(files: VisitFiles, study: Study, options: Any) -> str:
         study.model_dump_json(),
         study.model_dump_json(exclude_unset=True),  # what is set overrules a recording's own
         [(folder / "card.json").read_bytes() for folder in bundle_folders(study)],
+        feature_source(study),
         options,
     )
     return hashlib.sha256(repr(facts).encode()).hexdigest()

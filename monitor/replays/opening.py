@@ -17,8 +17,10 @@ from monitor.errors import MonitorError
 from monitor.inputs.files.formats import open_recording
 from monitor.inputs.matching.assignment import Assignment, assign
 from monitor.replays.plan import Plan, follow_journal, journal_roles, match_streams
+from monitor.sensors.catalog import Catalog
 from monitor.store.bundles import Bundle, load_bundles
 from monitor.store.clips import load_clips
+from monitor.store.feature_module import load_catalog
 from monitor.store.journal import Journal, recorded_settings
 from monitor.store.layout import at_home_of, folder_owner
 from monitor.store.profiles import Consent, Profiles
@@ -42,6 +44,10 @@ class OpenedVisit:
     @cached_property
     def models(self) -> list[Bundle]:
         return load_bundles(self.study)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return load_catalog(self.study)
 
     @cached_property
     def clips(self) -> Mapping[str, Clip]:
@@ -93,7 +99,7 @@ def open_visit(
 
     A file in a data folder finds that folder's models and profiles. Our own recordings bring their
     settings, and `study` changes those that it sets; with `as_recorded` it only says where the
-    models and profiles are.
+    models, their features and the profiles are.
     """
     if isinstance(files, Recording):
         recording, owner = files, None
@@ -104,7 +110,7 @@ def open_visit(
         return OpenedVisit(recording, study, None, owner, consent_now(owner, study.data_dir))
     start = recording.journal.start
     if as_recorded:
-        study = Study(data_dir=study.data_dir, models=study.models)
+        study = Study(data_dir=study.data_dir, models=study.models, features=study.features)
     recorded = start.study()
     kept = recorded_settings(recorded).keys() - study.model_fields_set
     study = study.model_copy(update={name: getattr(recorded, name) for name in kept})

@@ -94,6 +94,7 @@ class Replay:
             observe=observe,
             explain=explain,
             ratings_apart=ratings_apart,
+            catalog=visit.catalog,
         )
         self.engine.restore(plan.holds)
         if journal and plan.as_live:
@@ -203,7 +204,7 @@ def _rows(batches: Sequence[Observed], names: Sequence[str]) -> FeatureRows:
     usable = np.ones(len(moments), dtype=np.bool_)
     features = {}
     for name in names:
-        steps = GROUP_OF[name].steps
+        steps = GROUP_OF[name].steps if name in GROUP_OF else None  # a lab's own has none
         nothing = np.empty((0, steps) if steps else 0)
         features[name] = np.concatenate([nothing, *(batch.features[name] for batch in batches)])
         usable &= np.isfinite(features[name]).reshape(len(moments), steps or 1).all(axis=1)

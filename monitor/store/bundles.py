@@ -86,11 +86,13 @@ def read_card(folder: Path) -> Card:
     return read_versioned(folder / "card.json", Card, _RETRAIN)
 
 
-def write_bundle(folder: Path, graph: bytes, card: Card, recipe: Path) -> Bundle:
+def write_bundle(folder: Path, graph: bytes, card: Card, recipe: Path | None) -> Bundle:
+    """Write a bundle. One that wraps a model from elsewhere has no recipe."""
     card = card.model_copy(update={"sha256": hashlib.sha256(graph).hexdigest()})
     folder.mkdir(parents=True, exist_ok=True)
     text = card.model_dump_json(indent=1, exclude_none=True) + "\n"
-    parts = {"card.json": text.encode(), "model.onnx": graph, "recipe.toml": recipe.read_bytes()}
+    parts = {"card.json": text.encode(), "model.onnx": graph}
+    parts |= {"recipe.toml": recipe.read_bytes()} if recipe else {}
     with ExitStack() as stack:  # no file is replaced until all are on the disk
         for name, content in parts.items():
             file = stack.enter_context(atomic_file(folder / name, private=False))

@@ -37,7 +37,8 @@ class Start(_Entry):
 
     def study(self) -> Study:
         with validating("The recorded settings are damaged"):
-            return Study.model_validate(self.settings)
+            # A recording may be a stranger's, so it must never name code to run.
+            return Study.model_validate({k: v for k, v in self.settings.items() if k != "features"})
 
 
 class Origin(_Entry):

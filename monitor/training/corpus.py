@@ -16,7 +16,7 @@ from monitor.contract.streams import Bools, Floats, Ints
 from monitor.engine.ratings import CLASS_CUTS
 from monitor.errors import MonitorError
 from monitor.inputs.camera.points68 import GEOMETRY
-from monitor.sensors.catalog import GROUP_OF
+from monitor.sensors.catalog import BUILT_IN, GROUP_OF, Catalog
 from monitor.sensors.face.sensor import ACTION_UNIT_FEATURES, EXPRESSION_FEATURES
 from monitor.sensors.wrist.features import PAPER_FEATURES
 from monitor.training.datasets import affec, empathic_school
@@ -39,15 +39,16 @@ FEATURE_SETS: dict[str, Sequence[str]] = {
 }
 
 
-def feature_names(asked: Sequence[str]) -> list[str]:
+def feature_names(asked: Sequence[str], catalog: Catalog = BUILT_IN) -> list[str]:
     """A forest's features, from names, patterns such as "eda_*", and `FEATURE_SETS`."""
     names: list[str] = []
+    groups = catalog.group_of
     for entry in asked:
-        matches = [n for n, group in GROUP_OF.items() if fnmatchcase(n, entry) and not group.steps]
+        matches = [n for n, group in groups.items() if fnmatchcase(n, entry) and not group.steps]
         names += FEATURE_SETS.get(entry) or matches or [entry]
-    check_features(names)
+    check_features(names, catalog)
     for name in names:
-        if GROUP_OF[name].steps:
+        if groups[name].steps:
             raise MonitorError(f'"{name}" is a sequence, which only the method "network" can read.')
     return list(dict.fromkeys(names))
 
@@ -151,8 +152,10 @@ def _check_usable(rows: Rows, among: Bools, name: str, label: str, features: Seq
         )
     if not rows.usable(features)[among].any():
         rarest = min(features, key=lambda feature: rows.usable([feature])[among].sum())
-        needs = ", ".join(GROUP_OF[rarest].signals) or "brightness"
-        needs += ", and a baseline" if GROUP_OF[rarest].calibrated else ""
+        needs = "its signal, and a number from your function"
+        if group := GROUP_OF.get(rarest):
+            needs = ", ".join(group.signals) or "brightness"
+            needs += ", and a baseline" * group.calibrated
         raise MonitorError(
             f'No labelled window of {name} has all the features. The rarest is "{rarest}", '
             f"which needs: {needs}. Take such features out of the recipe."

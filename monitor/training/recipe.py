@@ -13,7 +13,9 @@ from monitor.config.section import Section
 from monitor.config.study import Name, Study, read_toml
 from monitor.contract.cards import Card, Score
 from monitor.errors import MonitorError
+from monitor.sensors.catalog import Catalog
 from monitor.store.atomic import write_text
+from monitor.store.feature_module import load_catalog
 from monitor.training.cache import find_dataset
 from monitor.training.scores import Calibration
 
@@ -63,6 +65,10 @@ class Job:
     scheduler: str | None = None  # of a Dask cluster, for replaying
     # Shows a bar while it hands on the items, given a title and their count.
     progress: Callable[[Iterable[Any], str, int], Iterable[Any]] = lambda items, *_: items
+
+    @property
+    def catalog(self) -> Catalog:
+        return load_catalog(self.study)
 
     def dataset(self, name: str) -> Path:
         """The folder of a public data set, such as "wrist/stress-predict", unpacked if need be."""

@@ -64,7 +64,9 @@ def _work(
 ) -> Replayed:
     visit = replace(visits[int(task.name)], paths=task.paths)
     if visit.public:
-        return _cached(visit, kind, features)
+        if GROUP_OF.keys() >= set(features):
+            return _cached(visit, kind, features)
+        study = Study(features=study.features)  # a lab's features, but none of its settings
     return _replay(visit, kind, sorted(set(features)), study)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from monitor.contract.cards import Input
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.sensors.catalog import GROUP_OF
+from monitor.sensors.catalog import BUILT_IN, Catalog
 from monitor.training.recipe import Job
 from monitor.training.replayed import Replayed, replay_all
 from monitor.training.scores import Names
@@ -75,27 +75,27 @@ class Rows:
         )
 
 
-def check_features(names: Sequence[str]) -> None:
+def check_features(names: Sequence[str], catalog: Catalog) -> None:
     for name in names:
-        if name not in GROUP_OF:
-            near = ", ".join(get_close_matches(name, GROUP_OF))
+        if name not in catalog.group_of:
+            near = ", ".join(get_close_matches(name, catalog.group_of))
             hint = f"Did you mean {near}? " if near else ""
             raise MonitorError(
                 f'There is no feature "{name}". {hint}See `affect-monitor models --features`.'
             )
 
 
-def inputs(name: str, features: Sequence[str]) -> Input:
+def inputs(name: str, features: Sequence[str], catalog: Catalog = BUILT_IN) -> Input:
     """A card's entry for the tensor of these features."""
-    units = {feature: GROUP_OF[feature].units[feature] for feature in features}
-    return Input(name=name, features=units, steps=GROUP_OF[features[0]].steps)
+    units = {feature: catalog.group_of[feature].units[feature] for feature in features}
+    return Input(name=name, features=units, steps=catalog.group_of[features[0]].steps)
 
 
 def engine_rows(
     visits: Sequence[LabelledVisit], kind: str, features: Sequence[str], job: Job
 ) -> Rows:
     """The windows of one kind of message. A lab's file that cannot be used is named and passed."""
-    check_features(features)
+    check_features(features, job.catalog)
     parts = [
         labelled_rows(replayed, features, visits[index].person, index, visits[index].phases)
         for index, replayed in replay_all(visits, kind, features, job).items()

@@ -48,11 +48,15 @@ def is_ours(name: str) -> bool:
 def dictionary(tables: Mapping[str, Iterable[str]], dataset: Dataset) -> pd.DataFrame:
     """A row for each column of these tables of a study."""
     rows, factors = [], dataset.factors
+    features = {n: x for visit in dataset.visits for n, x in visit.facts.own_features.items()}
     for table, columns in tables.items():
         for name in columns:
             ours = name not in factors or name in _sections().get(table, {})
             unit, text = describe(name, table) if ours else _OWN
             of_face = SENSOR_OF.get(name) == "face" or name == "camera_hr_bpm"
             of_face |= dataset.has_face and table == "epochs" and name in ("value", "baseline")
+            if table == "windows" and name in features:
+                unit, signal = features[name]
+                text, of_face = f"Your own feature, from the signal {signal}.", signal == "face"
             rows.append((table, name, unit, text, float(of_face)))
     return pd.DataFrame(rows, columns=["table", "column", "unit", "description", "face_data"])

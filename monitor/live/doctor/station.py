@@ -23,6 +23,7 @@ from monitor.outputs.mqtt.address import (
 )
 from monitor.outputs.publisher import listen
 from monitor.store.bundles import load_bundles
+from monitor.store.feature_module import load_catalog
 
 # An hour of gaze at 150 Hz, a wristband and face features takes under 200 MB.
 MIN_FREE_GB = 0.2
@@ -61,9 +62,11 @@ def fault(topic: str, error: MonitorError) -> Finding:
 
 
 def _models(study: Study) -> Iterator[Finding]:
-    bundles = load_bundles(study)
+    bundles, catalog = load_bundles(study), load_catalog(study)
     for bundle in bundles:
         _ = bundle.session
+        if bundle.card.kind != "expression":  # it reads pictures, not features
+            catalog.check_inputs(bundle.card)
     own = [bundle.card.name for bundle in bundles if not bundle.shipped]
     first = f" Your own come first: {', '.join(own)}." if own else ""
     yield Finding("ok", "models", f"All {len(bundles)} match their cards and load.{first}")

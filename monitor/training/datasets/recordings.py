@@ -50,7 +50,7 @@ class OwnRecordings(Section):
 
 def own_rows(own: OwnRecordings, kind: str, features: Sequence[str], job: Job) -> Rows:
     """The labelled windows of every visit that `export` would find in the folder."""
-    check_features(features)
+    check_features(features, job.catalog)
     folder = own.folder or job.study.data_dir / "recordings"
     labeller = _Labeller(own, job.study)
     visits = _find_visits(folder, job.study)

@@ -53,7 +53,7 @@ class Recipe(BaseRecipe, Corpus, Learner):
 
 
 def run(recipe: Recipe, job: Job) -> Result:
-    features = feature_names(recipe.features)
+    features = feature_names(recipe.features, job.catalog)
     if stray := sorted(set(recipe.forest.signed if recipe.forest else ()) - set(features)):
         raise MonitorError(f"`rising` or `falling` names {stray[0]}, which is not in `features`.")
     sets = recipe.rows(recipe.kind, features, job)
@@ -75,7 +75,7 @@ def run(recipe: Recipe, job: Job) -> Result:
     at_rest = first.at_rest()
     card = recipe.card(
         kind=recipe.kind,
-        inputs=[inputs(INPUT, kept)],
+        inputs=[inputs(INPUT, kept, job.catalog)],
         outputs={name: list(output.classes) for name, output in outputs.items()},
         at_rest={name: at_rest[name] for name in kept} if recipe.kind == "stress" else {},
         scores=[score for score, _ in scored],

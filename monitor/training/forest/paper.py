@@ -32,8 +32,12 @@ class Recipe(BaseRecipe, Corpus):
 
 
 def run(recipe: Recipe, job: Job) -> Result:
-    columns = {name: feature_names(asked) for name, asked in recipe.feature_sets.items()}
-    pool = feature_names([*(n for names in columns.values() for n in names), *recipe.also_for_top])
+    columns = {
+        name: feature_names(asked, job.catalog) for name, asked in recipe.feature_sets.items()
+    }
+    pool = feature_names(
+        [*(n for names in columns.values() for n in names), *recipe.also_for_top], job.catalog
+    )
     columns[TOP_NAME] = pool
     sets = recipe.rows("stress", pool, job)
     data = {name: recipe.labelled(sets, "stress", features) for name, features in columns.items()}

@@ -69,7 +69,8 @@ def tensors(rows: Rows, features: Sequence[str]) -> dict[str, Floats]:
 
 
 def _branch(feature: str) -> str:
-    group = GROUP_OF[feature]
+    if not (group := GROUP_OF.get(feature)):  # a lab's own
+        return "summary"
     if group.steps:
         return SEQUENCE
     if group.signals in (("traits",), ("stimulus",)):

@@ -11,7 +11,6 @@ from monitor.config.study import Name
 from monitor.contract.cards import AFFECT_CLASSES, NOT_HELD_OUT, Score, Target
 from monitor.contract.streams import Bools, Floats, Ints
 from monitor.errors import MonitorError
-from monitor.sensors.catalog import signals_of
 from monitor.training import scores
 from monitor.training.corpus import Labelled
 from monitor.training.datasets.public import TransferSet
@@ -50,9 +49,9 @@ class Recipe(NetworkRecipe):
 
 
 def run(recipe: Recipe, job: Job) -> Result:
-    check_features(recipe.features)
+    check_features(recipe.features, job.catalog)
     scales: dict[str, str] = {output: f"{recipe.kind}_{output}" for output in recipe.outputs}
-    lit = [BRIGHTNESS] if "pupil" in signals_of(recipe.features) else []
+    lit = [BRIGHTNESS] if "pupil" in job.catalog.signals_of(recipe.features) else []
     observed = list(dict.fromkeys(recipe.features + lit))
     sets = recipe.rows(recipe.kind, observed, job)
     rated = {name: recipe.labelled(sets, s, recipe.features) for name, s in scales.items()}
@@ -85,7 +84,10 @@ def run(recipe: Recipe, job: Job) -> Result:
     card = recipe.card(
         kind=recipe.kind,
         expert=recipe.expert,
-        inputs=[inputs(branch, names) for branch, names in branches(recipe.features).items()],
+        inputs=[
+            inputs(branch, names, job.catalog)
+            for branch, names in branches(recipe.features).items()
+        ],
         outputs={name: list(AFFECT_CLASSES[name]) for name in published},
         scores=found,
     )
