@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tests.platforms import own_folders
 from tests.running import MONITOR, Monitor, Process, wait_for
 
 TUTORIALS = Path(__file__).parent.parent / "docs" / "tutorials"
@@ -103,7 +104,8 @@ def test_a_first_live_study_ends_in_a_table_of_its_trials(tmp_path):
 
 
 def test_the_agent_reacts_and_says_what_it_expresses(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    for name, value in own_folders(tmp_path).items():
+        monkeypatch.setenv(name, value)
     with Reader(tmp_path) as reader:
         reader.follow("agent.md")
     (recording,) = tmp_path.glob("**/*.xdf")
