@@ -1,6 +1,7 @@
 """When two names mean the same person, trial or phase."""
 
 import re
+from unicodedata import normalize
 
 
 class Spellings(dict[str, str]):
@@ -12,7 +13,7 @@ class Spellings(dict[str, str]):
 
 def key(name: str) -> str:
     """What to match a table's cell by: a spreadsheet or a typist also turns "07" into "7.0"."""
-    name = " ".join(name.casefold().split())
+    name = " ".join(normalize("NFKC", name).casefold().split())
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
     return whole[1] if whole else name
 

@@ -23,7 +23,7 @@ from monitor.analysis.stats.contrasts import Row, t_effect, varies
 from monitor.contract.streams import Floats, Ints
 
 UNEQUAL_SIZES, UNEQUAL_SPREADS = 1.5, 1.5  # ratios beyond which, together, F misleads
-_SAME = "everybody shows exactly the same"
+_SAME = "its effect is exactly the same in everybody"
 
 
 class UntestableError(Exception):

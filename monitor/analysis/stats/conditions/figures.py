@@ -60,7 +60,9 @@ def _about(numbers: pd.DataFrame) -> str:
 
 def _curves(design: Design, dataset: Dataset) -> Iterator[Figure]:
     for signal, numbers in means.curves(design, dataset):
-        title, unit = _SIGNALS.get(signal, (signal.replace("_", " ").capitalize(), "score"))
+        title, unit = _SIGNALS.get(
+            signal, (signal.replace("_", " ").capitalize().replace("Au", "AU"), "score")
+        )
         unit = pupil_unit(dataset) if unit == "mm" else unit
         heading = plots.Heading(title, _about(numbers), dataset.simulated)
         svg = plots.curves(heading, numbers, f"Change from baseline, {unit}")

@@ -1,6 +1,7 @@
 """A comparison in sentences, as a results section would state it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from monitor.analysis.stats.conditions.design import Design
 from monitor.analysis.stats.conditions.means import cell_means
 from monitor.analysis.stats.contrasts import ALPHA, Row
 
-MAX_EFFECTS = 5  # that get a sentence
+MAX_EFFECTS, MAX_MEANS = 5, 3  # that get a sentence
 MAX_STATED = 4  # means or contrasts in one finding
 METHOD = (
     "Practice and broken-off rows were left out, and the rest were averaged in each person and "
@@ -68,7 +69,7 @@ def findings(comparison: Comparison) -> Iterator[str]:
             test = f"{f_ratio(idle[0])}, " if len(idle) == 1 else "the least was "
             yield f"No effect of {term} was shown for {names}: {test}{_p(idle[0]['p'])}."
     if not effects and len(design.grouping) > 0:
-        found = (one[:2] for one in cell_means(design))
+        found = (one[:2] for one in islice(cell_means(design), MAX_MEANS))
         yield from (_means(*one) for one in found if len(one[1]) <= MAX_STATED)
 
 
