@@ -62,17 +62,17 @@ def run_until_stopped(main: Callable[[Stop], Work], duration_s: float | None) ->
 
 def _on_request_to_end(request: Callable[[bool], None]) -> None:
     """Call `request`, with whether it was Ctrl+C, when the system asks this process to end."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # not `add_signal_handler`, which Windows lacks
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+            signal.signal(number, lambda sent, _: request(sent == signal.SIGINT))
     if sys.platform == "win32":
         import ctypes
 
-        # Not Python's signals: they neither wake the event loop nor delay the end.
+        # For the console's events, Python's signals neither wake the event loop nor delay the end.
         handler_type = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_ulong)
         _console_handlers.append(handler_type(lambda event: _on_console_event(event, request)))
         ctypes.windll.kernel32.SetConsoleCtrlHandler(_console_handlers[-1], True)
-    else:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda sent, _: request(sent == signal.SIGINT))
 
 
 def _on_console_event(event: int, request: Callable[[bool], None]) -> bool:
