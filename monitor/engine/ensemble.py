@@ -32,6 +32,7 @@ class Member:
         self.sensors = {catalog.sensor_of[name] for name in self.card.features}
         self.sensors |= {SENSOR_OF_SIGNAL[signal] for signal in self.signals}
         self.calibrated = any(group.calibrated for group in groups.values())
+        self.evidence = {target: self.card.evidence(target) for target in self.card.outputs}
         # Features that need a baseline come first: without one, the rest need not be computed.
         self.features = sorted(self.card.features, key=lambda name: not groups[name].calibrated)
 
@@ -116,6 +117,7 @@ class Evaluation:
         self._ensemble, self.view = ensemble, view
         self._outputs: dict[Member, MemberOutput] = {}
         self._qualities: dict[tuple[str, ...], list[float]] = {}
+        self._reason_by_state: dict[tuple[str, ...], str] = {}
 
     def output(self, member: Member) -> MemberOutput:
         if member not in self._outputs:
@@ -172,9 +174,9 @@ class Evaluation:
         return self._qualities[key][row]
 
     @cached_property
-    def _reasons(self) -> list[list[NDArray[Any]]]:
-        needs = dict.fromkeys(tuple(member.signals) for member in self._ensemble.members)
-        return [[self.view.condition(signal).reason for signal in need] for need in needs]
+    def _reasons(self) -> dict[str, NDArray[Any]]:
+        needed = (signal for member in self._ensemble.members for signal in member.signals)
+        return {signal: self.view.condition(signal).reason for signal in dict.fromkeys(needed)}
 
     def reason(self, row: int) -> str:
         """Why no model answered."""
@@ -182,9 +184,15 @@ class Evaluation:
             if leads[row]:
                 needed = map(self.view.condition, member.signals)
                 return most_telling(one.reason[row] for one in needed) or "no_signal"
+        state = tuple(why[row] for why in self._reasons.values())
+        if state not in self._reason_by_state:
+            self._reason_by_state[state] = self._members_reason(row)
+        return self._reason_by_state[state]
+
+    def _members_reason(self, row: int) -> str:
         reasons = []
-        for signals in self._reasons:
-            own = [why[row] for why in signals if why[row]]
+        for member in self._ensemble.members:
+            own = [why for signal in member.signals if (why := self._reasons[signal][row])]
             reasons.append(min(own, key=_how_telling) if own else "warming_up")
         return most_telling(reasons) or "no_model"
 

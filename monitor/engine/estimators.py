@@ -2,7 +2,6 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
-from math import inf
 from typing import Literal
 
 import numpy as np
@@ -36,8 +35,8 @@ def likeliest(p: Sequence[float]) -> int:
     return 1 if abs(p[2] - p[0]) < LEAN else p.index(max(p))
 
 
-def _evidence(members: Sequence[Member], target: str, seen_s: float = inf) -> str:
-    return "good" if any(m.card.evidence(target, seen_s) == "good" for m in members) else "weak"
+def _best(evidence: Iterable[str]) -> str:
+    return "good" if "good" in evidence else "weak"
 
 
 def _head(
@@ -74,7 +73,7 @@ class StressEstimator:
         predictions = evaluation.predictions("stress")
         for row, (members, p) in enumerate(predictions):
             message = _head(self._ensemble, evaluation, members, row)
-            message["evidence"] = _evidence(members, "stress", self._seen_s)
+            message["evidence"] = _best(m.card.evidence("stress", self._seen_s) for m in members)
             if by_camera(view, message["inputs"], row):
                 message["evidence"] = "weak"
             self._seen_s += KINDS[self.kind].step_s * bool(members)
@@ -161,7 +160,7 @@ class AffectEstimator:
                 p, known, message["calibrated"] = personal, True, True
         classes, shares = AFFECT_CLASSES[target], [round(share, 4) for share in p]
         if known:
-            message[f"{target}_evidence"] = _evidence(prediction.members, target)
+            message[f"{target}_evidence"] = _best(m.evidence[target] for m in prediction.members)
             message[f"{target}_label"] = classes[likeliest(shares)]
         message[target] = round(p[2] - p[0], 4)
         for name, share in zip(classes, shares, strict=True):
