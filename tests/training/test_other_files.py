@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import monitor
+from monitor.config.study import Study
 from monitor.errors import MonitorError
+from monitor.inputs.files.formats import group_visits
 from monitor.live.demo.simulated import simulate
+from monitor.store.marks import Mark, change_marks
 from monitor.training.datasets.recordings import OwnRecordings, own_rows
 from monitor.training.recipe import Job
 from tests.training.lab import write_export
@@ -49,6 +52,25 @@ def test_a_file_that_no_table_names_is_a_person_of_its_own_with_a_warning(folder
     assert set(rows_of(folder, tmp_path / "phases.csv", lines).person) == {"P1"}
     assert "1 recordings, such as P1, so each counts as a person" in caplog.text
     assert "Left out" in caplog.text and "visit of P2.zip" in caplog.text
+
+
+def test_windows_that_a_review_marked_as_an_artefact_are_left_out(folder, tmp_path):
+    export = shutil.copytree(folder / "P1", tmp_path / "lab" / "P1")
+    lines = ["participant,phase,start_s,end_s", *(f"P1,{phase}" for phase in PHASES)]
+    artefact = Mark(kind="artefact", start_s=141, end_s=142)
+    change_marks(tmp_path / "data", export, None, None, lambda _: {artefact})
+    assert rows_of(export.parent, tmp_path / "phases.csv", lines).t.max() == 140
+
+
+def test_each_video_joins_the_export_that_shares_its_folder(folder, tmp_path):
+    visits = [[tmp_path / "P1", tmp_path / "P1" / "face.mp4"]]
+    visits += [[tmp_path / "P2" / "e4.zip", tmp_path / "P2" / "face.mp4"]]
+    shutil.copytree(folder / "P1", tmp_path / "P1")
+    (tmp_path / "P2").mkdir()
+    shutil.copy(folder / "visit of P2.zip", visits[1][0])
+    for video in (*(video for _, video in visits), tmp_path / "stimulus.mp4"):
+        video.write_bytes(b"not read until its visit is")
+    assert group_visits([tmp_path], Study()) == [*visits, [tmp_path / "stimulus.mp4"]]
 
 
 def test_a_folder_without_recordings_names_the_setting(tmp_path):
