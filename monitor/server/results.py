@@ -74,7 +74,7 @@ class Results:
     async def _make(self, recording: Path) -> str:
         # A recording brings the settings of its own day, as in a review.
         study = self._study.model_dump_json(
-            include={"data_dir", "models", "analysis"}, exclude_unset=True
+            include={"data_dir", "models", "analysis", "features"}, exclude_unset=True
         )
         arguments = str(recording), str(self._folder(recording)), study
         async with self._turn:
