@@ -54,7 +54,7 @@ def run(recipe: Recipe, job: Job) -> Result:
     asked = [name for names in PARTS.values() for name in names]
     ((source, rows),) = recipe.rows("felt", asked, job).items()
     if not len(rows := rows.with_any(SCALES)):
-        raise MonitorError("No trial has a rating. docs/training.md says how ratings are given.")
+        raise MonitorError("No trial has a rating. docs/analysis.md says how ratings are given.")
     known = [name for name in asked if rows.usable([name]).mean() >= MIN_KNOWN]
     if missing := [name for name in asked if name not in known]:
         log.warning("Left out, since most trials lack them: %s.", ", ".join(missing))
