@@ -126,6 +126,9 @@ def test_real_stress_ratings_rise_in_timed_arithmetic(unpacked, tmp_path):
     (found,) = rows(tmp_path / "phase_contrasts.csv", measure="self_report", phase="tmct")
     assert (found["people"], float(found["change"])) == ("5", pytest.approx(rise))
     assert rows(tmp_path / "mixed_models.csv", predictor="hr_bpm", people="5")
+    (same,) = rows(tmp_path / "contrasts.csv", measure="self_report", contrast="tmct vs baseline")
+    assert (same["difference"], same["p"]) == (found["change"], found["p"])
+    assert "phase_contrasts" not in (tmp_path / "summary.txt").read_text(encoding="utf-8")
 
 
 def test_real_traits_correlate_with_ratings_as_pandas_finds(unpacked, tmp_path):

@@ -74,7 +74,9 @@ def summary(
     """The results come first, then what they rest on, and last what the study has no data for."""
     parts = [SIMULATED] * dataset.simulated
     parts += [_comparison(one) for one in comparisons if one.design.factors]
-    parts += [_part(name, results[name]) for name in _PARTS if results[name]]
+    # One contrast must not stand twice, under two corrections.
+    told = ["phase_contrasts"] * any(map(_has_compared_phases, comparisons))
+    parts += [_part(name, results[name]) for name in _PARTS if results[name] and name not in told]
     if dataset.visits:
         found = counted(len(results["change_points"]), "shift")
         file = " (change_points.csv)" * bool(results["change_points"])
@@ -94,6 +96,10 @@ def summary(
     closing = [" ".join(about), FACE_NOTICE * bool(results["action_units"]), " ".join(method)]
     parts += [fill(part, WIDTH) for part in closing if part]
     return "\n\n".join([*parts, *_missing(comparisons, results)]) + "\n"
+
+
+def _has_compared_phases(one: Comparison) -> bool:
+    return one.design.unit == "phases" and any(row["factor"] == "phase" for row in one.contrasts)
 
 
 def _indented(text: str) -> str:
