@@ -73,10 +73,10 @@ def group(files: Sequence[Outline]) -> tuple[list[list[Path]], list[str]]:
 
 
 def _paired_by_folder(visits: list[list[Outline]]) -> list[list[Outline]]:
-    """Join a file with no wall clock, such as a video, to the only other visit in its folder."""
+    """Join a file with no wall clock, such as a video, to the only other visit below a folder."""
     by_folder: dict[Path, list[list[Outline]]] = {}
     for visit in visits:
-        for folder in {home for file in visit for home in (file.path.parent, file.path)}:
+        for folder in {home for file in visit for home in (file.path, *file.path.parents)}:
             by_folder.setdefault(folder, []).append(visit)
     for one, other in (pair for pair in by_folder.values() if len(pair) == 2):
         if one and other and not (one[0].span and other[0].span) and _could_be_one(one, other):
