@@ -40,6 +40,7 @@ log = logging.getLogger(__name__)
 
 NICENESS = 5  # the other sensors' messages come first
 WAKE_S = 0.2  # a waiting thread does not notice an interrupt
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Worker:
@@ -51,9 +52,14 @@ class Worker:
         self._colours: deque[tuple[float, NDArray[np.float32]]] = deque()
         self._saver: Saver | None = None
         self._fault: Exception | None = None
+        self._stopping = False
+
+    def stop(self, *_signal: object) -> None:
+        """End after this frame. An exception from a signal could land inside MediaPipe."""
+        self._stopping = True
 
     def run(self, reader: FaceReader, sink: Sink) -> None:
-        """Send both streams until interrupted, or until the source ends."""
+        """Send both streams until stopped, or until the source ends."""
         face = reader.stream("camera", self._rate_hz)
         colour = colour_stream("camera", USUAL_RATE_HZ)
         sink.open(face)
@@ -61,7 +67,7 @@ class Worker:
         taker = threading.Thread(target=self._take, args=(reader,), daemon=True)
         taker.start()
         try:
-            while (frame := self._frames.get(WAKE_S)) or taker.is_alive():
+            while not self._stopping and ((frame := self._frames.get(WAKE_S)) or taker.is_alive()):
                 if taken := [self._colours.popleft() for _ in range(len(self._colours))]:
                     stamps, rows = zip(*taken, strict=True)
                     sink.push(Samples(colour.id, np.array(stamps), np.array(rows)))
@@ -104,13 +110,16 @@ def _source(camera: Camera) -> Source:
 
 def main(orders: Orders) -> int:
     logging.basicConfig(format="%(message)s", level=logging.INFO)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
     try:
         sink = PipeSink()
         reader = FaceReader(orders.landmarker, Bundle(orders.expression))
         camera, clock = orders.camera, load_pylsl().local_clock
-        Worker(_source(camera), camera.rate_hz, clock, orders.video).run(reader, sink)
+        worker = Worker(_source(camera), camera.rate_hz, clock, orders.video)
+        for number in STOP_SIGNALS:
+            signal.signal(number, worker.stop)
+        worker.run(reader, sink)
     except KeyboardInterrupt:
         pass
     except MonitorError as error:
