@@ -13,7 +13,7 @@ from monitor.errors import reading
 from monitor.inputs.files.text.decimals import Bytes
 
 BLOCK_BYTES = 4_000_000  # of the file, mapped at one time
-CHANNEL_BYTES = 250_000  # of one channel, handed out at one time
+CHANNEL_BYTES = 120_000  # of one channel, handed out at one time
 
 
 def scaled(stored: NDArray[Any], gain: float, offset: float = 0.0) -> Floats:

@@ -12,12 +12,11 @@ import numpy as np
 from monitor.contract.streams import Floats, Ints, Recording
 from monitor.errors import MonitorError, reading
 from monitor.inputs.files.channels import channel, interpret
-from monitor.inputs.files.frames import Frames, scaled
+from monitor.inputs.files.frames import CHANNEL_BYTES, Frames, scaled
 from monitor.inputs.files.tracks import Contents, Steady
 from monitor.inputs.files.vendors.biopac_layout import Channel, Layout, read_layout
 
 MAX_PATTERN = 4_000_000  # channels times the samples after which their order repeats
-UNPACKED_BYTES = 120_000  # at one time
 _LATEST_UNIX_S = 2**33  # some files have nonsense for a date
 _WRAP = 2**32
 _CLOCK = "the file's start time and rate"
@@ -86,9 +85,9 @@ def _unpacked(path: Path, found: Channel) -> Iterator[bytes]:
     with reading(path), path.open("rb") as file:
         file.seek(found.zlib_at)
         while left:
-            packed = unpacker.unconsumed_tail or file.read(UNPACKED_BYTES)
+            packed = unpacker.unconsumed_tail or file.read(CHANNEL_BYTES)
             try:
-                data += unpacker.decompress(packed, min(left - len(data), UNPACKED_BYTES))
+                data += unpacker.decompress(packed, min(left - len(data), CHANNEL_BYTES))
             except zlib.error as error:
                 raise MonitorError(f"{found.name} in {path} is damaged: {error}.") from None
             whole = len(data) - len(data) % found.dtype.itemsize
