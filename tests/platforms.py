@@ -60,6 +60,14 @@ def close_terminal(process):
     process.kill()
 
 
+def terminate(process):
+    """Ask a process to end, as at a shutdown."""
+    if WINDOWS:
+        close_terminal(process)
+    else:
+        process.terminate()
+
+
 def children(pid):
     """The processes that a process has started."""
     found = psutil.process_iter(["ppid"])  # Wine cannot answer `Process.children`

@@ -1,7 +1,6 @@
 """What a person refused is never stored or sent, whatever happens to the monitor."""
 
 import os
-import signal
 import time
 
 import pytest
@@ -24,7 +23,7 @@ from tests.live.station import (
     stamps_in,
     traces_of,
 )
-from tests.platforms import full_disk
+from tests.platforms import full_disk, interrupt, terminate
 from tests.running import Monitor
 
 pytestmark = pytest.mark.anyio
@@ -208,10 +207,10 @@ async def test_what_is_played_is_no_live_session_and_changes_no_profile(station,
     assert {m["source"] for m in monitor.fed} == {journal_of(path).start.source} == {"replay"}
 
 
-@pytest.mark.parametrize(("name", "resumed"), [("SIGINT", None), ("SIGTERM", "Alma")])
-def test_only_ctrl_c_ends_the_session_with_the_monitor(tmp_path, name, resumed):
+@pytest.mark.parametrize(("end", "resumed"), [(interrupt, None), (terminate, "Alma")])
+def test_only_ctrl_c_ends_the_session_with_the_monitor(tmp_path, end, resumed):
     with Monitor("run", tmp_path, "--participant", "Alma") as monitor:
-        monitor.send(getattr(signal, name))
+        end(monitor.process)
         assert monitor.wait() == 0
     note = StationNote(Study(data_dir=tmp_path))
     left_open = note.take_over()

@@ -8,6 +8,7 @@ import numpy as np
 from monitor.inputs.camera.capture import Frame, Newest, camera_source, cv2, open_camera
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.camera.saver import Saver
+from tests.platforms import is_private
 
 
 class FlakyCamera:
@@ -105,4 +106,4 @@ def test_saved_video_is_private_and_overwrites_nothing(tmp_path):
     saver.close()
     assert (tmp_path / "visit.mkv").read_text() == "earlier"
     assert saver.path.name == "visit-2.mkv"
-    assert saver.path.stat().st_mode & 0o777 == 0o600
+    assert is_private(saver.path)
