@@ -82,6 +82,11 @@ def thaw(pid):
     psutil.Process(pid).resume()
 
 
+def own_lines(lines):
+    """A child's lines as text, without OpenCV's complaint that Wine has no graphics card."""
+    return (line.decode().strip() for line in lines if b"DXGI" not in line)
+
+
 def is_private(path):
     """Whether other users are kept out. On Windows a file takes its rights from its folder."""
     if not WINDOWS:

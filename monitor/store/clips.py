@@ -37,10 +37,10 @@ def find_clips(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise MonitorError(f"{folder} is not a folder. Name the folder that holds the clips.")
     files = [path for path in sorted(folder.rglob("*")) if _is_clip(path, folder)]
-    converted = {path.with_suffix("") for path in files if path.suffix.lower() in PLAYABLE_ENDINGS}
+    converted = {str(p.with_suffix("")) for p in files if p.suffix.lower() in PLAYABLE_ENDINGS}
     clips: dict[str, Path] = {}
     for path in files:
-        if path.suffix.lower() in OTHER_VIDEO_ENDINGS and path.with_suffix("") in converted:
+        if path.suffix.lower() in OTHER_VIDEO_ENDINGS and str(path.with_suffix("")) in converted:
             continue
         if (twin := clips.setdefault(clip_key(path.name), path)) != path:
             raise MonitorError(

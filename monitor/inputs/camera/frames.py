@@ -2,18 +2,49 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from monitor.errors import MonitorError
 from monitor.inputs.camera.mesh import Picture
+from monitor.store.clips import STILL_ENDINGS
 
 MAX_PIXELS = 8192 * 4608
 MAX_RATE_HZ = 1000.0
 USUAL_RATE_HZ = 30.0  # for a file that declares no sane rate
 MAX_BAD_FRAMES = 100  # in a row; the decoder reports a bad frame and the end in the same way
 MISSING_TAIL_S = 1.0  # a sound track may outlast the pictures by about this much
+
+
+class _Still:
+    """A picture that answers as a video of one frame. On Windows, OpenCV's FFmpeg reads no PNG."""
+
+    def __init__(self, path: Path) -> None:
+        stored = np.fromfile(path, np.uint8)
+        self._picture: Any = cv2.imdecode(stored, cv2.IMREAD_COLOR) if len(stored) else None
+        self._unread = self._picture is not None
+
+    def get(self, property: int) -> float:
+        height, width = (0, 0) if self._picture is None else self._picture.shape[:2]
+        return {cv2.CAP_PROP_FRAME_WIDTH: width, cv2.CAP_PROP_FRAME_HEIGHT: height}.get(property, 0)
+
+    def grab(self) -> bool:
+        grabbed, self._unread = self._unread, False
+        return grabbed
+
+    def retrieve(self, reusing: Picture | None) -> tuple[bool, Picture]:
+        return True, self._picture.copy()
+
+
+def _open(path: Path) -> "cv2.VideoCapture | _Still":
+    if path.suffix.lower() in STILL_ENDINGS:
+        return _Still(path)
+    # An absolute path cannot be taken for a network address.
+    capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # phones store upright video on its side
+    return capture
 
 
 class VideoFile:
@@ -23,10 +54,7 @@ class VideoFile:
         if not path.is_file():
             raise MonitorError(f"The video {path} does not exist.")
         self.path = path
-        # An absolute path cannot be taken for a network address.
-        self._capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-        # Phones store upright video on its side.
-        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        self._capture = _open(path)
         self.width_px = int(self._capture.get(cv2.CAP_PROP_FRAME_WIDTH))
         self.height_px = int(self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         if self.width_px * self.height_px > MAX_PIXELS:

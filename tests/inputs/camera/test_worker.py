@@ -9,6 +9,7 @@ from monitor.inputs.camera.command import camera_command
 from monitor.inputs.camera.frames import VideoFile
 from monitor.inputs.liblsl import load_pylsl
 from monitor.xdf.decoder import XdfDecoder
+from tests.platforms import own_lines
 
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
@@ -25,7 +26,7 @@ def test_the_worker_sends_faces_on_the_lsl_clock_and_ends_with_its_input(study, 
     samples, colours = ([b for b in blocks if b.stream == i.id] for i in (info, colour_info))
     stamps = [began, *(block.stamps[0] for block in samples), load_pylsl().local_clock()]
     assert worker.returncode == 0
-    assert said.decode() == f"Saving video to {tmp_path / 'visit.mkv'}\n"
+    assert list(own_lines(said.splitlines())) == [f"Saving video to {tmp_path / 'visit.mkv'}"]
     assert (info.type, info.labels, info.meta["model"]) == ("AffectFace", COLUMNS, "expression")
     assert (np.diff(stamps) > 0).all()
     assert samples[-1].values[0, COLUMNS.index("p_happy")] > 0.8
@@ -38,7 +39,9 @@ def test_a_camera_that_is_not_there_is_reported_and_waited_for(study):
     with subprocess.Popen(
         camera_command(study.overridden(camera__source=63), None), **PIPES
     ) as worker:
-        assert worker.stderr.readline().startswith(b"Camera 63 gives no pictures: it is unplugged")
+        assert next(own_lines(worker.stderr)).startswith(
+            "Camera 63 gives no pictures: it is unplugged"
+        )
         assert worker.poll() is None
         worker.communicate(timeout=60)
     assert worker.returncode == 0
