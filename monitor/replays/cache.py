@@ -12,12 +12,11 @@ import orjson
 from monitor import __version__
 from monitor.config.study import Study
 from monitor.replays.batch import VisitFiles
-from monitor.replays.opening import OpenedVisit, consent_now, open_visit
+from monitor.replays.opening import OpenedVisit, consent_now, open_visit, study_at_home
 from monitor.store.atomic import SCRATCH_PATTERN, atomic_file, private_folder
 from monitor.store.bundles import bundle_folders
 from monitor.store.exports import exporting, read_index
 from monitor.store.feature_module import feature_source
-from monitor.store.layout import at_home_of
 
 DONE_FILE = ".done.json"
 FORMAT_VERSION = 1
@@ -36,12 +35,12 @@ def cached(
     The work may write files into `folder`, which count as the participant's and as `people`'s.
     Gives the result as JSON brings it back, and whether the work was skipped.
     """
-    record, study_at_home = folder / DONE_FILE, at_home_of(files.paths[0], study)
-    key = _fingerprint(files, study_at_home, options)
+    record, at_home = folder / DONE_FILE, study_at_home(files.paths, study)
+    key = _fingerprint(files, at_home, options)
     with suppress(OSError, ValueError, KeyError, TypeError):
         done = orjson.loads(record.read_bytes())
         same = (done["format_version"], done["key"]) == (FORMAT_VERSION, key)
-        same &= done["face"] == consent_now(done["participant"], study_at_home.data_dir).face
+        same &= done["face"] == consent_now(done["participant"], at_home.data_dir).face
         if same and done["files"].items() <= _listing(folder).items():
             return done["result"], True
     record.unlink(missing_ok=True)

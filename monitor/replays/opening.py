@@ -14,6 +14,7 @@ from monitor.contract.markers import Clip
 from monitor.contract.messages import Source
 from monitor.contract.streams import Recording
 from monitor.errors import MonitorError
+from monitor.inputs.files.catalog import VIDEO_ENDINGS
 from monitor.inputs.files.formats import open_recording
 from monitor.inputs.matching.assignment import Assignment, assign
 from monitor.replays.plan import Plan, follow_journal, journal_roles, match_streams
@@ -21,10 +22,10 @@ from monitor.sensors.catalog import Catalog
 from monitor.store.bundles import Bundle, load_bundles
 from monitor.store.clips import load_clips
 from monitor.store.feature_module import load_catalog
-from monitor.store.journal import Journal, recorded_settings
+from monitor.store.journal import Journal, Start, recorded_settings
 from monitor.store.layout import at_home_of, folder_owner
 from monitor.store.profiles import Consent, Profiles
-from monitor.store.recordings import OwnRecording
+from monitor.store.recordings import OwnRecording, joined_start
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ class OpenedVisit:
         return match_streams(self.recording, self.assignment, self.origin_s, self.study)
 
 
+def study_at_home(files: Sequence[Path], study: Study) -> Study:
+    """The study with the data folder in which a visit lies, even if only one of its files does."""
+    return at_home_of(next(filter(folder_owner, files), files[0]), study)
+
+
 def open_visit(
     files: Sequence[Path] | Recording, study: Study, *, as_recorded: bool = False
 ) -> OpenedVisit:
@@ -105,8 +111,10 @@ def open_visit(
         recording, owner = files, None
     else:
         owner = next(filter(None, map(video_owner, files)), None)
-        recording, study = open_recording(files, study), at_home_of(files[0], study)
+        recording, study = open_recording(files, study), study_at_home(files, study)
     if not isinstance(recording, OwnRecording):
+        if (start := joined_start(recording)) and start.participant:
+            return OpenedVisit(recording, study, None, start.participant, _consent(start, study))
         return OpenedVisit(recording, study, None, owner, consent_now(owner, study.data_dir))
     start = recording.journal.start
     if as_recorded:
@@ -114,14 +122,18 @@ def open_visit(
     recorded = start.study()
     kept = recorded_settings(recorded).keys() - study.model_fields_set
     study = study.model_copy(update={name: getattr(recorded, name) for name in kept})
-    now = consent_now(start.participant, study.data_dir)
-    consent = now.model_copy(update={"feed": now.feed and start.feed})
+    consent = _consent(start, study)
     return OpenedVisit(recording, study, recording.journal, start.participant, consent)
 
 
+def _consent(start: Start, study: Study) -> Consent:
+    now = consent_now(start.participant, study.data_dir)
+    return now.model_copy(update={"feed": now.feed and start.feed})
+
+
 def video_owner(path: Path) -> str | None:
-    """Whose video this is, if a live run saved it. One who has refused since is not read at all."""
-    owner = folder_owner(path) if path.suffix.lower() == ".mkv" else None
+    """Whose video this is, if it lies in their folder. One who has refused is not read at all."""
+    owner = folder_owner(path) if path.suffix.lower() in VIDEO_ENDINGS else None
     if owner and not consent_now(owner, path.resolve().parents[2]).face:
         raise MonitorError(f"{owner} has refused face features, so {path.name} is not read.")
     return owner

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import orjson
 from monitor.contract.streams import Floats, Recording, Samples, Track
 from monitor.dsp.clock import Corrections
 from monitor.errors import MonitorError, validating
-from monitor.store.journal import Journal, parse_journal
+from monitor.store.journal import Journal, Start, parse_journal
 from monitor.store.recorder import FORMAT_KEY, FORMAT_VERSION, JOURNAL, MESSAGES
 from monitor.xdf.decoder import XdfDecoder
 from monitor.xdf.reader import XdfFile
@@ -55,6 +56,15 @@ def recorded_source(path: Path) -> str | None:
                 if isinstance(item, Samples) and item.stream == JOURNAL.id:
                     return str(orjson.loads(item.values[0, 0])["source"])
     return None
+
+
+def joined_start(recording: Recording) -> Start | None:
+    """How the live run began whose recording was joined with other files to make this one."""
+    journals = (track for track in recording.tracks if track.info.type == JOURNAL.type)
+    texts = (text for track in journals for block in track.blocks() for text in block.values[:, 0])
+    with validating(f"The journal in {recording.name} is damaged"):
+        journal = parse_journal(islice(texts, 1))
+    return journal.start if journal else None
 
 
 def _journal(xdf: XdfFile) -> Journal:

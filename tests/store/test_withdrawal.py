@@ -1,6 +1,7 @@
 """`forget` removes exactly what is theirs, whatever else is going on in the data folder."""
 
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from monitor.config.study import Study
 from monitor.contract.markers import Marker
 from monitor.errors import MonitorError
 from monitor.live.demo.simulated import simulate
+from monitor.replays.opening import open_visit
 from monitor.replays.playlist import open_playlist
 from monitor.store.atomic import write_text
 from monitor.store.exports import INDEX_NAME, exporting, note_also
@@ -17,6 +19,7 @@ from monitor.store.withdrawal import find_holdings, forget
 from tests.live.station import add, traces_of
 from tests.platforms import full_disk
 from tests.recording import write_recording
+from tests.running import Monitor
 
 NAME = "Zuleika"
 TRIAL = [
@@ -143,4 +146,32 @@ def test_the_tables_of_their_video_are_theirs_and_a_refusal_covers_it(home, data
     with pytest.raises(MonitorError, match="refused face"):
         run(replay, home, [video])
     forget_in(home)
+    assert not left_in(home)
+
+
+def test_a_refusal_covers_any_video_in_their_folder(home):
+    (video := home / "recordings" / NAME / "phone.MP4").write_bytes(b"video")
+    add(home, NAME, face=False)
+    with pytest.raises(MonitorError, match="refused face"):
+        open_visit([video], Study())
+
+
+def test_a_recording_stays_theirs_when_another_device_s_file_joins_it(home, tmp_path):
+    (band := tmp_path / "band").mkdir()
+    (band / "HR.csv").write_text(f"{time.time():.0f}\n1.0\n" + "70\n" * 20, encoding="utf-8")
+    paths = [band, home / "recordings" / NAME / "visit.xdf"]
+    add(home, NAME, face=False, feed=False)
+    visit = open_visit(paths, Study())
+    assert visit.journal is None
+    assert (visit.participant, visit.consent.face, visit.consent.feed) == (NAME, False, False)
+    export.command([band, home / "recordings"], out=home / "exports" / "all", data_dir=home)
+    forget_in(home)
+    assert not left_in(home)
+
+
+def test_a_served_replay_ends_when_they_are_forgotten(home):
+    with Monitor("replay", None, home / "recordings" / NAME / "visit.xdf", "--serve") as served:
+        forget_in(home)
+        assert served.wait() == 1
+    assert "was forgotten" in served.output and "Traceback" not in served.output
     assert not left_in(home)
