@@ -39,10 +39,13 @@ def find_rest(
     marked = copy.deepcopy(labels).annotate(
         path, visit.participant, markers, visit.unix_at_zero, plan.end_t, others
     )
-    names = {numbered(phase.name, phase.repeat): phase for phase in marked.phases}
-    for name, phase in names.items():
+    names: dict[str, list[Phase]] = {}  # one that was paused or tried again has several parts
+    for phase in marked.phases:
+        names.setdefault(numbered(phase.name, phase.repeat), []).append(phase)
+    for name, parts in names.items():
         if key(name) == key(baseline):
-            return Phase(*phase.edges_s, name)
+            best = max(parts, key=lambda part: (part.completed, part.end_s - part.start_s))
+            return Phase(*best.edges_s, name)
     raise MonitorError(
         f'The baseline "{baseline}" is neither START:END in seconds nor a phase of {path.name}.',
         f"Its phases are {', '.join(list(names)[:20])}."

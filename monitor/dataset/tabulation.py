@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monitor.dataset import epochs, measurements
+from monitor.dataset import areas, epochs, measurements
 from monitor.dataset.epochs import Phase, as_columns
 from monitor.dataset.factors import factors_of, with_factors
 from monitor.dataset.frames import from_columns, from_rows, repeated, single_precision
@@ -25,8 +25,12 @@ _OF_PHASES = ("p_stress", *ESTIMATES, *PERSONAL, *INSIDE_FEATURES, *ACTION_UNIT_
 # The stress paper relates ratings to its features of 20 s windows. Four are measured instead.
 _MEASURED = ("eda_mean_us", "eda_peaks", "hr_mean_bpm", "skin_temp_mean_c")
 _OF_RATINGS = (*_OF_PHASES, *(name for name in PAPER_FEATURES if name not in _MEASURED))
-# Names that a lab's own column must not take, even where a sensor's absence leaves them free.
-_OURS = {*HEAD, "person", *EPOCH_COLUMNS, *GROUP_OF, *_OF_PHASES, *measurements.COLUMNS}
+# Names that a lab's own column must not take, even in a table or visit that leaves them free.
+_OURS = {
+    *(*HEAD, "person", "practice", "t", "unix", "windows", "answered", "artefact", "stressor"),
+    *(*epochs.RATINGS.values(), *(f"tlx_{scale}" for scale in epochs.TLX_SCALES)),
+    *(*EPOCH_COLUMNS, *areas.COLUMNS, *GROUP_OF, *_OF_PHASES, *measurements.COLUMNS),
+}
 
 
 def tabulate(seen: Observation, labels: Labels, excluded: Sequence[Phase] = ()) -> Visit:

@@ -12,6 +12,7 @@ import pytest
 
 import monitor
 from benchmarks.events import signal, texts, write_xdf
+from monitor.analysis.export.bids import prepare
 from monitor.config.study import Study
 from monitor.contract.streams import StreamInfo
 from monitor.dataset.dataset import Dataset
@@ -178,3 +179,35 @@ def test_a_replays_fixations_name_their_trials_too_and_no_table_lacks_its_sensor
     named = pd.read_csv(tmp_path / "fixations.csv").trial
     assert named.fillna("").tolist() == visit.fixations.trial.fillna("").tolist()
     assert not {"beats.csv", "blinks.csv", "expression.csv"} & {p.name for p in tmp_path.iterdir()}
+
+
+def load_marked(folder, marked, **options):
+    times, words = zip(*marked, strict=True)
+    streams = [signal(1, "GSR", 4, np.linspace(3, 4, 240)), texts(times, map(json.dumps, words))]
+    return monitor.load(write_xdf(folder / "P1.xdf", streams), **options)
+
+
+def test_a_field_named_like_a_column_of_any_table_is_told_apart_in_all(tmp_path):
+    own = {"stressor": "cold", "area": "left", "row": 3, "practice": 1, "windows": 2}
+    start, end = {"event": "trial_start"}, {"event": "trial_end"}
+    phase = {"event": "phase", "name": "task", **own}
+    visit = load_marked(tmp_path, [(1, phase), (20, start), (25, end)])
+    assert visit.factors == {f"own_{name}" for name in own}
+    assert set(visit.epochs("eda").own_row) == {3}
+
+
+def test_the_longest_part_of_a_paused_rest_is_the_baseline(tmp_path):
+    rest, end = {"event": "phase", "name": "rest"}, {"event": "phase_end"}
+    marked = [(1, rest), (45, end), (50, rest | {"resumed_at_s": 44}), (53, end)]
+    assert load_marked(tmp_path, marked, baseline="rest").facts.rest == (1, 45, "rest")
+
+
+def test_bids_events_mark_what_was_broken_off_and_keep_a_field_s_name_as_text(tmp_path):
+    start = {"event": "trial_start", "=own\tsure_rating": 2}
+    marked = [(20, start), (25, {"event": "trial_end", "completed": False})]
+    [session] = prepare(
+        Dataset([load_marked(tmp_path, marked)]), tmp_path / "bids", Study()
+    ).sessions.values()
+    header, _, trial = (line.split("\t") for line in session.events.splitlines())
+    row = dict(zip(header, trial, strict=True))
+    assert row["completed"] == "0" and [row[name] for name in row if name.startswith("'=")] == ["2"]

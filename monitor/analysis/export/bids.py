@@ -20,7 +20,7 @@ from monitor.analysis.methods import methods
 from monitor.config.study import Screen, Study
 from monitor.dataset import epochs
 from monitor.dataset.dataset import Dataset
-from monitor.dataset.frames import from_columns, from_rows
+from monitor.dataset.frames import from_columns, from_rows, stacked
 from monitor.dataset.rating_table import is_rating
 from monitor.dataset.visit import Visit
 from monitor.errors import MonitorError
@@ -37,6 +37,7 @@ _EVENT_COLUMNS = {
     "trial_type": "recording, phase, trial, rating (a rated stretch that is no trial) or note.",
     "name": "The trial's or phase's name, or the note's text.",
 }
+_PLAIN = {'"': "'", r"\s+": " "}
 _README = """\
 Signals as they were recorded, in physio files, and trials, phases, ratings and notes in events
 files. Each recording is a session, numbered in order of time. Lost samples read n/a, and the
@@ -168,11 +169,12 @@ def _events(visit: Visit) -> pd.DataFrame:
         told = [n for n in rows if n in ("emotion", "stimulus", "stressor") or is_rating(n)]
         events = pd.DataFrame({"onset": rows.start_s, "duration": rows.end_s - rows.start_s})
         events = events.round(3).assign(trial_type=kind, name=rows.get(kind))
+        events["completed"] = rows.completed
         parts.append(events if kind == "phase" else events.join(rows[told]))
     notes = from_columns(visit.seen.notes).set_axis(["onset", "name"], axis=1)
     parts.append(notes.assign(duration=0.0, trial_type="note"))
     filled = (part.dropna(axis=1, how="all") for part in parts)
-    return pd.concat(filled, ignore_index=True).sort_values("onset", kind="stable")
+    return stacked(list(filled)).sort_values("onset", kind="stable")
 
 
 def _events_sidecar(events: pd.DataFrame, visit: Visit) -> dict[str, Any]:
@@ -208,6 +210,7 @@ def _json(fields: Mapping[str, Any]) -> str:
 def _tsv(table: pd.DataFrame) -> str:
     """A table with no text that would need quoting, on which BIDS readers differ."""
     texts = table.select_dtypes(exclude="number")
-    plain = table.assign(**texts.replace({'"': "'", r"\s+": " "}, regex=True))
+    plain = table.assign(**texts.replace(_PLAIN, regex=True))
+    header = cells(pd.Series(list(table)).replace(_PLAIN, regex=True))
     rows = zip(*(cells(plain[name], "n/a") for name in plain), strict=True)
-    return "".join("\t".join(row) + "\n" for row in (list(table), *rows))
+    return "".join("\t".join(row) + "\n" for row in (header, *rows))
