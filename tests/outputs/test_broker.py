@@ -74,5 +74,6 @@ def test_a_frozen_embedded_broker_is_reported_and_started_again(monkeypatch):
             running.cancel()
             await asyncio.wait([running])
 
-    asyncio.run(freeze_the_broker())
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:  # as a live run does
+        runner.run(freeze_the_broker())
     assert len(brokers) > 1
