@@ -43,6 +43,12 @@ class Phase:
     def edges_s(self) -> tuple[float, float]:
         return self.start_s, self.end_s
 
+    @property
+    def practice(self) -> bool:
+        """Whether a trial's name, or its own field `practice`, says that it does not count."""
+        said = str(self.factors.get("practice", "")).strip().lower()
+        return is_practice(self.name) or said in ("true", "yes", "1", "1.0")
+
     def holds(self, start_s: Any, end_s: Any) -> Any:
         """Which of these stretches lie wholly inside."""
         return (start_s >= self.start_s - EDGE_S) & (end_s <= self.end_s + EDGE_S)

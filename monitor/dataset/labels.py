@@ -34,7 +34,7 @@ class Annotations:
     @property
     def counted_ratings(self) -> list[Phase]:
         """The ratings that statistics and training may use: none of practice or broken tasks."""
-        practice = {trial.edges_s for trial in self.trials if epochs.is_practice(trial.name)}
+        practice = {trial.edges_s for trial in self.trials if trial.practice}
         return [one for one in self.ratings if one.completed and one.edges_s not in practice]
 
 

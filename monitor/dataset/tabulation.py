@@ -152,7 +152,7 @@ def _trials(
     rows = [
         {
             "trial": trial.name,
-            "practice": epochs.is_practice(trial.name),
+            "practice": trial.practice,
             "completed": trial.completed,
             "stimulus": next(shown, None) or "",
             "start_s": trial.start_s,

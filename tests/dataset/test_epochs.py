@@ -114,3 +114,10 @@ def test_what_was_broken_off_or_begun_again_is_not_completed():
     ]
     assert [trial.completed for trial in trials(markers)] == [False, True, False]
     assert rests(markers) == []
+
+
+def test_a_trial_is_practice_by_its_name_or_by_its_own_field():
+    starts = [{"trial": "Practice 1"}, {"practice": True}, {"practice": "no"}, {"practice": 0}, {}]
+    markers = [(t, Marker(event="trial_start", **fields)) for t, fields in enumerate(starts)]
+    found = trials([*markers, (9, Marker(event="trial_end"))])
+    assert [trial.practice for trial in found] == [True, True, False, False, False]
