@@ -27,7 +27,7 @@ class Annotations:
     trials: list[Phase]
     phases: list[Phase]
     pauses: list[Phase]  # between tasks; they are no phases of the study
-    ratings: list[Phase]  # one for each rated stretch
+    ratings: list[Phase]  # one for each rated period
     described: list[Phase]  # what the tables' own columns say of trials, phases or the whole visit
     excluded: Sequence[Phase] = ()  # artefacts, of which nothing is measured
 
@@ -139,7 +139,7 @@ def _phases(
 def _ratings(
     markers: Markers, given: Sequence[Phase], duration_s: float, broken: set[tuple[float, float]]
 ) -> list[Phase]:
-    """One for each rated stretch. A table overrules the markers where both rate the same time."""
+    """One for each rated period. A table overrules the markers where both rate the same time."""
     marked = (
         replace(rating, labels={label: value})
         for rating in (*epochs.rated(markers), *epochs.workloads(markers))

@@ -102,7 +102,7 @@ def _absolute_eda(traces: Traces) -> Signal:
 
 
 def of_stretches(traces: Traces, start_s: Floats, end_s: Floats) -> Columns:
-    """The levels, counts and heart-rate variability of phases or rated stretches."""
+    """The levels, counts and heart-rate variability of phases or rated periods."""
     found = dict.fromkeys(OF_STRETCHES, np.full(len(start_s), np.nan))
     if "eda" in traces:
         coverage = signal_of(traces, "eda").coverage(start_s, end_s)

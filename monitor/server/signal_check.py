@@ -137,12 +137,12 @@ def _why_absent(live: Live, signal: str, device: str) -> str:
 
 
 def _why_no_camera(live: Live) -> str:
+    allowed = live.session.consent.face
+    if live.session.profile and not allowed:
+        return "The camera is off, since the participant refused face features."
     if live.study.camera.source is None:
         return "Name a camera under [camera] in the study file, or go on without it."
-    if not live.session.consent.face:
-        why = "the participant refused face features" if live.session.profile else "no session runs"
-        return f"The camera is off, since {why}."
-    return live.camera_state
+    return live.camera_state if allowed else "The camera is off, since no session runs."
 
 
 def _why_poor(live: Live, signal: str, device: str, plain_cause: str) -> str:

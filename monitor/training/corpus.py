@@ -148,7 +148,7 @@ def _check_usable(rows: Rows, among: Bools, name: str, label: str, features: Seq
     if not among.any():
         raise MonitorError(
             f"No window of {name} has a label for {label}. A window must lie wholly inside a "
-            "rated stretch or a listed phase; see docs/training.md."
+            "rated period or a listed phase; see docs/training.md."
         )
     if not rows.usable(features)[among].any():
         rarest = min(features, key=lambda feature: rows.usable([feature])[among].sum())

@@ -34,7 +34,7 @@ BIDS_VERSION = "1.11.0"
 GENERATOR = "Affect Monitor"
 TASK = "affect"
 _EVENT_COLUMNS = {
-    "trial_type": "recording, phase, trial, rating (a rated stretch that is no trial) or note.",
+    "trial_type": "recording, phase, trial, rating (a rated period that is no trial) or note.",
     "name": "The trial's or phase's name, or the note's text.",
 }
 _PLAIN = {'"': "'", r"\s+": " "}

@@ -38,7 +38,7 @@ TABLES = {
     "epochs": "each moment around each trial's onset, for each signal",
     "areas": "each area of interest in each trial",
     "phases": "each phase, with what was measured inside it",
-    "ratings": "each rated stretch that is no trial, with what was measured inside it",
+    "ratings": "each rated period that is no trial, with what was measured inside it",
     "windows": "every 5 s, with the estimates and features of that moment",
     "beats": "each accepted beat interval",
     "responses": "each skin conductance response",

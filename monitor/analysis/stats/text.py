@@ -87,7 +87,7 @@ def summary(
     sizes = [counted(len(dataset.people), "person", "people")]
     sizes += [counted(len(units["trials"]), "trial")] * bool(len(units["trials"]))
     if stretches := len(units["stretches"]):
-        sizes.append(counted(stretches, "rated stretch", "rated stretches"))
+        sizes.append(counted(stretches, "rated period", "rated periods"))
     about = [f"This rests on {listed(sizes)}.", *unnamed(dataset)]
     about += [f"{FOLDER}/ has {counted(figures, 'figure')} as SVG."] * bool(figures)
     tested = any(one.effects or one.contrasts for one in comparisons)
