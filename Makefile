@@ -12,8 +12,9 @@ WINDOWS_EXTRAS := edfio httpx hypothesis jsonschema playwright psutil pyarrow py
 demo: setup
 	$(BIN)/affect-monitor demo $(ARGS)
 
+# Many tests wait for real time, so three workers keep two cores busy.
 test: setup-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
 
 # The only test that needs the network: it asks the package index.
 test-wheels: setup-dev

@@ -70,6 +70,7 @@ def test_the_installed_wheel_runs_the_demo_and_a_replay_without_training_package
         [*launcher, "replay", demo.recording, "--json"], capture_output=True, **options
     )
     assert json.loads(replay.stdout.splitlines()[-1])["source"] == "simulated"
+    (site / "pandas.py").unlink()  # every install has it; only a live run and a replay shun it
     train = subprocess.run(
         [*launcher, "train", ROOT / "models/perceived/recipe.toml", "--out", tmp_path / "m"],
         capture_output=True,

@@ -69,7 +69,7 @@ def _write_signals(root, person, stem, aroused, generator):
     valid = t % 7 < 6.85
     # An invalid sample still holds a value, so only its flag tells.
     size = np.interp(t, np.arange(len(aroused)) * TRIAL_S + 1.5, 18 + 3 * aroused) + 40 * ~valid
-    size += generator.normal(0, 0.02, len(t))  # a size that never changes counts as frozen
+    size += 0.002 * np.sin(40 * t)  # a size that never changes counts as frozen
     eyes = {eye + k: x for eye in "LR" for k, x in (("PD", size), ("PS", 1), ("PV", valid))}
     gaze = {"BPOGX": looks[:, 0], "BPOGY": looks[:, 1], "BPOGV": valid}
     for kind, names, columns in (("gaze", GAZE.split(), gaze), ("pupil", PUPIL.split(), eyes)):
